@@ -1,0 +1,1 @@
+//! FileCheck as a library, with a lint for checks that cannot fail.

@@ -1,0 +1,1 @@
+//! LLVM IR in text form: data, parser, printer and verifier.

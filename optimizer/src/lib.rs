@@ -1,0 +1,1 @@
+//! The LLVM IR optimizer bundled with rir-lit.

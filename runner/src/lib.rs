@@ -1,0 +1,1 @@
+//! A fast test runner for compilers: lit, FileCheck, check updates and translation validation in one tool.

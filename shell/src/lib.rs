@@ -1,0 +1,1 @@
+//! lit's internal shell, with process control and warm starts.

@@ -1,0 +1,1 @@
+//! Writes FileCheck lines from a tool's output.

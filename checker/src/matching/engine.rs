@@ -1,0 +1,228 @@
+//! The order in which directives are matched, and the part of the input that each may use.
+
+use std::ops::Range;
+
+use memchr::memchr2;
+use rir_tool::{Cancel, Cancelled};
+
+use super::finding::{Context, Finding, Verdict};
+use super::matcher::Matcher;
+use super::variables::Variables;
+use crate::parse::directive::Kind;
+use crate::parse::{Directive, Script};
+
+/// How much to record beyond the failures.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Detail {
+    /// 1 adds the matches; 2 also what was discarded or rightly not found.
+    pub verbosity: u8,
+    /// How many failures get a [`Context`].
+    pub contexts: usize,
+}
+
+/// Matches every directive. The check passes if no finding is a failure.
+pub fn run<'a>(
+    script: &'a Script<'a>,
+    variables: Variables<'a>,
+    input: &'a [u8],
+    detail: Detail,
+    cancel: &'a Cancel,
+) -> Result<Vec<Finding<'a>>, Cancelled> {
+    let matcher = Matcher::new(script, variables, cancel);
+    let mut engine = Engine { script, input, matcher, detail, cancel, end: 0, searches: 0, findings: Vec::new() };
+    match engine.blocks() {
+        Err(Stop::Cancelled) => Err(Cancelled),
+        Ok(()) | Err(Stop::Failed) => Ok(engine.findings),
+    }
+}
+
+enum Stop {
+    /// The failure is among the findings.
+    Failed,
+    Cancelled,
+}
+
+impl From<Cancelled> for Stop {
+    fn from(_: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}
+
+type Step<T> = Result<T, Stop>;
+
+struct Engine<'a> {
+    script: &'a Script<'a>,
+    input: &'a [u8],
+    matcher: Matcher<'a>,
+    detail: Detail,
+    cancel: &'a Cancel,
+    /// Where the current block of the input ends.
+    end: usize,
+    searches: usize,
+    findings: Vec<Finding<'a>>,
+}
+
+impl<'a> Engine<'a> {
+    /// Each block runs up to and including a label, which is found first. A failure ends only its
+    /// block, unless it is the label that is missing.
+    fn blocks(&mut self) -> Step<()> {
+        let is_label = |directive: &Directive| directive.form.kind == Kind::Label;
+        let mut start = 0;
+        for (index, block) in self.script.directives.split_inclusive(is_label).enumerate() {
+            self.end = self.input.len();
+            if let Some(label) = block.last().filter(|last| is_label(last)) {
+                self.end = self.repeated(label, start)?.end;
+            }
+            if index > 0 && self.script.options.enable_var_scope {
+                self.matcher.variables.forget_locals();
+            }
+            if let Err(Stop::Cancelled) = self.block(block, start) {
+                return Err(Stop::Cancelled);
+            }
+            start = self.end;
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, directives: &'a [Directive<'a>], mut at: usize) -> Step<()> {
+        let mut nots = Vec::new();
+        for stretch in directives.split_inclusive(|directive| !matches!(directive.form.kind, Kind::Not | Kind::Dag)) {
+            let Some((positive, unordered)) = stretch.split_last() else { continue };
+            nots.extend(&self.script.implicit);
+            for group in unordered.chunk_by(|one, next| one.form.kind == next.form.kind) {
+                if group[0].form.kind == Kind::Not {
+                    nots.extend(group);
+                } else {
+                    let covered = self.dag_group(group, at)?;
+                    self.forbid(&mut nots, at..covered.start)?;
+                    at = covered.end;
+                }
+            }
+            let found = if positive.form.kind.is_adjacent() {
+                self.adjacent(positive, at)
+            } else {
+                self.repeated(positive, at)
+            }?;
+            self.forbid(&mut nots, at..found.start)?;
+            at = found.end;
+        }
+        Ok(())
+    }
+
+    /// Matches a directive as often as it asks for, and gives the span of all the matches.
+    fn repeated(&mut self, directive: &'a Directive<'a>, from: usize) -> Step<Range<usize>> {
+        let shown_from = if directive.form.kind == Kind::End { 2 } else { 1 };
+        let mut span = from..from;
+        for repetition in 1..=directive.form.count {
+            let found = self.require(directive, span.end, repetition)?;
+            if self.detail.verbosity >= shown_from {
+                self.record(directive, Verdict::Matched, found.clone(), repetition);
+            }
+            span = if repetition == 1 { found } else { span.start..found.end };
+        }
+        Ok(span)
+    }
+
+    fn adjacent(&mut self, directive: &'a Directive<'a>, from: usize) -> Step<Range<usize>> {
+        let found = self.require(directive, from, 1)?;
+        let breaks = line_breaks(&self.input[from..found.start]);
+        if breaks != usize::from(directive.form.kind != Kind::Same) {
+            self.record(directive, Verdict::WrongLine { previous_end: from, same_line: breaks == 0 }, found, 1);
+            return Err(Stop::Failed);
+        }
+        if self.detail.verbosity > 0 {
+            self.record(directive, Verdict::Matched, found.clone(), 1);
+        }
+        Ok(found)
+    }
+
+    /// Matches consecutive `DAG`s, and gives the span from the first match to the end of the last.
+    fn dag_group(&mut self, group: &'a [Directive<'a>], start: usize) -> Step<Range<usize>> {
+        // Sorted, and disjoint unless overlap is allowed.
+        let mut taken: Vec<Range<usize>> = Vec::with_capacity(group.len());
+        for directive in group {
+            let mut found = self.require(directive, start, 1)?;
+            let mut place = taken.len();
+            if !self.script.options.allow_dag_overlap {
+                place = taken.partition_point(|earlier| earlier.end <= found.start);
+                while let Some(earlier) = taken.get(place).filter(|earlier| earlier.start < found.end) {
+                    if self.detail.verbosity > 1 {
+                        self.record(directive, Verdict::Discarded { earlier: earlier.clone() }, found, 1);
+                    }
+                    found = self.require(directive, earlier.end, 1)?;
+                    place += taken[place..].iter().take_while(|earlier| earlier.end <= found.start).count();
+                }
+            }
+            if self.detail.verbosity > 0 {
+                self.record(directive, Verdict::Matched, found.clone(), 1);
+            }
+            taken.insert(place, found);
+        }
+        Ok(taken.into_iter().reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)).unwrap_or(start..start))
+    }
+
+    /// Checks and removes the waiting `NOT`s. Each that fails is reported.
+    fn forbid(&mut self, nots: &mut Vec<&'a Directive<'a>>, range: Range<usize>) -> Step<()> {
+        let mut result = Ok(());
+        for directive in nots.drain(..) {
+            match self.search(directive, range.clone(), 1) {
+                Ok(None) if self.detail.verbosity > 1 => self.record(directive, Verdict::Absent, range.clone(), 1),
+                Ok(None) => {}
+                Ok(Some(found)) => {
+                    self.record(directive, Verdict::Forbidden, found, 1);
+                    result = Err(Stop::Failed);
+                }
+                Err(Stop::Failed) => result = Err(Stop::Failed),
+                Err(Stop::Cancelled) => return Err(Stop::Cancelled),
+            }
+        }
+        result
+    }
+
+    fn require(&mut self, directive: &'a Directive<'a>, from: usize, repetition: usize) -> Step<Range<usize>> {
+        self.search(directive, from..self.end, repetition)?.ok_or_else(|| {
+            self.record(directive, Verdict::Missing, from..self.end, repetition);
+            Stop::Failed
+        })
+    }
+
+    fn search(
+        &mut self,
+        directive: &'a Directive<'a>,
+        range: Range<usize>,
+        repetition: usize,
+    ) -> Step<Option<Range<usize>>> {
+        if self.searches.is_multiple_of(64) {
+            self.cancel.check()?;
+        }
+        self.searches += 1;
+        let faults = self.matcher.prepare(directive);
+        if !faults.is_empty() {
+            self.record(directive, Verdict::Invalid(faults), range, repetition);
+            return Err(Stop::Failed);
+        }
+        Ok(self.matcher.find(self.input, range)?)
+    }
+
+    fn record(&mut self, directive: &'a Directive<'a>, verdict: Verdict<'a>, range: Range<usize>, repetition: usize) {
+        let pieces = self.script.pieces(directive);
+        let uses = pieces.iter().filter_map(|piece| self.matcher.value(piece, &mut Vec::new())).collect();
+        let mut finding = Finding { directive, verdict, range, repetition, uses, captures: Vec::new(), context: None };
+        if finding.was_found() {
+            finding.captures = self.matcher.captured();
+        }
+        if finding.is_failure() && self.detail.contexts > 0 {
+            self.detail.contexts -= 1;
+            finding.context =
+                Some(Box::new(Context { variables: self.matcher.variables.clone(), block_end: self.end }));
+        }
+        self.findings.push(finding);
+    }
+}
+
+/// How many line breaks `text` has, counted up to two. A CR and an LF side by side are one.
+fn line_breaks(text: &[u8]) -> usize {
+    let Some(first) = memchr2(b'\n', b'\r', text) else { return 0 };
+    let width = if matches!(text[first..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 };
+    1 + usize::from(memchr2(b'\n', b'\r', &text[first + width..]).is_some())
+}

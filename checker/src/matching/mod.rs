@@ -1,0 +1,11 @@
+//! Matching a script against an input, which gives [`Finding`]s.
+
+mod engine;
+mod finding;
+mod matcher;
+mod variables;
+
+pub use engine::{Detail, run};
+pub use finding::{Finding, Verdict};
+pub use matcher::Matcher;
+pub use variables::{Value, Variables};

@@ -1,0 +1,19 @@
+//! POSIX extended regular expressions on bytes.
+//!
+//! The leftmost match wins, and of those the longest. Within it each element, from left to right,
+//! takes as much as the rest allows; parentheses alone do not make an element. [`Search`] does that
+//! in linear time. Back-references need [`find_with_backrefs`], which does not.
+
+mod backrefs;
+mod bracket;
+mod fragment;
+mod nfa;
+mod search;
+mod set;
+mod syntax;
+mod visited;
+
+pub use backrefs::find_with_backrefs;
+pub use fragment::Fragment;
+pub use search::Search;
+pub use syntax::Node;

@@ -1,0 +1,181 @@
+//! LLVM's rendering: `file:line:column: error: message`, the line, and a caret under it.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use memchr::memchr2;
+
+use super::Report;
+use super::dump::{self, Dump};
+use super::guess::intended_match;
+use super::paint::{Color, Painter};
+use crate::matching::{Finding, Value, Verdict};
+use crate::parse::directive::Kind;
+use crate::source::{Fault, Source, Sources};
+use crate::text::{line_around, offset_in};
+
+const TAB_STOP: usize = 8;
+
+#[derive(Clone, Copy)]
+pub enum Level {
+    Error,
+    Remark,
+    Note,
+}
+
+/// Prints one message about `range` of `source`.
+pub fn message(out: &mut Painter, source: &Source, range: Range<usize>, level: Level, text: &str) {
+    let line = line_around(&source.text, range.start);
+    out.paint(
+        Color::Bold,
+        format!("{}:{}:{}: ", source.name, source.line_of(range.start), range.start - line.start + 1),
+    );
+    match level {
+        Level::Error => out.paint(Color::Red, "error: "),
+        Level::Remark => out.paint(Color::Blue, "remark: "),
+        Level::Note => out.paint(Color::Gray, "note: "),
+    }
+    out.paint(Color::Bold, format!("{text}\n"));
+    let mut marks = Vec::new();
+    let mut column = 0;
+    for at in line.start..=line.end {
+        let byte = if at < line.end { source.text[at] } else { b'\n' };
+        let width = if byte == b'\t' { TAB_STOP - column % TAB_STOP } else { 1 };
+        column += width;
+        out.out.extend(std::iter::repeat_n(if byte == b'\t' { b' ' } else { byte }, width));
+        let mark = match at {
+            _ if at < range.start => b' ',
+            _ if at == range.start => b'^',
+            _ if at < range.end.min(line.end) => b'~',
+            _ => continue,
+        };
+        marks.extend(std::iter::repeat_n(mark, width));
+    }
+    // Columns are bytes, so a caret under other text would be in the wrong place.
+    if source.text[line].is_ascii() {
+        marks.push(b'\n');
+        out.paint(Color::Green, marks);
+    }
+}
+
+fn about_pattern(out: &mut Painter, sources: &Sources, at: &[u8], level: Level, text: &str) {
+    let (source, offset) = sources.locate(at);
+    message(out, source, offset..offset, level, text);
+}
+
+pub fn faults(out: &mut Painter, sources: &Sources, faults: &[Fault]) {
+    for fault in faults {
+        about_pattern(out, sources, fault.at, Level::Error, &fault.message);
+        if fault.spaced {
+            out.plain("\n");
+        }
+    }
+}
+
+/// Prints the findings, and the annotated input if `dump` asks for it.
+pub fn findings(out: &mut Painter, report: &Report, dump: &Dump) {
+    let guesses: Vec<_> = report.findings.iter().map(|finding| intended_match(report, finding)).collect();
+    // What went well is left to the dump, unless there can be none.
+    let traces = report.verbose && dump.when == dump::When::Never;
+    for (finding, guess) in report.findings.iter().zip(&guesses) {
+        let mut printer = Printer { out, report, finding };
+        match finding.verdict {
+            Verdict::WrongLine { previous_end, same_line } => {
+                if traces {
+                    printer.search(Level::Remark);
+                }
+                printer.wrong_line(previous_end, same_line);
+            }
+            _ if finding.is_failure() => printer.search(Level::Error),
+            _ if traces => printer.search(Level::Remark),
+            _ => {}
+        }
+        if let Some(at) = *guess {
+            printer.note(at..at, "possible intended match here");
+        }
+    }
+    if dump.is_due(report) {
+        dump::write(out, report, dump, &guesses);
+    }
+}
+
+struct Printer<'p, 'o, 'a> {
+    out: &'p mut Painter<'o>,
+    report: &'p Report<'a>,
+    finding: &'p Finding<'a>,
+}
+
+impl Printer<'_, '_, '_> {
+    fn note(&mut self, range: Range<usize>, text: &str) {
+        message(self.out, self.report.input, range, Level::Note, text);
+    }
+
+    /// Says what the search came to, and with what values.
+    fn search(&mut self, level: Level) {
+        let (finding, sources) = (self.finding, self.report.sources);
+        let start = finding.range.start;
+        if let Verdict::Invalid(errors) = &finding.verdict {
+            faults(self.out, sources, errors);
+        } else {
+            about_pattern(self.out, sources, finding.directive.pattern, level, &finding.search_message());
+            if finding.was_found() {
+                self.note(finding.range.clone(), "found here");
+            } else {
+                self.note(start..start, "scanning from here");
+            }
+        }
+        for (range, text) in variable_notes(self.report, finding) {
+            self.note(range, &text);
+        }
+        if let Verdict::Discarded { earlier } = &finding.verdict {
+            self.note(earlier.clone(), "match discarded, overlaps earlier DAG match here");
+        }
+    }
+
+    fn wrong_line(&mut self, previous_end: usize, same_line: bool) {
+        faults(self.out, self.report.sources, &self.finding.faults());
+        let start = self.finding.range.start;
+        self.note(start..start, "'next' match was here");
+        self.note(previous_end..previous_end, "previous match ended here");
+        let skipped = &self.report.input.text[previous_end..start];
+        if let Some(end) = memchr2(b'\n', b'\r', skipped)
+            && !same_line
+            && self.finding.directive.form.kind != Kind::Same
+        {
+            let is_pair = matches!(skipped[end..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]);
+            let next = previous_end + end + 1 + usize::from(is_pair);
+            self.note(next..next, "non-matching line after previous match is here");
+        }
+    }
+}
+
+/// A note, with its range in the input, for each value used and each variable captured.
+pub fn variable_notes(report: &Report, finding: &Finding) -> Vec<(Range<usize>, String)> {
+    let start = finding.range.start;
+    let uses = finding.uses.iter().map(|(name, value)| {
+        let value = match value {
+            Value::Number(text) => format!("\"{text}\""),
+            Value::String(text) if text.iter().all(|byte| matches!(byte, b' ' | b'!' | b'#'..=b'~')) => {
+                format!("\"{}\"", text.as_bstr())
+            }
+            Value::String(text) => format!("\"{}\" (escaped value)", escaped(text)),
+        };
+        (start..start, format!("with \"{}\" equal to {value}", escaped(name)))
+    });
+    let captures = finding.captures.iter().map(|(name, text)| {
+        let start = offset_in(&report.input.text, text);
+        (start..start + text.len(), format!("captured var \"{}\"", name.as_bstr()))
+    });
+    uses.chain(captures).collect()
+}
+
+fn escaped(text: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte {
+        b'\\' | b'"' => format!("\\{}", char::from(byte)),
+        b'\t' => "\\t".to_owned(),
+        b'\n' => "\\n".to_owned(),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    text.iter().map(escape).collect()
+}

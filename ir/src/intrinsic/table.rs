@@ -1,0 +1,129 @@
+//! The signatures and attributes of LLVM 22's target-independent intrinsics.
+//!
+//! `table.txt` has a line for each, sorted by name, and is searched where it lies, so it costs
+//! nothing at start-up: `name|results|parameters|function attributes|result attributes|attributes
+//! of each parameter...`. A type is one of:
+//!
+//! - a plain type, or `...`;
+//! - `int`, `float`, `vector`, `pointer`, `pointers` or `any`: overloaded, and spelled in the name;
+//! - `=N` or `laneN`: the Nth overloaded type, or the type of its lanes;
+//! - `_`: derived from an overloaded type in some other way, and not checked.
+
+use std::cmp::Ordering;
+use std::io::Write;
+
+use crate::{Context, FloatKind, Type, TypeData};
+
+const TABLE: &str = include_str!("table.txt");
+
+#[derive(Clone, Copy)]
+pub(crate) struct Row(&'static str);
+
+impl Row {
+    /// `name` is without `llvm.` and type suffixes.
+    pub fn named(name: &str) -> Option<Row> {
+        let mut rest = TABLE;
+        while !rest.is_empty() {
+            let start = rest[..rest.len() / 2].rfind('\n').map_or(0, |at| at + 1);
+            let (line, after) = rest[start..].split_once('\n')?;
+            match name.cmp(Row(line).name()) {
+                Ordering::Equal => return Some(Row(line)),
+                Ordering::Less => rest = &rest[..start],
+                Ordering::Greater => rest = after,
+            }
+        }
+        None
+    }
+
+    fn column(self, index: usize) -> &'static str {
+        self.0.split('|').nth(index).unwrap_or_default()
+    }
+
+    pub fn name(self) -> &'static str {
+        self.column(0)
+    }
+
+    pub fn is_variadic(self) -> bool {
+        self.column(2).ends_with("...")
+    }
+
+    /// The full name for this signature; `None` if it does not fit.
+    pub fn mangled_name(self, ctx: &Context, signature: Type) -> Option<Vec<u8>> {
+        let mut name = format!("llvm.{}", self.name()).into_bytes();
+        for ty in self.overloads(ctx, signature)? {
+            name.push(b'.');
+            mangle(ctx, ty, &mut name);
+        }
+        Some(name)
+    }
+
+    fn overloads(self, ctx: &Context, signature: Type) -> Option<Vec<Type>> {
+        let signature = ctx.as_function(signature)?;
+        let results: Vec<&str> = self.column(1).split_whitespace().collect();
+        let params: Vec<&str> = self.column(2).trim_end_matches("...").split_whitespace().collect();
+        let result_types = match results.len() {
+            0 if signature.ret == Type::VOID => &[],
+            0 | 1 => std::slice::from_ref(&signature.ret),
+            _ => &ctx.as_struct(signature.ret)?.fields,
+        };
+        let shape = (result_types.len(), signature.params.len(), signature.variadic);
+        if shape != (results.len(), params.len(), self.is_variadic()) {
+            return None;
+        }
+        let mut pairs = results.iter().chain(&params).zip(result_types.iter().chain(&signature.params));
+        let is_overloaded = |word: &str| matches!(word, "int" | "float" | "vector" | "pointer" | "pointers" | "any");
+        let overloads: Vec<Type> = pairs.clone().filter(|(word, _)| is_overloaded(word)).map(|(_, &ty)| ty).collect();
+        pairs.all(|(word, &ty)| fits(ctx, word, ty, &overloads)).then_some(overloads)
+    }
+}
+
+fn fits(ctx: &Context, word: &str, ty: Type, overloads: &[Type]) -> bool {
+    let overload = |prefix| overloads.get(word.strip_prefix(prefix)?.parse::<usize>().ok()?).copied();
+    match word {
+        "any" | "_" => true,
+        "int" => ctx.int_width(ty).is_some(),
+        "float" => ctx.float_kind(ty).is_some(),
+        "vector" => ctx.is_vector(ty),
+        "pointer" | "pointers" => ctx.address_space(ty).is_some(),
+        "ptr" => ty == Type::PTR,
+        "double" => ty == Type::DOUBLE,
+        "token" => ty == Type::TOKEN,
+        "metadata" => ty == Type::METADATA,
+        _ if word.starts_with('i') => word[1..].parse().is_ok_and(|width| ty == ctx.int_type(width)),
+        _ => overload("=").or_else(|| Some(ctx.scalar_type(overload("lane")?))) == Some(ty),
+    }
+}
+
+fn mangle(ctx: &Context, ty: Type, out: &mut Vec<u8>) {
+    let (open, close) = match ctx.type_data(ty) {
+        TypeData::Void => ("isVoid".into(), ""),
+        TypeData::Label => ("label".into(), ""),
+        TypeData::Token => ("token".into(), ""),
+        TypeData::Metadata => ("Metadata".into(), ""),
+        TypeData::X86Amx => ("x86amx".into(), ""),
+        TypeData::Int(width) => (format!("i{width}"), ""),
+        TypeData::Float(FloatKind::BFloat) => ("bf16".into(), ""),
+        TypeData::Float(FloatKind::PpcDoubleDouble) => ("ppcf128".into(), ""),
+        TypeData::Float(kind) => (format!("f{}", kind.width()), ""),
+        TypeData::Ptr(space) => (format!("p{space}"), ""),
+        TypeData::Vector { lanes, .. } => (format!("{}v{}", if lanes.scalable { "nx" } else { "" }, lanes.count), ""),
+        TypeData::Array { len, .. } => (format!("a{len}"), ""),
+        TypeData::Function(data) => ("f_".into(), if data.variadic { "varargf" } else { "f" }),
+        TypeData::Struct(data) => match data.name {
+            Some(name) => return out.extend([b"s_", ctx.bytes(name), b"s"].concat()),
+            None => ("sl_".into(), "s"),
+        },
+        TypeData::Target { name, types, ints } => {
+            out.extend([b"t", ctx.bytes(*name)].concat());
+            for &parameter in types {
+                out.push(b'_');
+                mangle(ctx, parameter, out);
+            }
+            ints.iter().for_each(|int| write!(out, "_{int}").expect("writing to memory"));
+            return out.push(b't');
+        }
+    };
+    out.extend(open.as_bytes());
+    ctx.subtypes(ty).for_each(|part| mangle(ctx, part, out));
+    out.extend(close.as_bytes());
+}

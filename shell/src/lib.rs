@@ -1,1 +1,38 @@
 //! lit's internal shell, with process control and warm starts.
+//!
+//! A run has one [`Launcher`]. Each test is a [`Session`], which takes command [`Line`]s whose
+//! substitutions are done and returns a [`Transcript`]. A [`Hook`] decides, command by command,
+//! what is spawned and what runs in this process.
+//!
+//! ```
+//! use rir_shell::{Environment, Launcher, LauncherOptions, Line, Outcome, Session};
+//!
+//! let launcher = Launcher::new(LauncherOptions::default());
+//! let session = Session::new(&launcher, ".", Environment::inherited());
+//! let transcript = session.run(&[Line { number: 1, text: "echo one | count 1" }]);
+//! assert_eq!(transcript.outcome, Outcome::Passed);
+//! ```
+
+mod builtins;
+mod environment;
+mod external;
+mod glob;
+mod hook;
+mod host;
+mod launcher;
+mod pipeline;
+mod process;
+mod session;
+mod state;
+pub mod syntax;
+mod tools;
+mod transcript;
+mod warm;
+
+pub use environment::Environment;
+pub use hook::{Action, Call, Dispatch, HardFailure, Hook, Observed, Observer, Stream, Tool};
+pub use host::SystemHost;
+pub use launcher::{Launcher, LauncherOptions, StartCounts};
+pub use session::{Line, Session, Shell};
+pub use syntax::{parse, quote};
+pub use transcript::{Captured, CommandRecord, Outcome, Started, Transcript};

@@ -1,0 +1,67 @@
+//! The real files and variables behind an in-process tool.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use rir_tool::Host;
+
+use crate::Environment;
+
+/// The file system as seen from a folder, and an environment.
+#[derive(Clone, Debug)]
+pub struct SystemHost {
+    dir: PathBuf,
+    env: Environment,
+    /// The script's `umask`, if it set one. The process's own cannot change, since tests share it.
+    umask: Option<u32>,
+}
+
+impl SystemHost {
+    pub fn new(dir: impl Into<PathBuf>, env: Environment) -> Self {
+        Self { dir: dir.into(), env, umask: None }
+    }
+
+    /// This process's folder and environment, for a standalone program.
+    pub fn current() -> Self {
+        Self::new(PathBuf::new(), Environment::inherited())
+    }
+
+    pub(crate) fn with_umask(self, umask: Option<u32>) -> Self {
+        Self { umask, ..self }
+    }
+
+    pub(crate) fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.dir.join(path)
+    }
+
+    pub(crate) fn create_dir_all(&self, path: &Path) -> io::Result<()> {
+        let path = self.resolve(path);
+        let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+        fs::create_dir_all(&path)?;
+        missing.iter().try_for_each(|folder| self.apply_umask(folder, 0o770))
+    }
+
+    fn apply_umask(&self, path: &Path, mode: u32) -> io::Result<()> {
+        self.umask.map_or(Ok(()), |umask| fs::set_permissions(path, Permissions::from_mode(mode & !umask)))
+    }
+}
+
+impl Host for SystemHost {
+    fn var(&self, name: &str) -> Option<OsString> {
+        self.env.get(name).map(Into::into)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        fs::read(self.resolve(path))
+    }
+
+    fn write(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
+        let path = self.resolve(path);
+        let needs_umask = self.umask.is_some() && !path.exists();
+        File::create(&path)?.write_all(contents)?;
+        if needs_umask { self.apply_umask(&path, 0o666) } else { Ok(()) }
+    }
+}

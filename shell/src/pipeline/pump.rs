@@ -1,0 +1,276 @@
+//! The event loop of a pipeline: it drains pipes, reaps processes and watches the clock.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::io::Errno;
+use rustix::process::Pid;
+
+use super::spool::Spool;
+use crate::process::{self, Child, Strays};
+use crate::state::Abort;
+use crate::{CommandRecord, Session};
+
+/// How often a waiting thread looks at its cancel token.
+pub(super) const TICK: Duration = Duration::from_millis(50);
+/// How often it looks for the end of a process, on systems that cannot signal it.
+const SHORT_TICK: Duration = Duration::from_millis(1);
+/// How long a command's children may keep its output open after it has ended.
+const LINGER: Duration = Duration::from_secs(2);
+/// lit reads on when the next command has stopped reading, so the writer never sees a broken pipe.
+/// So do we, but not forever.
+const UNREAD_LIMIT: u64 = 2 << 30;
+pub(super) const CHUNK: usize = 64 << 10;
+
+/// Where the data from a pipe belongs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sink {
+    Stdout,
+    Stderr,
+    /// The next command reads the pipe itself. What it leaves is `Unread`.
+    NextProcess,
+    /// The next command's `input`, for as long as that command runs.
+    NextTool,
+    Unread,
+    /// The command's own `relay`.
+    Relay,
+}
+
+struct Inflow {
+    pipe: OwnedFd,
+    writer: usize,
+    sink: Sink,
+    /// Nobody has it open for writing any more.
+    hung_up: bool,
+}
+
+/// One command of the pipeline.
+#[derive(Default)]
+pub(super) struct Slot {
+    pub record: CommandRecord,
+    /// What the command before has written for an in-process command.
+    pub input: Spool,
+    /// An observed process's output, on its way to being copied.
+    pub relay: Vec<u8>,
+    child: Option<Child>,
+    group: Option<Pid>,
+    has_ended: bool,
+    /// When to stop waiting for the process's pipes.
+    linger_until: Option<Instant>,
+}
+
+pub(super) struct Pump<'p, 's> {
+    session: &'p Session<'p>,
+    strays: &'p mut Strays<'s>,
+    pub slots: Vec<Slot>,
+    inflows: Vec<Inflow>,
+}
+
+impl<'p, 's> Pump<'p, 's> {
+    pub fn new(session: &'p Session<'p>, strays: &'p mut Strays<'s>, commands: usize) -> Self {
+        Self { session, strays, slots: (0..commands).map(|_| Slot::default()).collect(), inflows: Vec::new() }
+    }
+
+    /// Takes charge of the reading end of a pipe that command `writer` writes to.
+    pub fn watch(&mut self, pipe: OwnedFd, writer: usize, sink: Sink) {
+        self.inflows.push(Inflow { pipe, writer, sink, hung_up: false });
+    }
+
+    /// A new pipe into `sink`: its writing end.
+    pub fn pipe_to(&mut self, writer: usize, sink: Sink) -> io::Result<OwnedFd> {
+        let (reader, end) = io::pipe()?;
+        self.watch(reader.into(), writer, sink);
+        Ok(end.into())
+    }
+
+    pub fn adopt(&mut self, index: usize, child: Child) {
+        let slot = &mut self.slots[index];
+        slot.record.started = child.started();
+        slot.group = Some(child.pid());
+        slot.child = Some(child);
+    }
+
+    pub fn is_flowing(&self, writer: usize, sink: Sink) -> bool {
+        self.inflows.iter().any(|inflow| inflow.writer == writer && inflow.sink == sink)
+    }
+
+    pub fn is_running(&self, index: usize) -> bool {
+        self.slots[index].child.is_some()
+    }
+
+    /// Notes that a command has ended. The input that it did not read goes to the transcript.
+    pub fn end(&mut self, index: usize, status: i32) -> io::Result<()> {
+        let slot = &mut self.slots[index];
+        (slot.record.status, slot.has_ended) = (status, true);
+        let mut unread = std::mem::take(&mut slot.input);
+        while !unread.is_empty() {
+            let mut buffer = [0; 4096];
+            let count = unread.pop(&mut buffer)?;
+            self.slots[index - 1].record.stdout.push(&buffer[..count]);
+        }
+        for inflow in self.inflows.iter_mut().filter(|inflow| inflow.writer + 1 == index) {
+            if matches!(inflow.sink, Sink::NextProcess | Sink::NextTool) {
+                inflow.sink = Sink::Unread;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits until every process has ended and every pipe is drained.
+    pub fn finish(&mut self) -> Result<(), Abort> {
+        while !self.inflows.is_empty() || self.slots.iter().any(|slot| slot.child.is_some()) {
+            self.step(None, None)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for something to happen, and deals with it. Also wakes for `awaited`, and says whether
+    /// that is ready. The input of command `busy` is left in its pipe, which holds the writer back.
+    pub fn step(&mut self, awaited: Option<(BorrowedFd<'_>, PollFlags)>, busy: Option<usize>) -> Result<bool, Abort> {
+        if self.session.is_stopped() {
+            return Err(Abort::Stopped);
+        }
+        let wanted: Vec<bool> = self.inflows.iter().map(|inflow| self.wants(inflow, busy)).collect();
+        let Events { pipes, exits, is_ready } = self.poll(&wanted, awaited)?;
+        for (index, exited) in exits.into_iter().enumerate() {
+            if let Some(child) = self.slots[index].child.take_if(|child| exited || child.has_ended_quietly()) {
+                self.reap(index, child)?;
+            }
+        }
+        // Backwards, so that removing an inflow moves none that is still to come.
+        for (index, (events, wanted)) in pipes.into_iter().zip(wanted).enumerate().rev() {
+            self.inflows[index].hung_up |= events.contains(PollFlags::HUP);
+            let is_open = !wanted || events.is_empty() || self.drain(index, events)?;
+            if !is_open {
+                self.inflows.remove(index);
+            } else if self.has_lingered(index) {
+                self.cut_off(index);
+            }
+        }
+        Ok(is_ready)
+    }
+
+    fn wants(&self, inflow: &Inflow, busy: Option<usize>) -> bool {
+        match inflow.sink {
+            Sink::NextProcess => false,
+            Sink::NextTool => busy != Some(inflow.writer + 1),
+            Sink::Relay => self.slots[inflow.writer].relay.is_empty(),
+            Sink::Stdout | Sink::Stderr | Sink::Unread => true,
+        }
+    }
+
+    fn poll(&self, wanted: &[bool], awaited: Option<(BorrowedFd<'_>, PollFlags)>) -> io::Result<Events> {
+        let mut fds = Vec::with_capacity(self.inflows.len() + self.slots.len() + 1);
+        let mut add = |fd, flags| {
+            fds.push(PollFd::from_borrowed_fd(fd, flags));
+            fds.len() - 1
+        };
+        // A pipe that is not to be read is still watched until it hangs up.
+        let pipes: Vec<Option<usize>> = (self.inflows.iter().zip(wanted))
+            .map(|(inflow, &wanted)| {
+                let flags = if wanted { PollFlags::IN } else { PollFlags::empty() };
+                (wanted || !inflow.hung_up).then(|| add(inflow.pipe.as_fd(), flags))
+            })
+            .collect();
+        let children = || self.slots.iter().map(|slot| slot.child.as_ref());
+        let exits: Vec<Option<usize>> =
+            children().map(|child| Some(add(child?.exit_signal()?, PollFlags::IN))).collect();
+        let awaited = awaited.map(|(fd, flags)| add(fd, flags));
+
+        let tick = if children().flatten().all(|child| child.exit_signal().is_some()) { TICK } else { SHORT_TICK };
+        match rustix::event::poll(&mut fds, Timespec::try_from(tick).ok().as_ref()) {
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        let events = |at: Option<usize>| at.map_or(PollFlags::empty(), |at| fds[at].revents());
+        Ok(Events {
+            pipes: pipes.into_iter().map(events).collect(),
+            exits: exits.into_iter().map(|at| !events(at).is_empty()).collect(),
+            is_ready: !events(awaited).is_empty(),
+        })
+    }
+
+    fn reap(&mut self, index: usize, child: Child) -> io::Result<()> {
+        let group = child.pid();
+        let status = child.wait();
+        self.strays.leader_ended(group);
+        self.slots[index].linger_until = Some(Instant::now() + LINGER);
+        self.end(index, status?)
+    }
+
+    /// Reads once from a pipe that is ready, and says whether more may come.
+    fn drain(&mut self, index: usize, events: PollFlags) -> io::Result<bool> {
+        if cfg!(target_os = "linux") && events == PollFlags::HUP {
+            return Ok(false);
+        }
+        let Inflow { pipe, writer, sink, .. } = &self.inflows[index];
+        let mut buffer = [MaybeUninit::uninit(); CHUNK];
+        let bytes = match rustix::io::read(pipe, &mut buffer) {
+            Ok((bytes, _)) => bytes,
+            Err(Errno::INTR | Errno::AGAIN) => return Ok(true),
+            Err(error) => return Err(error.into()),
+        };
+        let slot = &mut self.slots[*writer];
+        match sink {
+            Sink::Stderr => slot.record.stderr.push(bytes),
+            Sink::Relay => slot.relay.extend_from_slice(bytes),
+            Sink::NextTool => self.slots[writer + 1].input.push(bytes)?,
+            Sink::Stdout | Sink::Unread | Sink::NextProcess => slot.record.stdout.push(bytes),
+        }
+        let is_endless = *sink == Sink::Unread && self.slots[*writer].record.stdout.omitted() > UNREAD_LIMIT;
+        Ok(!bytes.is_empty() && !is_endless)
+    }
+
+    fn has_lingered(&self, index: usize) -> bool {
+        let inflow = &self.inflows[index];
+        !inflow.hung_up && self.slots[inflow.writer].linger_until.is_some_and(|until| Instant::now() >= until)
+    }
+
+    /// Stops waiting for a pipe that the children of an ended command hold open.
+    fn cut_off(&mut self, index: usize) {
+        let Inflow { pipe, writer, sink, .. } = &self.inflows[index];
+        let slot = &mut self.slots[*writer];
+        if matches!(sink, Sink::NextProcess | Sink::NextTool | Sink::Relay) {
+            // The reader needs an end of file, and only their death gives it one.
+            slot.record.stderr.push(b"note: killed children that kept this command's output open after it ended\n");
+            process::kill_trees(slot.group.as_slice(), &[pipe.as_fd()]);
+            slot.linger_until = Some(Instant::now() + LINGER);
+            if slot.group.take().is_none() {
+                // They have survived once already.
+                self.inflows.remove(index);
+            }
+        } else {
+            self.strays.keep_open(self.inflows.remove(index).pipe);
+        }
+    }
+
+    /// Kills whatever still runs, and keeps the output that it has already written.
+    pub fn kill(&mut self) {
+        let groups: Vec<Pid> = self.slots.iter().filter_map(|slot| Some(slot.child.as_ref()?.pid())).collect();
+        process::kill_trees(&groups, &self.inflows.iter().map(|inflow| inflow.pipe.as_fd()).collect::<Vec<_>>());
+        // The test has already failed, so errors from here on have nothing to add.
+        for index in 0..self.slots.len() {
+            if let Some(child) = self.slots[index].child.take() {
+                let _ = self.reap(index, child);
+            } else if !self.slots[index].has_ended {
+                let _ = self.end(index, -libc::SIGKILL);
+            }
+        }
+        for index in 0..self.inflows.len() {
+            if rustix::io::ioctl_fionread(&self.inflows[index].pipe).is_ok_and(|waiting| waiting > 0) {
+                let _ = self.drain(index, PollFlags::IN);
+            }
+        }
+        self.inflows.clear();
+    }
+}
+
+/// The result of one poll, by inflow and by slot.
+struct Events {
+    pipes: Vec<PollFlags>,
+    exits: Vec<bool>,
+    is_ready: bool,
+}

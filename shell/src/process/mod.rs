@@ -1,0 +1,139 @@
+//! Starting, awaiting and killing processes.
+
+mod tree;
+
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use rustix::fs::Mode;
+use rustix::process::{Pid, Resource, Rlimit};
+
+pub(crate) use tree::{Strays, kill_trees};
+
+use crate::{Environment, Started, warm};
+
+/// A resource limit, both soft and hard. `None` is unlimited.
+pub(crate) type Limit = (Resource, Option<u64>);
+
+/// All that a process is started with, but for its standard streams.
+pub(crate) struct Launch {
+    pub program: PathBuf,
+    /// Never empty.
+    pub args: Vec<OsString>,
+    pub dir: PathBuf,
+    pub env: Environment,
+    pub umask: Option<u32>,
+    pub limits: Vec<Limit>,
+}
+
+/// A running process that leads a process group of its own.
+pub(crate) enum Child {
+    Cold { process: std::process::Child, exit_signal: Option<OwnedFd> },
+    Warm(warm::Fork),
+}
+
+impl Child {
+    pub fn cold(launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> io::Result<Self> {
+        let mut command = Command::new(&launch.program);
+        command.arg0(&launch.args[0]).args(&launch.args[1..]).current_dir(&launch.dir).process_group(0);
+        command.env_clear().envs(launch.env.iter());
+        command.stdin(stdio[0].try_clone_to_owned()?);
+        command.stdout(stdio[1].try_clone_to_owned()?);
+        command.stderr(stdio[2].try_clone_to_owned()?);
+        // Only on demand, since it makes the standard library fork in place of the faster `posix_spawn`.
+        if launch.umask.is_some() || !launch.limits.is_empty() {
+            let (umask, limits) = (launch.umask, launch.limits.clone());
+            // SAFETY: the closure only makes system calls.
+            unsafe { command.pre_exec(move || restrict(umask, &limits)) };
+        }
+        let process = spawn_patiently(&mut command)?;
+        let exit_signal = exit_signal(Pid::from_child(&process));
+        Ok(Self::Cold { process, exit_signal })
+    }
+
+    pub fn pid(&self) -> Pid {
+        match self {
+            Self::Cold { process, .. } => Pid::from_child(process),
+            Self::Warm(fork) => fork.pid(),
+        }
+    }
+
+    pub fn started(&self) -> Started {
+        match self {
+            Self::Cold { .. } => Started::Cold,
+            Self::Warm(_) => Started::Warm,
+        }
+    }
+
+    /// Becomes readable when the process ends. Without one, ask [`Self::has_ended_quietly`].
+    pub fn exit_signal(&self) -> Option<BorrowedFd<'_>> {
+        match self {
+            Self::Cold { exit_signal, .. } => exit_signal.as_ref().map(AsFd::as_fd),
+            Self::Warm(fork) => Some(fork.exit_signal()),
+        }
+    }
+
+    pub fn has_ended_quietly(&mut self) -> bool {
+        match self {
+            Self::Cold { process, exit_signal: None } => !matches!(process.try_wait(), Ok(None)),
+            _ => false,
+        }
+    }
+
+    /// The exit status, or minus the number of the fatal signal.
+    pub fn wait(self) -> io::Result<i32> {
+        let status = match self {
+            Self::Cold { mut process, .. } => process.wait()?,
+            Self::Warm(fork) => ExitStatus::from_raw(fork.wait()?),
+        };
+        Ok(status.code().unwrap_or_else(|| -status.signal().unwrap_or(libc::SIGKILL)))
+    }
+}
+
+fn restrict(umask: Option<u32>, limits: &[Limit]) -> io::Result<()> {
+    if let Some(umask) = umask {
+        rustix::process::umask(Mode::from_bits_truncate(umask as _));
+    }
+    for &(resource, limit) in limits {
+        rustix::process::setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
+    }
+    Ok(())
+}
+
+/// A program that this process has just written is busy while another thread's child, not yet past
+/// `exec`, still holds it open.
+fn spawn_patiently(command: &mut Command) -> io::Result<std::process::Child> {
+    for _ in 0..100 {
+        match command.spawn() {
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            result => return result,
+        }
+    }
+    command.spawn()
+}
+
+#[cfg(target_os = "linux")]
+fn exit_signal(pid: Pid) -> Option<OwnedFd> {
+    rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exit_signal(_: Pid) -> Option<OwnedFd> {
+    None
+}
+
+/// lit's commands get three descriptors, and not for instance the job server's pipe of a `make`.
+pub(crate) fn hide_inherited_descriptors() {
+    let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    for fd in entries.filter_map(|entry| entry.file_name().to_str()?.parse::<i32>().ok()).filter(|&fd| fd > 2) {
+        // SAFETY: at worst the descriptor has been closed since, and the call fails.
+        unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
+}

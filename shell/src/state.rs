@@ -1,0 +1,56 @@
+//! What a script changes and gathers as it runs.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::process::{Limit, Strays};
+use crate::{CommandRecord, Environment, Session};
+
+pub(crate) struct State<'a> {
+    pub dir: PathBuf,
+    pub dir_stack: Vec<PathBuf>,
+    pub env: Environment,
+    pub umask: Option<u32>,
+    pub limits: Vec<Limit>,
+    /// The line being run.
+    pub line: usize,
+    /// The command that is to blame for an [`Abort::Refused`].
+    pub words: Vec<OsString>,
+    pub records: Vec<CommandRecord>,
+    pub strays: Strays<'a>,
+}
+
+impl<'a> State<'a> {
+    pub fn new(session: &Session<'a>) -> Self {
+        Self {
+            dir: std::path::absolute(&session.dir).unwrap_or_else(|_| session.dir.clone()),
+            dir_stack: Vec::new(),
+            env: session.env.clone(),
+            umask: None,
+            limits: Vec::new(),
+            line: 0,
+            words: Vec::new(),
+            records: Vec::new(),
+            strays: Strays::new(session.launcher),
+        }
+    }
+}
+
+/// Why a script ends at once, whatever `not` or `||` say.
+#[derive(Debug)]
+pub(crate) enum Abort {
+    Syntax(String),
+    /// What lit's shell rejects with status 127.
+    Refused(String),
+    /// What makes lit raise an exception.
+    Unresolved(String),
+    Hard(String),
+    /// Timed out or interrupted.
+    Stopped,
+}
+
+impl From<std::io::Error> for Abort {
+    fn from(error: std::io::Error) -> Self {
+        Self::Unresolved(format!("cannot run the command: {error}"))
+    }
+}

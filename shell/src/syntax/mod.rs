@@ -1,0 +1,131 @@
+//! The grammar of lit's shell: words, redirections, pipelines and lists, and nothing else.
+
+mod lexer;
+mod parser;
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::fmt;
+use std::ops::Range;
+
+pub(crate) use lexer::is_space;
+pub use parser::parse;
+
+/// Pipelines and what joins them. All connectors bind alike, from the left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct List {
+    pub first: Pipeline,
+    pub rest: Vec<(Connector, Pipeline)>,
+}
+
+impl List {
+    pub fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
+        std::iter::once(&self.first).chain(self.rest.iter().map(|(_, pipeline)| pipeline))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Connector {
+    /// `&&`
+    And,
+    /// `||`
+    Or,
+    /// `;`
+    Then,
+    /// `&`, which parses but does not run.
+    Background,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pipeline {
+    /// Never empty.
+    pub commands: Vec<Command>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Command {
+    /// Never empty.
+    pub words: Vec<Word>,
+    pub redirects: Vec<Redirect>,
+}
+
+impl Command {
+    pub(crate) fn written(&self) -> Vec<OsString> {
+        self.words.iter().map(|word| word.text.as_str().into()).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Word {
+    /// Without quotes and escapes.
+    pub text: String,
+    /// It has an unquoted `*` or `?`.
+    pub is_glob: bool,
+    /// Its bytes in the line.
+    pub span: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Redirect {
+    /// The number before the operator, as in `2>`.
+    pub descriptor: Option<u32>,
+    pub operator: RedirectOperator,
+    pub target: Word,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RedirectOperator {
+    /// `<`
+    Read,
+    /// `>`
+    Write,
+    /// `>>`
+    Append,
+    /// `>&`: after `2` it copies a descriptor; alone it is `&>`.
+    Duplicate,
+    /// `&>`
+    WriteBoth,
+    /// `<&`, which parses but does not run.
+    DuplicateInput,
+    /// `<>`, which parses but does not run.
+    ReadWrite,
+}
+
+impl RedirectOperator {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Read => "<",
+            Self::Write => ">",
+            Self::Append => ">>",
+            Self::Duplicate => ">&",
+            Self::WriteBoth => "&>",
+            Self::DuplicateInput => "<&",
+            Self::ReadWrite => "<>",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub message: &'static str,
+    /// The byte of the line where the trouble starts.
+    pub offset: usize,
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (column {} of the command)", self.message, self.offset + 1)
+    }
+}
+
+impl std::error::Error for SyntaxError {}
+
+/// `word` in a form that both this shell and a POSIX shell read back as that one word.
+pub fn quote(word: &str) -> Cow<'_, str> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_@%+=:,./-".contains(&byte);
+    if !word.is_empty() && word.bytes().all(is_plain) {
+        Cow::Borrowed(word)
+    } else {
+        Cow::Owned(format!("'{}'", word.replace('\'', r#"'"'"'"#)))
+    }
+}

@@ -1,38 +1,13 @@
 //! One check from start to finish, shared by the command line and the library.
 
-use std::fmt;
-
 use rir_tool::{Cancel, Cancelled};
 
 use crate::matching::{self, Detail, Variables};
 use crate::parse::{Rejection, Script};
 use crate::report::dump::Dump;
 use crate::report::paint::Painter;
-use crate::report::{Report, Style, classic};
-use crate::source::{Fault, Source, Sources};
-
-/// One error, for a caller that shows errors in its own way.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
-    /// The check file as it was named. For a pattern given by a flag, `command line` or
-    /// `Global defines`; empty for an error that has to do with no file.
-    pub file: String,
-    /// From 1; 0 if the error has no place in the file.
-    pub line: usize,
-    /// In bytes from 1, in the line as it is written; 0 if the error has no place.
-    pub column: usize,
-    /// What is wrong, in LLVM's words.
-    pub message: String,
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self { line: 0, message, .. } => f.write_str(message),
-            Self { file, line, column, message } => write!(f, "{file}:{line}:{column}: {message}"),
-        }
-    }
-}
+use crate::report::{Format, Report, Style, classic, rich};
+use crate::source::{Failure, Fault, Source, Sources};
 
 /// How a run of FileCheck ended.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -74,17 +49,10 @@ impl<'a> Checker<'a> {
         sources: &Sources,
         input: impl FnOnce() -> Result<Source, String>,
     ) -> Result<(), Cancelled> {
-        let script = match Script::parse(sources) {
-            Ok(script) => script,
+        let (script, variables) = match prepare(sources) {
+            Ok(prepared) => prepared,
             Err(rejection) => {
                 self.reject(sources, rejection);
-                return Ok(());
-            }
-        };
-        let variables = match Variables::new(&script) {
-            Ok(variables) => variables,
-            Err(faults) => {
-                self.reject(sources, Rejection::Faults(faults));
                 return Ok(());
             }
         };
@@ -96,16 +64,20 @@ impl<'a> Checker<'a> {
                 return Ok(());
             }
         };
-        let detail = Detail { verbosity: self.verbosity, contexts: 0 };
+        let contexts = if self.style.format == Format::Rich { rich::EXPLAINED_FAILURES } else { 0 };
+        let detail = Detail { verbosity: self.verbosity, contexts };
         let findings = matching::run(&script, variables, &input.text, detail, self.cancel)?;
         for fault in findings.iter().flat_map(|finding| finding.faults()) {
             self.outcome.code = 1;
-            self.outcome.failures.push(failure(sources, &fault));
+            self.outcome.failures.push(sources.failure(&fault));
         }
         let report =
             Report { sources, script: &script, input: &input, findings: &findings, verbose: self.verbosity > 0 };
         let out = &mut Painter { out: &mut self.rendered, enabled: self.style.color };
-        classic::findings(out, &report, &self.dump);
+        match self.style.format {
+            Format::Classic => classic::findings(out, &report, &self.dump),
+            Format::Rich => rich::findings(out, &report, self.style, self.cancel)?,
+        }
         Ok(())
     }
 
@@ -119,14 +91,17 @@ impl<'a> Checker<'a> {
     }
 
     fn report_faults(&mut self, sources: &Sources, faults: &[Fault]) {
-        self.outcome.failures.extend(faults.iter().map(|fault| failure(sources, fault)));
+        self.outcome.failures.extend(faults.iter().map(|fault| sources.failure(fault)));
         let out = &mut Painter { out: &mut self.rendered, enabled: self.style.color };
-        classic::faults(out, sources, faults);
+        match self.style.format {
+            Format::Classic => classic::faults(out, sources, faults),
+            Format::Rich => rich::faults(out, sources, faults, self.style),
+        }
     }
 }
 
-fn failure(sources: &Sources, fault: &Fault) -> Failure {
-    let (source, range) = sources.locate_as_written(fault.at);
-    let (line, column) = (source.line_of(range.start), source.column_of(range.start));
-    Failure { file: source.name.clone(), line, column, message: fault.message.clone() }
+fn prepare<'a>(sources: &'a Sources<'a>) -> Result<(Script<'a>, Variables<'a>), Rejection<'a>> {
+    let script = Script::parse(sources)?;
+    let variables = Variables::new(&script).map_err(Rejection::Faults)?;
+    Ok((script, variables))
 }

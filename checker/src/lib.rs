@@ -1,7 +1,23 @@
 //! FileCheck as a library, with a lint for checks that cannot fail.
+//!
+//! - [`FileCheck`] checks text from a Rust test.
+//! - [`run`] is the whole tool, and [`CommandLine`] its flags without running it.
+//! - [`lint`] finds the directives that FileCheck would ignore.
+//!
+//! ```
+//! rir_checker::FileCheck::new("CHECK: mov [[REG:r[0-9]+]], 1\nCHECK-NEXT: push [[REG]]\n")
+//!     .assert("mov r7, 1\npush r7\n");
+//! ```
+//!
+//! Inside, `parse` turns a check file into a script, `matching` runs that on an input with the
+//! help of `regex`, and `report` renders the findings.
 
+#![warn(missing_docs)]
+
+mod api;
 mod check;
 mod cli;
+pub mod lint;
 mod matching;
 mod number;
 mod options;
@@ -11,7 +27,9 @@ mod report;
 mod source;
 mod text;
 
-pub use check::{Failure, Outcome};
+pub use api::{CheckError, FileCheck};
+pub use check::Outcome;
 pub use cli::{CommandLine, UsageError, run};
 pub use options::Options;
 pub use report::{Format, Style};
+pub use source::Failure;

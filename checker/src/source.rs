@@ -2,6 +2,7 @@
 //!
 //! A place is simply a slice of one of these texts, so parsing and matching keep no positions.
 
+use std::fmt;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -42,7 +43,7 @@ impl Source {
         at - text::line_around(&self.text[..at], at).start + 1
     }
 
-    fn holds(&self, part: &[u8]) -> bool {
+    pub fn holds(&self, part: &[u8]) -> bool {
         let Range { start, end } = self.text.as_ptr_range();
         (start..=end).contains(&part.as_ptr())
     }
@@ -109,6 +110,12 @@ impl<'a> Sources<'a> {
         (&self.original, written_start..self.skip_written(written_start, part.len()))
     }
 
+    pub fn failure(&self, fault: &Fault) -> Failure {
+        let (source, range) = self.locate_as_written(fault.at);
+        let (line, column) = (source.line_of(range.start), source.column_of(range.start));
+        Failure { file: source.name.clone(), line, column, message: fault.message.clone() }
+    }
+
     /// Moves on from `at` in the file as written by `length` bytes of its canonical form.
     fn skip_written(&self, at: usize, length: usize) -> usize {
         let mut rest = &self.original.text[at..];
@@ -156,5 +163,28 @@ impl<'a> Fault<'a> {
 
     pub fn spaced(at: &'a [u8], message: impl Into<String>) -> Self {
         Self { spaced: true, ..Self::new(at, message) }
+    }
+}
+
+/// One error, for a caller that shows errors in its own way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// The check file as it was named. For a pattern given by a flag, `command line` or
+    /// `Global defines`; empty for an error that has to do with no file.
+    pub file: String,
+    /// From 1; 0 if the error has no place in the file.
+    pub line: usize,
+    /// In bytes from 1, in the line as it is written; 0 if the error has no place.
+    pub column: usize,
+    /// What is wrong, in LLVM's words.
+    pub message: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self { line: 0, message, .. } => f.write_str(message),
+            Self { file, line, column, message } => write!(f, "{file}:{line}:{column}: {message}"),
+        }
     }
 }

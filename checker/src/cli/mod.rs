@@ -60,11 +60,10 @@ fn configure(checker: &mut Checker, command: &CommandLine) {
 
 fn execute(checker: &mut Checker, command: &CommandLine, files: &mut Files, as_typed: &str) -> Result<(), Cancelled> {
     let options = &command.options;
-    let opened = match (&command.check_file, malformed_defines(&options.defines), options.validate_prefixes()) {
-        (None, ..) => Err("<check-file> not specified".to_owned()),
-        (_, Some(message), _) => Err(message),
-        (.., Err(message)) => Err(format!("error: {message}")),
-        (Some(path), ..) => files.read("check", path),
+    let opened = match (&command.check_file, malformed_defines(&options.defines)) {
+        (None, _) => Err("<check-file> not specified".to_owned()),
+        (_, Some(message)) => Err(message),
+        (Some(path), None) => files.read("check", path),
     };
     match opened {
         Err(message) => checker.refuse(2, "", "", message),

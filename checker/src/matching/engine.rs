@@ -29,7 +29,8 @@ pub fn run<'a>(
     cancel: &'a Cancel,
 ) -> Result<Vec<Finding<'a>>, Cancelled> {
     let matcher = Matcher::new(script, variables, cancel);
-    let mut engine = Engine { script, input, matcher, detail, cancel, end: 0, searches: 0, findings: Vec::new() };
+    let mut engine =
+        Engine { script, input, matcher, detail, cancel, block: 0..0, label: None, searches: 0, findings: Vec::new() };
     match engine.blocks() {
         Err(Stop::Cancelled) => Err(Cancelled),
         Ok(()) | Err(Stop::Failed) => Ok(engine.findings),
@@ -56,8 +57,9 @@ struct Engine<'a> {
     matcher: Matcher<'a>,
     detail: Detail,
     cancel: &'a Cancel,
-    /// Where the current block of the input ends.
-    end: usize,
+    /// The part of the input that the current block has, and the label that it follows.
+    block: Range<usize>,
+    label: Option<&'a Directive<'a>>,
     searches: usize,
     findings: Vec<Finding<'a>>,
 }
@@ -67,25 +69,26 @@ impl<'a> Engine<'a> {
     /// block, unless it is the label that is missing.
     fn blocks(&mut self) -> Step<()> {
         let is_label = |directive: &Directive| directive.form.kind == Kind::Label;
-        let mut start = 0;
         for (index, block) in self.script.directives.split_inclusive(is_label).enumerate() {
-            self.end = self.input.len();
-            if let Some(label) = block.last().filter(|last| is_label(last)) {
-                self.end = self.repeated(label, start)?.end;
+            self.block = self.block.end..self.input.len();
+            let (opening, closing) = (self.label.take(), block.last().filter(|last| is_label(last)));
+            if let Some(label) = closing {
+                self.block.end = self.repeated(label, self.block.start)?.end;
             }
+            self.label = opening;
             if index > 0 && self.script.options.enable_var_scope {
                 self.matcher.variables.forget_locals();
             }
-            if let Err(Stop::Cancelled) = self.block(block, start) {
+            if let Err(Stop::Cancelled) = self.match_block(block) {
                 return Err(Stop::Cancelled);
             }
-            start = self.end;
+            self.label = closing;
         }
         Ok(())
     }
 
-    fn block(&mut self, directives: &'a [Directive<'a>], mut at: usize) -> Step<()> {
-        let mut nots = Vec::new();
+    fn match_block(&mut self, directives: &'a [Directive<'a>]) -> Step<()> {
+        let (mut at, mut nots) = (self.block.start, Vec::new());
         for stretch in directives.split_inclusive(|directive| !matches!(directive.form.kind, Kind::Not | Kind::Dag)) {
             let Some((positive, unordered)) = stretch.split_last() else { continue };
             nots.extend(&self.script.implicit);
@@ -180,8 +183,8 @@ impl<'a> Engine<'a> {
     }
 
     fn require(&mut self, directive: &'a Directive<'a>, from: usize, repetition: usize) -> Step<Range<usize>> {
-        self.search(directive, from..self.end, repetition)?.ok_or_else(|| {
-            self.record(directive, Verdict::Missing, from..self.end, repetition);
+        self.search(directive, from..self.block.end, repetition)?.ok_or_else(|| {
+            self.record(directive, Verdict::Missing, from..self.block.end, repetition);
             Stop::Failed
         })
     }
@@ -207,14 +210,23 @@ impl<'a> Engine<'a> {
     fn record(&mut self, directive: &'a Directive<'a>, verdict: Verdict<'a>, range: Range<usize>, repetition: usize) {
         let pieces = self.script.pieces(directive);
         let uses = pieces.iter().filter_map(|piece| self.matcher.value(piece, &mut Vec::new())).collect();
-        let mut finding = Finding { directive, verdict, range, repetition, uses, captures: Vec::new(), context: None };
+        let mut finding = Finding {
+            directive,
+            label: self.label,
+            verdict,
+            range,
+            repetition,
+            uses,
+            captures: Vec::new(),
+            context: None,
+        };
         if finding.was_found() {
             finding.captures = self.matcher.captured();
         }
         if finding.is_failure() && self.detail.contexts > 0 {
             self.detail.contexts -= 1;
             finding.context =
-                Some(Box::new(Context { variables: self.matcher.variables.clone(), block_end: self.end }));
+                Some(Box::new(Context { variables: self.matcher.variables.clone(), block: self.block.clone() }));
         }
         self.findings.push(finding);
     }

@@ -30,6 +30,8 @@ pub enum Verdict<'a> {
 #[derive(Debug)]
 pub struct Finding<'a> {
     pub directive: &'a Directive<'a>,
+    /// The last label before the directive.
+    pub label: Option<&'a Directive<'a>>,
     pub verdict: Verdict<'a>,
     /// In the input: the match if there is one, and otherwise what was searched.
     pub range: Range<usize>,
@@ -47,8 +49,8 @@ pub struct Finding<'a> {
 #[derive(Debug)]
 pub struct Context<'a> {
     pub variables: Variables<'a>,
-    /// Where in the input the failed block ends.
-    pub block_end: usize,
+    /// The part of the input that the failed block had.
+    pub block: Range<usize>,
 }
 
 impl Finding<'_> {

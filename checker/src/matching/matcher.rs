@@ -106,7 +106,7 @@ impl<'a> Matcher<'a> {
                     groups += fragment.groups;
                 }
                 Piece::Use { .. } | Piece::Number(_) => nodes.push(match self.value(piece, &mut Vec::new()) {
-                    Some((_, value)) => Node::literal(&Cow::from(value), ignore_case),
+                    Some((_, value)) => Node::literal(value.as_bytes(), ignore_case),
                     None => Node::wildcard(),
                 }),
                 Piece::Repeat { slot, .. } => {

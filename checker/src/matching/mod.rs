@@ -6,6 +6,6 @@ mod matcher;
 mod variables;
 
 pub use engine::{Detail, run};
-pub use finding::{Finding, Verdict};
+pub use finding::{Context, Finding, Verdict};
 pub use matcher::Matcher;
 pub use variables::{Value, Variables};

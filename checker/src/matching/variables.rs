@@ -15,6 +15,15 @@ pub enum Value<'a> {
     Number(String),
 }
 
+impl Value<'_> {
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::String(text) => text,
+            Self::Number(text) => text.as_bytes(),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Variables<'a> {
     strings: Vec<Option<&'a [u8]>>,

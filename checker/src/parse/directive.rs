@@ -192,7 +192,8 @@ impl<'a> Iterator for Scanner<'a> {
                     self.line += count_newlines(&self.text[self.counted_to..start]);
                     self.counted_to = start;
                     let written = &self.text[start..self.text.len() - after.len()];
-                    let body = self.finish_line(after);
+                    // When the file ends right at the colon, LLVM takes all after the prefix for the pattern.
+                    let body = self.finish_line(if after.is_empty() { rest } else { after });
                     return Some(Found { prefix_index, prefix, written, head, body, line: self.line });
                 }
                 _ => self.at = start + length + rest.take_while(is_word_byte).len(),

@@ -6,6 +6,6 @@ mod pattern;
 mod script;
 mod symbols;
 
-pub use pattern::{Capture, Piece};
+pub use pattern::{Capture, Piece, has_blocks};
 pub use script::{Define, Directive, Rejection, Script};
 pub use symbols::LINE_SLOT;

@@ -160,7 +160,8 @@ impl<'a> Parser<'a, '_> {
         let mut value = self.operand("operand")?;
         self.rest.skip_blanks();
         while self.rest.first().is_some_and(|next| !closers.contains(next)) {
-            value = self.infix(start, value)?;
+            // In parentheses, LLVM places a clash of formats at the operator.
+            value = self.infix(if closers == b")" { self.rest } else { start }, value)?;
             self.rest.skip_blanks();
         }
         self.depth -= 1;

@@ -79,6 +79,7 @@ pub struct Script<'a> {
 impl<'a> Script<'a> {
     pub fn parse(sources: &'a Sources<'a>) -> Result<Self, Rejection<'a>> {
         let options = sources.options;
+        options.validate_prefixes().map_err(Rejection::Message)?;
         let mut script = Self {
             options,
             patterns: Patterns::new(options.ignore_case),
@@ -101,6 +102,19 @@ impl<'a> Script<'a> {
 
     pub fn pieces(&self, directive: &Directive) -> &[Piece<'a>] {
         &self.patterns.pieces[directive.pieces.clone()]
+    }
+
+    /// The pieces less those that were not written: `EMPTY`'s, and the anchors of a full line.
+    pub fn written_pieces(&self, directive: &Directive) -> &[Piece<'a>] {
+        match (self.pieces(directive), directive.form.kind) {
+            (_, Kind::Empty) => &[],
+            ([_, written @ .., _], kind) if self.covers_line(kind) => written,
+            (pieces, _) => pieces,
+        }
+    }
+
+    fn covers_line(&self, kind: Kind) -> bool {
+        self.options.match_full_lines && kind != Kind::Not
     }
 
     /// Whether LLVM would search for the pattern as it stands rather than as a regular expression.
@@ -190,6 +204,9 @@ impl<'a> Script<'a> {
             Head::BadNot => return fail(body, format!("unsupported -NOT combo on prefix '{prefix}'")),
             Head::BadCount => return fail(body, format!("invalid count in -COUNT specification on prefix '{prefix}'")),
         };
+        if form.kind == Kind::Empty && !body.is_empty() && body.as_ptr_range().end == written.as_ptr_range().end {
+            return fail(body, format!("found '{prefix}-EMPTY:' at the end of a file that has no final newline"));
+        }
         if !self.keeps_outer_blanks() {
             body.skip_blanks();
         }
@@ -231,7 +248,7 @@ impl<'a> Script<'a> {
                 self.patterns.pieces.push(Piece::Text(pattern));
                 Ok(())
             }
-            (kind, _) if self.options.match_full_lines && kind != Kind::Not => self.full_line(pattern, line),
+            (kind, _) if self.covers_line(kind) => self.full_line(pattern, line),
             _ => self.patterns.parse(pattern, line),
         };
         (Directive { form, prefix, pattern, line, pieces: first..self.patterns.pieces.len() }, result)

@@ -23,19 +23,21 @@ pub enum Level {
     Note,
 }
 
-/// Prints one message about `range` of `source`.
-pub fn message(out: &mut Painter, source: &Source, range: Range<usize>, level: Level, text: &str) {
-    let line = line_around(&source.text, range.start);
-    out.paint(
-        Color::Bold,
-        format!("{}:{}:{}: ", source.name, source.line_of(range.start), range.start - line.start + 1),
-    );
+/// Prints the first line of a message about the place `at` in `source`.
+pub fn heading(out: &mut Painter, source: &Source, at: usize, level: Level, text: &str) {
+    out.paint(Color::Bold, format!("{}:{}:{}: ", source.name, source.line_of(at), source.column_of(at)));
     match level {
         Level::Error => out.paint(Color::Red, "error: "),
         Level::Remark => out.paint(Color::Blue, "remark: "),
         Level::Note => out.paint(Color::Gray, "note: "),
     }
     out.paint(Color::Bold, format!("{text}\n"));
+}
+
+/// Prints a whole message about `range` of `source`.
+pub fn message(out: &mut Painter, source: &Source, range: Range<usize>, level: Level, text: &str) {
+    heading(out, source, range.start, level, text);
+    let line = line_around(&source.text, range.start);
     let mut marks = Vec::new();
     let mut column = 0;
     for at in line.start..=line.end {

@@ -5,6 +5,8 @@ mod distance;
 pub mod dump;
 mod guess;
 pub mod paint;
+pub mod rich;
+pub mod snippet;
 
 use crate::matching::Finding;
 use crate::parse::Script;

@@ -1,0 +1,184 @@
+//! Finds checks that FileCheck passes over in silence, and that therefore can never fail.
+//!
+//! ```
+//! use rir_checker::Options;
+//! use rir_checker::lint::{Kind, Use, Uses, lint};
+//!
+//! let test = b"; RUN: opt -S %s | FileCheck %s\n; CHECK: define\n; CHECK-NOT ret void\n";
+//! let uses = Uses { known: vec![Use::new(1, &Options::default())], complete: true };
+//! let findings = lint(test, &uses);
+//! assert_eq!((findings[0].line, findings[0].kind), (3, Kind::MissingColon));
+//! ```
+
+mod comment;
+mod generated;
+mod prose;
+mod run_line;
+mod spelling;
+mod unused;
+
+use std::fmt;
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use self::spelling::Reading;
+use crate::options::Options;
+use crate::report::classic::{self, Level};
+use crate::report::paint::Painter;
+use crate::report::snippet::Snippet;
+use crate::report::{Format, Style};
+use crate::source::Source;
+use crate::text::{Consume, is_word_byte, offset_in};
+
+/// A comment with this, on the line before a finding, waives it. A kind may follow.
+const WAIVER: &str = "rir-lint: allow";
+
+/// One run of FileCheck that takes its directives from the test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Use {
+    /// The number of its RUN line.
+    pub line: usize,
+    /// Its check prefixes, with the default filled in.
+    pub prefixes: Vec<String>,
+    /// Its comment prefixes, with the defaults filled in.
+    pub comment_prefixes: Vec<String>,
+}
+
+impl Use {
+    /// The use on RUN line `line`, whose flags came to `options`.
+    pub fn new(line: usize, options: &Options) -> Self {
+        let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
+        Self { line, prefixes: owned(options.check_prefixes()), comment_prefixes: owned(options.comment_prefixes()) }
+    }
+}
+
+/// What the caller knows of how FileCheck is run on a test.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Uses {
+    /// The runs that it could make out.
+    pub known: Vec<Use>,
+    /// Whether those are all. If not, no prefix is reported as unused.
+    pub complete: bool,
+}
+
+/// The kinds of finding. `Display` gives the name that a waiver uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// `CHECK-NOT ret`
+    MissingColon,
+    /// `CHECK : ret`
+    SpaceBeforeColon,
+    /// `CHECk: ret`
+    WrongCase,
+    /// `CHEKC: ret`, `CHECK-NEXR: ret`
+    Typo,
+    /// `CHECK-DAG-SAME: ret`
+    ImpossibleCombination,
+    /// Directives under a prefix that no RUN line uses.
+    UnusedPrefix,
+    /// Directives in a file on which nothing runs FileCheck.
+    NeverChecked,
+    /// `RUN opt ...`
+    MistypedRun,
+    /// A function of a generated test that one RUN line does not check.
+    UncheckedFunction,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::MissingColon => "missing-colon",
+            Self::SpaceBeforeColon => "space-before-colon",
+            Self::WrongCase => "wrong-case",
+            Self::Typo => "typo",
+            Self::ImpossibleCombination => "impossible-combination",
+            Self::UnusedPrefix => "unused-prefix",
+            Self::NeverChecked => "never-checked",
+            Self::MistypedRun => "mistyped-run",
+            Self::UncheckedFunction => "unchecked-function",
+        })
+    }
+}
+
+/// A check that can never fail.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// From 1.
+    pub line: usize,
+    /// In bytes, from 1.
+    pub column: usize,
+    /// The bytes of the test that are at fault.
+    pub span: Range<usize>,
+    /// Which mistake it is.
+    pub kind: Kind,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub fix: String,
+}
+
+/// A finding whose place is still a slice of the test.
+struct Mistake<'a> {
+    at: &'a [u8],
+    kind: Kind,
+    message: String,
+    fix: String,
+}
+
+/// The findings in the text of a test, in order, less those that it waives.
+pub fn lint(text: &[u8], uses: &Uses) -> Vec<Finding> {
+    let names = spelling::Names::new(uses);
+    let (mut mistakes, mut strangers) = (Vec::new(), Vec::new());
+    for comment in comment::comments(text, &names) {
+        mistakes.extend(run_line::check(&comment));
+        match names.read(&comment) {
+            Reading::Harmless => {}
+            Reading::Mistake(mistake) => mistakes.push(mistake),
+            Reading::Stranger(stranger) => strangers.push(stranger),
+        }
+    }
+    if uses.complete {
+        mistakes.extend(unused::check(&strangers, uses));
+    }
+    mistakes.extend(generated::check(text, uses));
+    if mistakes.is_empty() {
+        return Vec::new();
+    }
+    let source = Source::new("", text.to_vec());
+    let place = |Mistake { at, kind, message, fix }| {
+        let start = offset_in(text, at);
+        let (line, column) = (source.line_of(start), source.column_of(start));
+        Finding { line, column, span: start..start + at.len(), kind, message, fix }
+    };
+    let mut findings: Vec<_> = mistakes.into_iter().map(place).filter(|finding| !is_waived(&source, finding)).collect();
+    findings.sort_by_key(|finding| finding.span.start);
+    findings
+}
+
+fn is_waived(source: &Source, finding: &Finding) -> bool {
+    let above = &source.text[source.start_of_line(finding.line - 1)..source.start_of_line(finding.line)];
+    above.split_once_str(WAIVER).is_some_and(|(_, mut rest)| {
+        rest.skip_blanks();
+        let kind = rest.take_while(is_word_byte);
+        kind.is_empty() || kind == finding.kind.to_string().as_bytes()
+    })
+}
+
+/// Renders the findings that [`lint`] gave for `text`, the contents of the file `name`.
+pub fn render(name: &str, text: &[u8], findings: &[Finding], style: Style) -> String {
+    let source = Source::new(name, text.to_vec());
+    let mut rendered = Vec::new();
+    let out = &mut Painter { out: &mut rendered, enabled: style.color };
+    for Finding { span, kind, message, fix, .. } in findings {
+        let message = format!("{message} [{kind}]");
+        match style.format {
+            Format::Classic => {
+                classic::message(out, &source, span.clone(), Level::Error, &message);
+                classic::heading(out, &source, span.start, Level::Note, fix);
+            }
+            Format::Rich => out.plain(Snippet::error(message, &source, span.clone(), fix).render(style)),
+        }
+    }
+    String::from_utf8_lossy(&rendered).into_owned()
+}

@@ -1,0 +1,47 @@
+//! Telling a pattern from a sentence that happens to start like a directive.
+
+use bstr::ByteSlice;
+
+use super::comment::Comment;
+use crate::parse::has_blocks;
+
+/// Words that sentences have and compiler output hardly does.
+const ENGLISH: &str = "the that this these those is are was were be been we it its should would will can cannot \
+    could must does do doesn don has have had if whether when which because but than of only also there here how \
+    what why lines directive directives checks above below";
+/// Words that say little inside a line, but give a sentence away when they come right after its subject.
+const CONNECTIVES: &str = "a an and or to in on for with without as by from all no not both each line uses needs";
+
+fn is_among(word: &[u8], list: &str) -> bool {
+    list.split(' ').any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+/// The parts of `text` that could be English words.
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.fields().map(|field| field.split_str("'").next().unwrap_or(field).trim_end_with(|end| ".,:;?!".contains(end)))
+}
+
+pub fn has_english(text: &[u8]) -> bool {
+    words(text).any(|word| is_among(word, ENGLISH))
+}
+
+/// Whether `text` has what only a pattern would: a block, or a name with a sigil.
+pub fn looks_like_pattern(text: &[u8]) -> bool {
+    let has_sigil = text.windows(2).any(|pair| b"%@".contains(&pair[0]) && pair[1].is_ascii_alphanumeric());
+    has_blocks(text) || has_sigil && !has_english(text)
+}
+
+/// Whether a comment whose first word could be a directive goes on as a sentence.
+pub fn is_sentence(comment: &Comment) -> bool {
+    if has_blocks(comment.rest) {
+        return false;
+    }
+    let continues_sentence = comment.text_above.is_some_and(|above| {
+        has_english(above)
+            && above.trim_ascii_end().last().is_some_and(|last| last.is_ascii_alphabetic() || *last == b',')
+    });
+    let starts_like_one = comment.rest.starts_with(b"'")
+        || comment.rest.starts_with(b",")
+        || words(comment.rest).next().is_some_and(|word| is_among(word, CONNECTIVES));
+    has_english(comment.rest) || (starts_like_one || continues_sentence) && !looks_like_pattern(comment.rest)
+}

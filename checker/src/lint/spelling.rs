@@ -1,0 +1,208 @@
+//! Comments that are almost directives.
+
+use bstr::ByteSlice;
+use strsim::osa_distance;
+
+use super::comment::Comment;
+use super::prose::{has_english, is_sentence, looks_like_pattern};
+use super::unused::Stranger;
+use super::{Kind, Mistake, Uses};
+use crate::parse::directive::{SUFFIXES, read_head};
+use crate::parse::has_blocks;
+use crate::text::is_word_byte;
+
+pub enum Reading<'a> {
+    Harmless,
+    Mistake(Mistake<'a>),
+    /// Has the shape of a directive, under a prefix that is not in use.
+    Stranger(Stranger<'a>),
+}
+
+/// The prefixes of all the uses of a test.
+pub struct Names<'u> {
+    /// Longest first.
+    prefixes: Vec<&'u str>,
+    comment_prefixes: Vec<&'u str>,
+    is_complete: bool,
+}
+
+/// Splits `A-B-NEXT` into `A-B` and `-NEXT`. The suffix is empty if there is none.
+fn split_suffix(word: &str) -> (&str, &str) {
+    let is_count = |digits: &str| digits.parse::<u32>().is_ok();
+    let prefix = match word.rsplit_once('-') {
+        Some((front, last)) if SUFFIXES.iter().any(|(suffix, _)| *suffix == last) => front,
+        Some((front, last)) if is_count(last) => front.strip_suffix("-COUNT").unwrap_or(word),
+        _ => word,
+    };
+    word.split_at(prefix.len())
+}
+
+/// The suffix that `text`, which comes after a prefix and is in upper case, was meant to be.
+fn nearest_suffix(text: &str) -> Option<String> {
+    let bare = text.trim_matches(['-', '_']);
+    if let Some(count) = bare.strip_prefix("COUNT").map(|rest| rest.trim_start_matches(['-', '_'])) {
+        return count
+            .bytes()
+            .all(|byte| byte.is_ascii_digit())
+            .then(|| format!("-COUNT-{}", if count.is_empty() { "n" } else { count }));
+    }
+    if let Some((name, count)) = bare.split_once('-') {
+        return (osa_distance(name, "COUNT") == 1 && count.parse::<u32>().is_ok()).then(|| format!("-COUNT-{count}"));
+    }
+    let distances = SUFFIXES.iter().map(|(suffix, _)| (osa_distance(bare, suffix), suffix));
+    distances.min().filter(|(distance, _)| *distance <= 1).map(|(_, suffix)| format!("-{suffix}"))
+}
+
+/// The first suffix, if `text` is two or more of them.
+fn first_of_several(mut text: &str) -> Option<&str> {
+    let mut suffixes = Vec::new();
+    while let (front, suffix) = split_suffix(text)
+        && !suffix.is_empty()
+    {
+        suffixes.push(suffix);
+        text = front;
+    }
+    suffixes.last().copied().filter(|_| text.is_empty() && suffixes.len() > 1)
+}
+
+impl<'u> Names<'u> {
+    pub fn new(uses: &'u Uses) -> Self {
+        let mut prefixes: Vec<&str> = uses.known.iter().flat_map(|one| &one.prefixes).map(String::as_str).collect();
+        let comments = uses.known.iter().flat_map(|one| &one.comment_prefixes).map(String::as_str);
+        if !uses.complete {
+            prefixes.push("CHECK");
+        }
+        prefixes.retain(|prefix| !prefix.is_empty());
+        prefixes.sort_by_key(|prefix| (std::cmp::Reverse(prefix.len()), *prefix));
+        prefixes.dedup();
+        Self { prefixes, comment_prefixes: comments.chain(["COM", "RUN"]).collect(), is_complete: uses.complete }
+    }
+
+    /// Whether FileCheck takes notice of `text`, if only to reject it.
+    pub fn starts_directive(&self, text: &[u8]) -> bool {
+        let mut tails = self.prefixes.iter().filter_map(|prefix| text.strip_prefix(prefix.as_bytes()));
+        tails.any(|mut tail| read_head(&mut tail).is_some())
+    }
+
+    /// Whether a working directive comes later in the line, as in `AVX only: CHECK: ...`.
+    fn has_directive(&self, text: &[u8]) -> bool {
+        (1..text.len()).any(|at| !is_word_byte(text[at - 1]) && self.starts_directive(&text[at..]))
+    }
+
+    pub fn read<'a>(&self, comment: &Comment<'a>) -> Reading<'a> {
+        let Ok(word) = str::from_utf8(comment.word) else { return Reading::Harmless };
+        if self.comment_prefixes.contains(&word) {
+            return Reading::Harmless;
+        }
+        let (prefix, suffix) = split_suffix(word);
+        let has_colon = comment.rest.starts_with(b":") || comment.rest.starts_with(b"{LITERAL}:");
+        let problem = if self.prefixes.contains(&prefix) {
+            bad_punctuation(comment, word, !suffix.is_empty())
+        } else if comment.after_colon().is_some() || has_colon || !suffix.is_empty() || has_blocks(comment.rest) {
+            self.bad_name(comment, word)
+        } else {
+            return Reading::Harmless;
+        };
+        match problem {
+            None if !has_colon => Reading::Harmless,
+            _ if self.has_directive(comment.rest) => Reading::Harmless,
+            None => Reading::Stranger(Stranger::new(comment, prefix, &self.prefixes)),
+            Some((kind, reason, fix)) => {
+                let message = format!("FileCheck ignores `{word}`: {reason}");
+                Reading::Mistake(Mistake { at: comment.word, kind, message, fix })
+            }
+        }
+    }
+
+    /// What is wrong with a word that is no prefix in use, with or without a suffix.
+    fn bad_name(&self, comment: &Comment, word: &str) -> Option<Problem> {
+        let upper = word.to_ascii_uppercase();
+        let (prefix, suffix) = split_suffix(&upper);
+        let has_colon = comment.after_colon().is_some();
+        if !has_colon && is_sentence(comment) {
+            return None;
+        }
+        let is_pattern = looks_like_pattern(comment.rest) || comment.is_among_directives && !has_english(comment.rest);
+        let is_shouted = word.bytes().filter(u8::is_ascii_uppercase).count() > 1;
+        if let Some(meant) = self.prefixes.iter().find(|known| known.eq_ignore_ascii_case(prefix)) {
+            let is_directive = has_colon && (is_shouted || is_pattern) || !suffix.is_empty();
+            return is_directive.then(|| (Kind::WrongCase, "its case is wrong", write(meant, suffix)));
+        }
+        if !is_shouted {
+            return None;
+        }
+        let mut tails = self.prefixes.iter().filter_map(|known| Some((known, word.strip_prefix(known)?)));
+        let bad_suffix = tails.find_map(|(known, tail)| {
+            let tail = tail.to_ascii_uppercase();
+            if let Some(first) = first_of_several(&tail) {
+                let fix = format!("use one suffix, such as `{known}{first}:`");
+                return Some((Kind::ImpossibleCombination, "a directive has only one suffix", fix));
+            }
+            let meant = if tail == "-" { String::new() } else { nearest_suffix(&tail)? };
+            Some((Kind::Typo, "there is no such suffix", write(known, &meant)))
+        });
+        bad_suffix.or_else(|| {
+            let meant = self.prefixes.iter().find(|known| self.is_slip(prefix, known))?;
+            let is_directive = !suffix.is_empty() || is_pattern || *meant == "CHECK" && !has_english(comment.rest);
+            is_directive.then(|| (Kind::Typo, "no RUN line has that prefix", write(meant, suffix)))
+        })
+    }
+
+    /// Whether `written` is a slip of the fingers for `known` rather than a prefix of its own, as
+    /// `AVX1` is beside `AVX2` and `CHECK-B` beside `CHECK-A`.
+    fn is_slip(&self, written: &str, known: &str) -> bool {
+        let letters = |text: &str| {
+            let mut letters: Vec<_> = text.bytes().filter(|byte| !b"-_".contains(byte)).collect();
+            letters.sort_unstable();
+            letters
+        };
+        if known.len() < 4 || written.len().abs_diff(known.len()) > 1 {
+            return false;
+        }
+        let distance = osa_distance(written, known);
+        let has_digit = |text: &str| text.bytes().any(|byte| byte.is_ascii_digit());
+        let is_affix =
+            written.starts_with(known) && !written.ends_with(&known[known.len() - 1..]) || written.starts_with('X');
+        let is_scrambled = distance <= 2 && letters(written) == letters(known);
+        let is_near = distance == 1 && !has_digit(written) && !is_affix && known == "CHECK";
+        is_near || is_scrambled && (self.is_complete || known == "CHECK")
+    }
+}
+
+/// The kind, the reason and the fix.
+type Problem = (Kind, &'static str, String);
+
+fn write(prefix: &str, suffix: &str) -> String {
+    format!("write `{prefix}{suffix}:`")
+}
+
+/// What is wrong after a word that is a directive's name.
+fn bad_punctuation(comment: &Comment, word: &str, has_suffix: bool) -> Option<Problem> {
+    let rest = comment.rest;
+    if comment.after_colon().is_some() {
+        return Some((Kind::SpaceBeforeColon, "there is a space before its colon", write(word, "")));
+    }
+    if rest.starts_with(b"{") && !rest.starts_with(b"{{") && rest.contains_str("}:") {
+        return Some((Kind::Typo, "the only modifier is LITERAL", write(word, "{LITERAL}")));
+    }
+    let (second, after) = rest.trim_ascii_start().split_once_str(":").unwrap_or_default();
+    if !has_suffix
+        && let Some((suffix, _)) =
+            SUFFIXES.iter().find(|(suffix, _)| suffix.as_bytes() == second.trim_start_with(|c| c == '-' || c == ' '))
+    {
+        return (!has_english(after))
+            .then(|| (Kind::Typo, "its suffix needs a hyphen and no space", write(word, &format!("-{suffix}"))));
+    }
+    let is_meant = match rest.trim_ascii() {
+        [] => word.ends_with("-EMPTY"),
+        _ if is_sentence(comment) => false,
+        _ if has_suffix => true,
+        _ if !comment.has_leader => has_blocks(rest),
+        text => {
+            looks_like_pattern(text)
+                || comment.is_among_directives
+                || word.starts_with("CHECK") && !text.ends_with(b".")
+        }
+    };
+    is_meant.then(|| (Kind::MissingColon, "it has no colon", write(word, "")))
+}

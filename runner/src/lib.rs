@@ -1,1 +1,28 @@
 //! A fast test runner for compilers: lit, FileCheck, check updates and translation validation in one tool.
+//!
+//! A test goes through the modules in this order:
+//!
+//! 1. [`suite`] finds it, and reads the configs that apply to it.
+//! 2. [`schedule`] decides whether and when it runs.
+//! 3. [`script`] turns its RUN lines into commands.
+//! 4. [`execute`] runs those in the shell, and makes a [`record::Record`] of the result.
+//! 5. [`report`] shows the record and writes it to files.
+//!
+//! [`cli`] joins them into the commands of `rir-lit`. [`standalone`] is the `main` of the other programs.
+
+pub mod cli;
+pub mod error;
+pub mod execute;
+mod files;
+pub mod lint;
+pub mod messages;
+pub mod record;
+pub mod report;
+pub mod schedule;
+pub mod script;
+pub mod standalone;
+pub mod suite;
+
+/// The stack of a thread that runs the optimizer or the validator, which recurse over their input.
+/// Only the part that is used takes memory.
+const STACK_SIZE: usize = 256 << 20;

@@ -1,0 +1,77 @@
+//! The `rir-lit` program: its command line, and a module for each command.
+
+mod init;
+mod lint;
+mod list;
+mod output;
+mod run;
+mod words;
+
+use std::process::ExitCode;
+
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::error::Result;
+use crate::{messages, standalone};
+
+const EXAMPLES: &str = "\
+Examples:
+  rir-lit suites/                          run a suite
+  rir-lit -sv build/test                   run an existing lit suite, as with lit
+  rir-lit --build build llvm/test/Analysis name tests by their source path
+  rir-lit --opt build/bin/opt fold.ll      run one file with your own opt
+
+Exit status: 0 if green, 1 if a test failed, 2 for bad usage, a bad config or no test.";
+
+/// Runs lit tests: RUN lines checked by FileCheck. It takes lit's flags and reads lit's configs.
+#[derive(Parser)]
+#[command(name = "rir-lit", version, after_help = EXAMPLES)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, disable_help_subcommand = true)]
+#[command(args_override_self = true, infer_long_args = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::RunArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find checks that can never fail
+    Lint(lint::LintArgs),
+    /// Write a starter lit.yaml and a first test
+    Init(init::InitArgs),
+}
+
+/// How a command ended, if it got as far as a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verdict {
+    Green,
+    Red,
+    Interrupted { signal: i32 },
+}
+
+pub fn main() -> ExitCode {
+    standalone::keep_freed_memory();
+    let mut command = Cli::command();
+    let verdict = words::expanded(|word| command.find_subcommand(word).is_some())
+        .and_then(|words| dispatch(&command.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit())));
+    ExitCode::from(match verdict {
+        Ok(Verdict::Green) => 0,
+        Ok(Verdict::Red) => 1,
+        Ok(Verdict::Interrupted { signal }) => 128 + signal as u8,
+        Err(error) => {
+            messages::error(error);
+            2
+        }
+    })
+}
+
+fn dispatch(matches: &ArgMatches) -> Result<Verdict> {
+    let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    match cli.command {
+        None => run::run(&cli.run, matches),
+        Some(Command::Lint(args)) => lint::run(&args),
+        Some(Command::Init(args)) => init::run(&args),
+    }
+}

@@ -1,0 +1,176 @@
+//! The main command: discover, select, run, report.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use clap::ArgMatches;
+
+use super::Verdict;
+use super::list::ListArgs;
+use super::output::{Display, OutputArgs};
+use crate::error::{Error, Result};
+use crate::execute::{ExecutionOptions, Executor, seconds};
+use crate::messages::{self, Level};
+use crate::record::{Code, Record};
+use crate::report::{Event, Reporter, Summary, Terminal, emit};
+use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, count_from};
+use crate::suite::python::LitOptions;
+use crate::suite::{Discovered, SuiteOptions, discover};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct RunArgs {
+    /// Tests, and folders to search for tests
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// How many tests run at once [env: LIT_MAX_WORKERS] [default: one for each core]
+    #[arg(short = 'j', long, alias = "threads", value_name = "N")]
+    workers: Option<NonZeroUsize>,
+    /// Stop after this many failures
+    #[arg(long, value_name = "N")]
+    max_failures: Option<NonZeroUsize>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    max_time: Option<Duration>,
+    /// Name a test each time it has run this much longer
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    slow_after: Duration,
+    /// Exit with 0 even if tests fail
+    #[arg(long)]
+    ignore_fail: bool,
+    /// Leave the record of test times as it is
+    #[arg(long, conflicts_with = "time_tests")]
+    skip_test_time_recording: bool,
+    #[command(flatten)]
+    suites: SuiteOptions,
+    #[command(flatten)]
+    selection: SelectionOptions,
+    #[command(flatten)]
+    execution: ExecutionOptions,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    list: ListArgs,
+    #[command(flatten)]
+    python: PythonArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Passed on to Python's lit")]
+struct PythonArgs {
+    /// Have Python's lit run the tests, under valgrind
+    #[arg(long)]
+    vg: bool,
+    /// Check for leaks under valgrind
+    #[arg(long)]
+    vg_leak: bool,
+    /// An argument for valgrind
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    vg_arg: Vec<String>,
+    /// Run the cases of a GoogleTest program in shards [default]
+    #[arg(long, overrides_with = "no_gtest_sharding")]
+    gtest_sharding: bool,
+    /// Run each GoogleTest program whole
+    #[arg(long)]
+    no_gtest_sharding: bool,
+    /// Say which Python configs are loaded
+    #[arg(long)]
+    debug: bool,
+}
+
+pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
+    let display = args.output.display(matches);
+    let workers = count_from(args.workers, "LIT_MAX_WORKERS")?;
+    let workers = workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZeroUsize::get));
+    let found = discover(&args.paths, &args.suites, &args.lit_options(display.level))?;
+    if args.list.show(&found) {
+        return Ok(Verdict::Green);
+    }
+    if let Some(test) = found.tests.iter().find(|test| args.python.vg && !test.suite.kind.is_lit()) {
+        return Err(Error::new(format!("--vg needs a Python config, which the suite '{}' lacks", test.suite.name)));
+    }
+    let history = History::read(&found.suites(), display.level);
+    let selection = args.selection.select(&found.tests, &history, display.level)?;
+    let mut reporters = args.reporters(&display, &selection, history);
+
+    let began = Instant::now();
+    let ending = args.execute(&found, &selection, workers, &display, &mut reporters)?;
+    let elapsed = began.elapsed();
+    // Each report gets its chance, whatever happened to the one before.
+    let unwritten =
+        reporters.iter_mut().filter_map(|reporter| reporter.finish(elapsed).err()).map(messages::error).count();
+    Ok(match ending {
+        Ending { stop: Some(Stop::Signal(signal)), .. } => Verdict::Interrupted { signal },
+        _ if unwritten > 0 => Verdict::Red,
+        Ending { failures: 0, .. } => Verdict::Green,
+        _ if args.ignore_fail => {
+            display.level.warn("exiting with status 0 instead of 1 because '--ignore-fail' was specified");
+            Verdict::Green
+        }
+        _ => Verdict::Red,
+    })
+}
+
+impl RunArgs {
+    fn lit_options(&self, level: Level) -> LitOptions {
+        LitOptions {
+            diagnostic_level: level,
+            valgrind: self.python.vg,
+            valgrind_leak_check: self.python.vg_leak,
+            valgrind_args: self.python.vg_arg.clone(),
+            no_execute: self.execution.no_execute,
+            retries: self.execution.max_retries_per_test,
+            debug: self.python.debug,
+            order: match self.selection.order() {
+                Order::Lexical => "lexical",
+                Order::Random => "random",
+                Order::Smart => "smart",
+            },
+            per_test_coverage: self.execution.per_test_coverage,
+            gtest_sharding: !self.python.no_gtest_sharding,
+        }
+    }
+
+    fn reporters(&self, display: &Display, selection: &Selection<'_>, history: History) -> Vec<Box<dyn Reporter>> {
+        let mut summary = Summary::new(display.summary.clone());
+        if selection.is_shard {
+            summary.count_excluded(selection.excluded.len());
+        }
+        let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(display.terminal)), Box::new(summary)];
+        if !self.skip_test_time_recording && !self.execution.no_execute {
+            reporters.push(Box::new(history));
+        }
+        reporters.extend(self.output.report_files());
+        reporters
+    }
+
+    fn execute(
+        &self,
+        found: &Discovered,
+        selection: &Selection<'_>,
+        workers: usize,
+        display: &Display,
+        reporters: &mut [Box<dyn Reporter>],
+    ) -> Result<Ending> {
+        let tests = &selection.selected;
+        // The reports of shards are joined later, so each leaves out the tests of the others.
+        for test in selection.excluded.iter().filter(|_| !selection.is_shard) {
+            emit(reporters, Event::Recorded(&Record::of(test, Code::Excluded, "")));
+        }
+        if tests.is_empty() {
+            return Ok(Ending { failures: 0, stop: None });
+        }
+        let executor = Executor::new(found, &self.suites, &self.execution, display.terminal.color);
+        let (selected, discovered, tools) = (tests.len(), found.tests.len(), &executor.describe_tools(tests));
+        emit(reporters, Event::Started { selected, discovered, workers: workers.min(selected), tools });
+        let limits = Limits {
+            workers,
+            max_failures: self.max_failures.map(NonZeroUsize::get),
+            max_time: self.max_time,
+            slow_after: self.slow_after,
+        };
+        let (run_test, abort) = (&|test: &_| executor.run(test), &|| executor.abort());
+        Schedule { tests, groups: &found.groups, limits, run_test, abort }.run(reporters)
+    }
+}

@@ -1,0 +1,174 @@
+//! A test's output: its commands, what they printed, what went wrong, and how to see it again.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+use rir_checker::Style;
+use rir_checker::lint::{self, Finding};
+use rir_shell::{CommandRecord, Outcome, Transcript, quote};
+
+use crate::files;
+use crate::record::{Attempts, Code, Place, Record};
+use crate::script::Command;
+use crate::suite::Test;
+
+/// How much of each end of a stream is shown.
+const SHOWN_BYTES: usize = 32 << 10;
+/// Past this much output, the streams of commands that succeeded are left out.
+const CROWDED: usize = 256 << 10;
+
+pub(super) struct Explanation<'t> {
+    test: &'t Test,
+    time_limit: Option<Duration>,
+    text: String,
+    places: Vec<Place>,
+}
+
+impl<'t> Explanation<'t> {
+    pub fn new(test: &'t Test, time_limit: Option<Duration>) -> Self {
+        Self { test, time_limit, text: String::new(), places: Vec::new() }
+    }
+
+    /// `check_failures` are FileCheck's, each with the line of its RUN. `attempts` is set for a retried test.
+    pub fn add_attempt(
+        &mut self,
+        commands: &[Command],
+        transcript: &Transcript,
+        check_failures: Vec<(usize, Place)>,
+        attempts: Option<Attempts>,
+    ) {
+        if let Some(Attempts { made, allowed }) = attempts {
+            self.say(&format!("{}# Attempt {made} of {allowed}", if made > 1 { "\n" } else { "" }));
+        }
+        let fault = self.fault_of(&transcript.outcome);
+        let last_line = fault.as_ref().map_or(usize::MAX, |(line, _)| *line);
+        let mut records = transcript.commands.iter().peekable();
+        for command in commands.iter().take_while(|command| command.line.unwrap_or(0) <= last_line) {
+            match command.line {
+                Some(line) => self.text.extend(["# RUN: at line ", &line.to_string()]),
+                None => self.text.push_str("# preamble command line"),
+            }
+            let separator = if command.text.is_empty() { " has no command after substitutions" } else { "\n" };
+            self.text.extend([separator, &command.text, "\n"]);
+            while let Some(record) = records.next_if(|record| record.line <= command.line.unwrap_or(0)) {
+                self.add_command(record);
+            }
+        }
+        self.places.clear();
+        if let Some((line, message)) = fault {
+            self.places.extend(check_failures.into_iter().filter(|(run, _)| *run == line).map(|(_, place)| place));
+            self.add_fault(Some(line).filter(|&line| line > 0), &message);
+        }
+    }
+
+    fn fault_of(&self, outcome: &Outcome) -> Option<(usize, String)> {
+        Some(match outcome {
+            Outcome::Passed => return None,
+            Outcome::Failed { line, status } => (*line, format!("command {}", ending(*status))),
+            Outcome::TimedOut { line } => (*line, timeout_message(self.time_limit)),
+            Outcome::Interrupted { line } => (*line, "interrupted".to_owned()),
+            Outcome::SyntaxError { line, message } => (*line, format!("shell parser error: {message}")),
+            Outcome::Unresolved { line, message } | Outcome::HardFailure { line, message } => (*line, message.clone()),
+        })
+    }
+
+    fn add_command(&mut self, record: &CommandRecord) {
+        let is_silent = record.stdout.is_empty() && record.stderr.is_empty();
+        if record.status == 0 && (is_silent || self.text.len() > CROWDED) {
+            return;
+        }
+        let program = record.words.first().map(|word| word.to_string_lossy()).unwrap_or_default();
+        let program = program.rsplit('/').next().unwrap_or_default();
+        for (path, start) in &record.redirected {
+            self.add_stream(&format!("redirected output in {}", path.display()), start);
+        }
+        self.add_stream(&format!("stdout of {program}"), &record.stdout.bytes());
+        self.add_stream(&format!("stderr of {program}"), &record.stderr.bytes());
+        if record.status != 0 {
+            let words: Vec<String> =
+                record.words.iter().map(|word| quote(&word.to_string_lossy()).into_owned()).collect();
+            self.say(&format!("# {}: {}", ending(record.status), words.join(" ")));
+        }
+    }
+
+    fn add_stream(&mut self, title: &str, bytes: &[u8]) {
+        if bytes.trim_ascii().is_empty() {
+            return;
+        }
+        self.say(&format!("# {title}:"));
+        let text = |bytes| String::from_utf8_lossy(bytes);
+        if bytes.len() > 2 * SHOWN_BYTES {
+            self.say(&text(&bytes[..SHOWN_BYTES]));
+            self.say("# ... the middle of this output is left out ...");
+            self.say(&text(&bytes[bytes.len() - SHOWN_BYTES..]));
+        } else {
+            self.say(&text(bytes));
+        }
+    }
+
+    /// Says what is wrong, and where in the test.
+    pub fn add_fault(&mut self, line: Option<usize>, message: &str) {
+        let file = self.test.source();
+        let at_line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        self.say(&format!("{}{at_line}: error: {message}", files::shortened(&file).display()));
+        self.places.push(Place { file, line: line.unwrap_or(1), column: None, message: message.to_owned() });
+    }
+
+    pub fn add_findings(&mut self, source: &[u8], findings: &[Finding], style: Style) {
+        let file = self.test.source();
+        self.say("# checks that can never fail:");
+        self.say(&lint::render(&files::shortened(&file).to_string_lossy(), source, findings, style));
+        self.places.extend(findings.iter().map(|finding| Place {
+            file: file.clone(),
+            line: finding.line,
+            column: Some(finding.column),
+            message: finding.message.clone(),
+        }));
+    }
+
+    pub fn add_unexpected_pass(&mut self, xfail_line: Option<usize>) {
+        self.add_fault(xfail_line, "the test is expected to fail, but it passed");
+    }
+
+    fn say(&mut self, text: &str) {
+        self.text.extend([text.trim_end_matches('\n'), "\n"]);
+    }
+
+    /// `rerun` is the result of [`rerun_command`]. `has_color` says that the text may hold colours.
+    pub fn into_record(mut self, code: Code, rerun: &str, has_color: bool) -> Record {
+        let mut record = Record::of(self.test, code, "");
+        if code.is_failure() {
+            let path = self.test.suite.home.join(&self.test.path);
+            let path = files::shortened(&path).to_string_lossy();
+            let guard = if path.starts_with(['-', '@']) { "./" } else { "" };
+            self.say(&format!("\nTo reproduce: {rerun} {guard}{}", quote(&path)));
+            record.places = self.places;
+        }
+        if has_color && let Cow::Owned(plain) = without_colors(&self.text) {
+            record.colored_output = Some(std::mem::replace(&mut self.text, plain));
+        }
+        Record { output: self.text, ..record }
+    }
+}
+
+fn without_colors(text: &str) -> Cow<'_, str> {
+    static COLOR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").expect("a valid regex"));
+    if text.contains('\x1b') { COLOR.replace_all(text, "") } else { Cow::Borrowed(text) }
+}
+
+fn ending(status: i32) -> String {
+    if status < 0 { format!("was killed by signal {}", -status) } else { format!("failed with exit status {status}") }
+}
+
+pub(super) fn timeout_message(limit: Option<Duration>) -> String {
+    format!("Reached timeout of {} seconds", limit.unwrap_or_default().as_secs_f64())
+}
+
+/// This program as it was called, with `flags` and with the output of failures on.
+pub(super) fn rerun_command(flags: Vec<String>) -> String {
+    let program = std::env::args_os().next().map_or("rir-lit".to_owned(), |name| name.to_string_lossy().into_owned());
+    let words = [program, "-v".to_owned()].into_iter().chain(flags);
+    words.map(|word| quote(&word).into_owned()).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,240 @@
+//! Running one test: from its file to its [`Record`].
+//!
+//! [`Executor::run`] is the whole way. A caller that wants something else of a test, such as what
+//! would have reached FileCheck, takes the same steps with a hook of its own: [`Executor::prepare`],
+//! [`Executor::commands`], and [`Executor::attempt`] with a hook that wraps [`Executor::tools`].
+
+mod explain;
+mod options;
+mod prepare;
+mod tools;
+
+use std::fs;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rir_checker::{Format, Style};
+use rir_shell::{Hook, Launcher, LauncherOptions, Line, Outcome, Session, Shell, Transcript};
+use rir_tool::Cancel;
+
+pub use options::ExecutionOptions;
+pub(crate) use options::seconds;
+pub use prepare::{Prepared, Refusal};
+pub use tools::{Role, TestTools};
+
+use self::explain::Explanation;
+use self::options::XfailLists;
+use self::tools::ToolPolicy;
+use crate::lint;
+use crate::record::{Attempts, Code, Record};
+use crate::script::Command;
+use crate::suite::python::{Bridge, Delegation, TestHandle};
+use crate::suite::{Discovered, SuiteOptions, Test};
+
+/// What the tests of a run share.
+pub struct Executor<'a> {
+    found: &'a Discovered,
+    options: &'a ExecutionOptions,
+    xfail: XfailLists,
+    launcher: Launcher,
+    policy: ToolPolicy,
+    cancel: Cancel,
+    /// How diagnostics that people will read are rendered.
+    style: Style,
+    /// The command that runs a test again, without the test's path.
+    rerun: String,
+}
+
+impl<'a> Executor<'a> {
+    /// `color` says whether records carry a coloured copy of their output.
+    pub fn new(found: &'a Discovered, suites: &SuiteOptions, options: &'a ExecutionOptions, color: bool) -> Self {
+        let mut warm_names = options.warm.clone();
+        for name in found.tests.iter().flat_map(|test| &test.config.warm) {
+            if !warm_names.contains(name) {
+                warm_names.push(name.clone());
+            }
+        }
+        let scratch_dirs = [found.scratch.path()].into_iter().chain(suites.output_dir.as_deref()).map(Into::into);
+        let launcher = LauncherOptions { warm: !options.no_warm, warm_names, scratch_dirs: scratch_dirs.collect() };
+        Self {
+            found,
+            options,
+            xfail: options.xfail_lists(),
+            launcher: Launcher::new(launcher),
+            policy: ToolPolicy::default(),
+            cancel: Cancel::new(),
+            style: Style { format: Format::Rich, color, ..Style::default() },
+            rerun: explain::rerun_command([suites.words(), options.words()].concat()),
+        }
+    }
+
+    /// Stops every running test, which then counts as skipped.
+    pub fn abort(&self) {
+        self.cancel.cancel();
+        self.launcher.kill_all();
+    }
+
+    pub fn run(&self, test: &Test) -> Record {
+        let run = || match test.python.zip(self.found.python.as_ref()) {
+            Some((handle, python)) => self.delegate(test, handle, python),
+            None => self.run_script(test).unwrap_or_else(|refusal| self.refused(test, refusal)),
+        };
+        let mut record = panic::catch_unwind(AssertUnwindSafe(run))
+            .unwrap_or_else(|_| Record::of(test, Code::Unresolved, "rir-lit panicked. Please report this as a bug."));
+        record.explains_itself = !test.suite.kind.is_lit();
+        record
+    }
+
+    /// Runs `commands` once, in the test's shell, folder and environment, until they end or `cancel` stops them.
+    pub fn attempt(
+        &self,
+        prepared: &Prepared<'_>,
+        commands: &[Command],
+        hook: &dyn Hook,
+        cancel: &Cancel,
+    ) -> Transcript {
+        let Prepared { test, paths, .. } = prepared;
+        if let Err(cause) = fs::create_dir_all(paths.scratch_folder()) {
+            let message = format!("cannot create {}: {cause}", paths.scratch_folder());
+            return Transcript { commands: Vec::new(), outcome: Outcome::Unresolved { line: 0, message } };
+        }
+        let mut env = test.config.environment.clone();
+        env.set("LIT_CURRENT_TESTCASE", test.name());
+        let external = self.external_tools(test);
+        let mut session = Session::new(&self.launcher, paths.working_folder(), env);
+        session.pipefail = test.config.pipefail;
+        session.cancel = cancel.clone();
+        session.hook = Some(hook);
+        session.external = &external;
+        session.not_accepts_crash = test.suite.kind.predates(22);
+        if let Some(bash) = &test.config.bash {
+            session.shell =
+                Shell::External { bash: Some(bash.clone()), script: format!("{}.script", paths.scratch_stem).into() };
+        }
+        let lines = commands.iter().map(|command| Line { number: command.line.unwrap_or(0), text: &command.text });
+        session.run(&lines.collect::<Vec<_>>())
+    }
+
+    /// A token that stops at the test's time limit, counted from now, or when the run is aborted.
+    pub fn cancel_for(&self, test: &Test) -> Cancel {
+        let deadline = self.time_limit(test).and_then(|limit| Instant::now().checked_add(limit));
+        deadline.map_or_else(|| self.cancel.clone(), |deadline| self.cancel.with_deadline(deadline))
+    }
+
+    fn time_limit(&self, test: &Test) -> Option<Duration> {
+        let of_lit = test.suite.kind.is_lit().then(|| Duration::from_secs(self.found.lit.timeout));
+        self.options.timeout.or(test.config.timeout).or(of_lit).filter(|limit| !limit.is_zero())
+    }
+
+    fn run_script(&self, test: &Test) -> Result<Record, Refusal> {
+        if test.config.unsupported {
+            return Err(Refusal::unsupported("Test is unsupported"));
+        }
+        let prepared = self.prepare(test)?;
+        let expects_failure = self.expects_failure(&prepared)?;
+        if expects_failure && self.options.exclude_xfail {
+            return Ok(Record::of(test, Code::Excluded, "excluding XFAIL tests"));
+        }
+        prepared.check_applies()?;
+        if self.options.no_execute || test.suite.kind.is_lit() && self.found.lit.no_execute {
+            return Ok(Record::of(test, if expects_failure { Code::XPass } else { Code::Pass }, ""));
+        }
+        let commands = self.commands(&prepared)?;
+        let mut explanation = Explanation::new(test, self.time_limit(test));
+        let (outcome, attempts) = self.attempt_with_retries(&prepared, &commands, &mut explanation);
+        let mut code = code_of(&outcome, expects_failure, attempts.is_some());
+        if code == Code::XPass {
+            explanation.add_unexpected_pass(prepared.script.xfail.first().map(|condition| condition.line));
+        }
+        let is_strict = (self.options.strict || test.config.strict) && !self.options.no_strict;
+        let findings =
+            if is_strict && code.had_turn() { lint::findings(&prepared, Some(&commands)) } else { Vec::new() };
+        if !findings.is_empty() {
+            explanation.add_findings(&prepared.source, &findings, self.style);
+            code = if code.is_failure() { code } else { Code::Fail };
+        }
+        Ok(Record { attempts, ..explanation.into_record(code, &self.rerun, self.style.color) })
+    }
+
+    /// How the last attempt ended, and how many there were if more than one.
+    fn attempt_with_retries(
+        &self,
+        prepared: &Prepared<'_>,
+        commands: &[Command],
+        explanation: &mut Explanation<'_>,
+    ) -> (Outcome, Option<Attempts>) {
+        let test = prepared.test;
+        let retries = prepared.script.retries.or(test.config.retries).or(self.options.max_retries_per_test);
+        let mut attempts = Attempts { made: 0, allowed: retries.unwrap_or(0).saturating_add(1) };
+        loop {
+            attempts.made += 1;
+            let (tools, cancel) = (self.tools(test), self.cancel_for(test));
+            let mut transcript = self.attempt(prepared, commands, &tools, &cancel);
+            transcript.outcome = self.blame_stop(transcript.outcome, &cancel);
+            let will_retry = matches!(transcript.outcome, Outcome::Failed { .. }) && attempts.made < attempts.allowed;
+            let counted = (will_retry || attempts.made > 1).then_some(attempts);
+            explanation.add_attempt(commands, &transcript, tools.into_failures(), counted);
+            if !will_retry {
+                return (transcript.outcome, counted);
+            }
+        }
+    }
+
+    /// An in-process tool that was stopped fails hard, so that `not` cannot make a pass of it. The fault is not its own.
+    fn blame_stop(&self, outcome: Outcome, cancel: &Cancel) -> Outcome {
+        match outcome {
+            Outcome::HardFailure { line, .. } if self.cancel.is_cancelled() => Outcome::Interrupted { line },
+            Outcome::HardFailure { line, .. } if cancel.is_cancelled() => Outcome::TimedOut { line },
+            other => other,
+        }
+    }
+
+    fn expects_failure(&self, prepared: &Prepared<'_>) -> Result<bool, Refusal> {
+        let by_script = prepared.script.expects_failure(&prepared.test.config.features)?;
+        Ok((by_script || self.xfail.adds(prepared.test)) && !self.xfail.removes(prepared.test))
+    }
+
+    fn refused(&self, test: &Test, refusal: Refusal) -> Record {
+        if !refusal.code.is_failure() {
+            return Record::of(test, refusal.code, refusal.message);
+        }
+        let mut explanation = Explanation::new(test, None);
+        explanation.add_fault(refusal.line, &refusal.message);
+        explanation.into_record(refusal.code, &self.rerun, false)
+    }
+
+    fn delegate(&self, test: &Test, handle: TestHandle, python: &Bridge) -> Record {
+        let how = Delegation {
+            xfail: self.xfail.adds(test),
+            xfail_not: self.xfail.removes(test),
+            exclude_xfail: self.options.exclude_xfail,
+            environment: &self.found.temp_variables,
+        };
+        match python.run_test(handle, &how, &self.cancel_for(test)) {
+            Ok(Some(record)) => record,
+            Ok(None) if self.cancel.is_cancelled() => Record::of(test, Code::Skipped, ""),
+            Ok(None) => Record::of(test, Code::Timeout, explain::timeout_message(self.time_limit(test))),
+            Err(cause) => Record::of(test, Code::Unresolved, cause),
+        }
+    }
+}
+
+/// XFAIL excuses a command that failed, and nothing else.
+fn code_of(outcome: &Outcome, expects_failure: bool, was_retried: bool) -> Code {
+    match outcome {
+        Outcome::Passed if was_retried => Code::FlakyPass,
+        Outcome::Passed if expects_failure => Code::XPass,
+        Outcome::Passed => Code::Pass,
+        Outcome::Failed { .. } if expects_failure => Code::XFail,
+        Outcome::Failed { .. } | Outcome::HardFailure { .. } => Code::Fail,
+        Outcome::TimedOut { .. } => Code::Timeout,
+        Outcome::Interrupted { .. } => Code::Skipped,
+        Outcome::SyntaxError { .. } | Outcome::Unresolved { .. } => Code::Unresolved,
+    }
+}
+
+/// `path` as text for a command line.
+fn command_text(path: &Path) -> Result<&str, Refusal> {
+    path.to_str().ok_or_else(|| Refusal::unresolved(format!("the path {} is not valid UTF-8", path.display())))
+}

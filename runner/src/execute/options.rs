@@ -1,0 +1,105 @@
+//! The flags that decide how a test runs.
+
+use std::env;
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+
+use super::tools::STAND_INS;
+use crate::suite::Test;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Execution")]
+pub struct ExecutionOptions {
+    /// Stop each test after this long; 0 for no limit [default: the suite's]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Retry a failed test this often, unless it or its suite has a count of its own
+    #[arg(long, value_name = "N")]
+    pub max_retries_per_test: Option<u32>,
+    /// Spawn the suite's own program for this tool
+    #[arg(long, value_name = "TOOL", value_delimiter = ',', value_parser = PossibleValuesParser::new(STAND_INS))]
+    pub external: Vec<String>,
+    /// Run this tool in-process, even in a folder that tests it
+    #[arg(long, value_name = "TOOL", value_delimiter = ',', value_parser = PossibleValuesParser::new(STAND_INS))]
+    pub in_process: Vec<String>,
+    /// Start this program warm, as LLVM's tools are
+    #[arg(long, value_name = "PROGRAM", value_delimiter = ',')]
+    pub warm: Vec<String>,
+    /// Start every program afresh
+    #[arg(long)]
+    pub no_warm: bool,
+    /// Fail a test that has a check that can never fail [default in native suites]
+    #[arg(long, overrides_with = "no_strict")]
+    pub strict: bool,
+    /// Do not look for checks that can never fail
+    #[arg(long)]
+    pub no_strict: bool,
+    /// Expect these tests to fail: paths or names, separated by `;` [env: LIT_XFAIL]
+    #[arg(long, value_name = "LIST")]
+    pub xfail: Option<String>,
+    /// Expect these tests to pass, whatever their XFAIL lines say [env: LIT_XFAIL_NOT]
+    #[arg(long, value_name = "LIST")]
+    pub xfail_not: Option<String>,
+    /// Leave out the tests that are expected to fail
+    #[arg(long)]
+    pub exclude_xfail: bool,
+    /// Read the tests but run no command, and count them as passed
+    #[arg(long)]
+    pub no_execute: bool,
+    /// Give each RUN line an LLVM_PROFILE_FILE of its own
+    #[arg(long)]
+    pub per_test_coverage: bool,
+}
+
+impl ExecutionOptions {
+    /// The words that give again those options that can change a single test's result.
+    pub(super) fn words(&self) -> Vec<String> {
+        let list = |flag: &str, names: &[String]| (!names.is_empty()).then(|| format!("{flag}={}", names.join(",")));
+        let switch = |flag: &str, is_on: bool| is_on.then(|| flag.to_owned());
+        let words = [
+            self.timeout.map(|limit| format!("--timeout={}", limit.as_secs_f64())),
+            list("--external", &self.external),
+            list("--in-process", &self.in_process),
+            list("--warm", &self.warm),
+            switch("--no-warm", self.no_warm),
+            switch("--strict", self.strict),
+            switch("--no-strict", self.no_strict),
+            self.xfail.as_ref().map(|list| format!("--xfail={list}")),
+            self.xfail_not.as_ref().map(|list| format!("--xfail-not={list}")),
+        ];
+        words.into_iter().flatten().collect()
+    }
+
+    pub(super) fn xfail_lists(&self) -> XfailLists {
+        let names = |flag: &Option<String>, variable: &str| {
+            let list = flag.clone().or_else(|| env::var(variable).ok()).unwrap_or_default();
+            list.split(';').filter(|name| !name.is_empty()).map(String::from).collect()
+        };
+        XfailLists { added: names(&self.xfail, "LIT_XFAIL"), removed: names(&self.xfail_not, "LIT_XFAIL_NOT") }
+    }
+}
+
+/// Tests named by their path in the suite or their full name.
+pub(super) struct XfailLists {
+    added: Vec<String>,
+    removed: Vec<String>,
+}
+
+impl XfailLists {
+    pub fn adds(&self, test: &Test) -> bool {
+        is_listed(test, &self.added)
+    }
+
+    pub fn removes(&self, test: &Test) -> bool {
+        is_listed(test, &self.removed)
+    }
+}
+
+fn is_listed(test: &Test, list: &[String]) -> bool {
+    !list.is_empty() && (list.contains(&test.path) || list.contains(&test.name()))
+}
+
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("expected 0 or more seconds")
+}

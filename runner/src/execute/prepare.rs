@@ -1,0 +1,127 @@
+//! All that happens to a test before a command runs: reading it, its conditions, its substitutions.
+
+use std::fs;
+
+use super::{Executor, command_text};
+use crate::record::{Code, MISSING_FEATURES};
+use crate::script::{Command, Condition, Expansion, Features, Script, ScriptError, TestPaths};
+use crate::suite::Test;
+
+/// A test whose keywords have been read.
+pub struct Prepared<'t> {
+    pub test: &'t Test,
+    pub source: Vec<u8>,
+    pub script: Script,
+    pub paths: TestPaths,
+}
+
+/// Why a test is not run.
+#[derive(Debug)]
+pub struct Refusal {
+    pub code: Code,
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl Refusal {
+    pub(super) fn unresolved(message: impl Into<String>) -> Self {
+        Self { code: Code::Unresolved, line: None, message: message.into() }
+    }
+
+    pub(super) fn unsupported(message: impl Into<String>) -> Self {
+        Self { code: Code::Unsupported, line: None, message: message.into() }
+    }
+}
+
+impl From<ScriptError> for Refusal {
+    fn from(error: ScriptError) -> Self {
+        Self { line: error.line, ..Self::unresolved(error.message) }
+    }
+}
+
+impl<'t> Prepared<'t> {
+    /// Reads a test, which need not have a RUN line.
+    pub fn read(test: &'t Test) -> Result<Self, Refusal> {
+        let file = test.source();
+        let source = fs::read(&file).map_err(|cause| Refusal::unresolved(format!("cannot read the test: {cause}")))?;
+        let script = Script::parse(&source)?;
+        let exec_root = command_text(&test.suite.exec_root)?.trim_end_matches('/');
+        let (folder, name) = test.path.split_at(test.path.rfind('/').map_or(0, |slash| slash + 1));
+        let paths = TestPaths {
+            source: command_text(&file)?.to_owned(),
+            scratch_stem: [exec_root, "/", folder, "Output/", name].concat(),
+            has_scratch_folder: test.suite.kind.predates(22),
+        };
+        Ok(Self { test, source, script, paths })
+    }
+
+    /// The RUN lines with their substitutions done, after the suite's preamble.
+    pub fn expand(&self) -> Result<Vec<Command>, ScriptError> {
+        let config = &self.test.config;
+        let expansion = Expansion {
+            substitutions: &config.substitutions,
+            features: &config.features,
+            recursion_limit: config.recursion_limit,
+            preamble: &config.preamble,
+            paths: &self.paths,
+        };
+        expansion.commands(&self.script)
+    }
+
+    /// Fails if REQUIRES, UNSUPPORTED or the suite's `limit_to_features` rule the test out.
+    pub fn check_applies(&self) -> Result<(), Refusal> {
+        let (script, config) = (&self.script, &self.test.config);
+        let missing = Condition::those(&script.requires, &config.features, false)?;
+        let unsupported = Condition::those(&script.unsupported, &config.features, true)?;
+        if !missing.is_empty() {
+            return Err(Refusal::unsupported(format!("{MISSING_FEATURES}{}", missing.join(", "))));
+        }
+        if !unsupported.is_empty() {
+            let list = unsupported.join(", ");
+            return Err(Refusal::unsupported(format!(
+                "Test does not support the following features and/or targets: {list}"
+            )));
+        }
+        let limits = &config.limit_to_features;
+        if !limits.is_empty() {
+            let others: Features =
+                config.features.names().filter(|name| !limits.iter().any(|limit| limit == name)).collect();
+            if Condition::those(&script.requires, &others, false)?.is_empty() {
+                let problem = "Test does not require any of the features specified in limit_to_features";
+                return Err(Refusal::unsupported(format!("{problem}: {}", limits.join(", "))));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Executor<'_> {
+    /// Reads a test that is to be run.
+    pub fn prepare<'t>(&self, test: &'t Test) -> Result<Prepared<'t>, Refusal> {
+        let prepared = Prepared::read(test)?;
+        if !prepared.script.has_commands() && test.config.preamble.is_empty() {
+            let is_wide = prepared.source.windows(7).any(|bytes| bytes == b"R\0U\0N\0:");
+            let cause = if is_wide { ": the file is UTF-16, and must be UTF-8" } else { "" };
+            return Err(Refusal::unresolved(format!("Test has no 'RUN:' line{cause}")));
+        }
+        Ok(prepared)
+    }
+
+    /// The command lines that go to the shell.
+    pub fn commands(&self, prepared: &Prepared<'_>) -> Result<Vec<Command>, Refusal> {
+        let test = prepared.test;
+        let mut commands = prepared.expand()?;
+        if self.options.per_test_coverage || test.suite.kind.is_lit() && self.found.lit.per_test_coverage {
+            let name = test.path.rsplit('/').next().unwrap_or_default();
+            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+            for (index, command) in commands.iter_mut().enumerate().filter(|(_, command)| !command.text.is_empty()) {
+                let variable = format!("LLVM_PROFILE_FILE={stem}{index}.profraw");
+                command.text = format!("export {}; {}", rir_shell::quote(&variable), command.text);
+            }
+        }
+        if let Some(opt) = test.config.opt.as_ref().filter(|_| test.config.bash.is_some()) {
+            super::tools::name_opt_in_text(opt, &mut commands)?;
+        }
+        Ok(commands)
+    }
+}

@@ -1,0 +1,218 @@
+//! Which commands of a test run in this process, and which program `opt` is.
+
+use std::cell::RefCell;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use regex::Regex;
+use rir_checker::Style;
+use rir_shell::{Call, Dispatch, HardFailure, Hook, Stream};
+use rir_tool::{Cancelled, Invocation};
+use rustc_hash::FxHashMap;
+
+use super::{Executor, Refusal, command_text};
+use crate::files;
+use crate::record::Place;
+use crate::script::Command;
+use crate::suite::{Opt, Test};
+
+const FILECHECK: &str = "FileCheck";
+/// LLVM's utilities, for which we stand in.
+const UTILITIES: [&str; 4] = [FILECHECK, "not", "count", "split-file"];
+/// Those, and what lit's own shell stands in for.
+pub(super) const STAND_INS: [&str; 6] = [FILECHECK, "not", "count", "split-file", "cat", "diff"];
+
+/// What a command is to the runner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    FileCheck,
+    Opt,
+    Other,
+}
+
+impl Role {
+    /// Goes by the program's name, which may have a version as in `FileCheck-22`.
+    pub fn of(program: &OsStr) -> Self {
+        let name = Path::new(program).file_name().and_then(OsStr::to_str).unwrap_or_default();
+        let is_version = |version: &str| !version.is_empty() && version.bytes().all(|byte| byte.is_ascii_digit());
+        match name.rsplit_once('-').filter(|(_, version)| is_version(version)).map_or(name, |(name, _)| name) {
+            FILECHECK | "rir-filecheck" => Self::FileCheck,
+            "opt" | "rir-opt" => Self::Opt,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// What a run has learnt about the programs that tests call.
+#[derive(Default)]
+pub(super) struct ToolPolicy {
+    is_binary: Mutex<FxHashMap<OsString, bool>>,
+}
+
+impl ToolPolicy {
+    /// A script called FileCheck wraps the real one to change what it does, and a missing file must fail.
+    fn is_binary(&self, path: &Path) -> bool {
+        let mut known = self.is_binary.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&answer) = known.get(path.as_os_str()) {
+            return answer;
+        }
+        let mut start = [0; 2];
+        let answer = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start != *b"#!";
+        known.insert(path.into(), answer);
+        answer
+    }
+}
+
+impl Executor<'_> {
+    /// The hook for one attempt at `test`.
+    pub fn tools<'t>(&'t self, test: &'t Test) -> TestTools<'t> {
+        TestTools { executor: self, test, failures: RefCell::default() }
+    }
+
+    /// The tools that are spawned for `test`, although they could run in-process.
+    pub(super) fn external_tools(&self, test: &Test) -> Vec<String> {
+        STAND_INS.into_iter().filter(|tool| self.is_external(test, tool)).map(String::from).collect()
+    }
+
+    fn is_external(&self, test: &Test, tool: &str) -> bool {
+        let names = |list: &[String]| list.iter().any(|name| name == tool);
+        // A project's tests of its own FileCheck must turn red when that FileCheck breaks.
+        let is_under_test = || {
+            let mut folders = test.path.split('/').rev().skip(1);
+            let is_its_suite = test.suite.name == tool || test.suite.source_root.ends_with(tool);
+            test.suite.kind.is_lit() && UTILITIES.contains(&tool) && (is_its_suite || folders.any(|name| name == tool))
+        };
+        let is_configured = || names(&test.config.external) || test.config.tools.iter().any(|(name, _)| name == tool);
+        names(&self.options.external) || !names(&self.options.in_process) && (is_configured() || is_under_test())
+    }
+
+    /// Which `opt` and which FileCheck `tests` use, for the first line of a run.
+    pub fn describe_tools(&self, tests: &[&Test]) -> String {
+        let (mut opts, mut filechecks, mut seen) = (Vec::new(), Vec::new(), rustc_hash::FxHashSet::default());
+        for test in tests {
+            let is_external = test.config.bash.is_some() || test.python.is_some() || self.is_external(test, FILECHECK);
+            if seen.insert((std::sync::Arc::as_ptr(&test.config), is_external)) {
+                opts.push(match &test.config.opt {
+                    Some(Opt::Builtin) => "bundled".to_owned(),
+                    Some(Opt::Program(program)) => program.display().to_string(),
+                    None => self.own_program(test, "opt"),
+                });
+                filechecks.push(if is_external { self.own_program(test, FILECHECK) } else { "built in".to_owned() });
+            }
+        }
+        let [opts, filechecks] = [opts, filechecks].map(|mut list| {
+            list.sort();
+            list.dedup();
+            list.join(", ")
+        });
+        format!("opt: {opts}; FileCheck: {filechecks}")
+    }
+
+    /// The program that the suite's config makes of `name`.
+    fn own_program(&self, test: &Test, name: &str) -> String {
+        let config = &test.config;
+        let configured = config.tools.iter().find(|(known, _)| known == name).map(|(_, program)| program.clone());
+        let substituted = || {
+            let replaces = |pattern: &crate::script::Pattern| pattern.search(&format!(" {name} ")) == Ok(true);
+            config
+                .substitutions
+                .iter()
+                .find(|each| replaces(&each.pattern))
+                .map(|each| PathBuf::from(&each.replacement))
+        };
+        let program = configured.or_else(substituted).or_else(|| self.launcher.which(name, &config.environment));
+        program.map_or("none".to_owned(), |program| program.display().to_string())
+    }
+}
+
+/// Supplies FileCheck, `opt` and the suite's named tools to one test's shell.
+pub struct TestTools<'t> {
+    executor: &'t Executor<'t>,
+    test: &'t Test,
+    /// What FileCheck complained of, with the line of the RUN that called it.
+    failures: RefCell<Vec<(usize, Place)>>,
+}
+
+impl TestTools<'_> {
+    /// What `call` is. A program that a test made is never one of LLVM's, whatever its name.
+    pub fn role(&self, call: &Call<'_>) -> Role {
+        let (role, program) = (Role::of(&call.args[0]), Path::new(&call.args[0]));
+        let is_installed = || program.is_absolute() && !self.executor.launcher.is_scratch(program);
+        if role == Role::Other || call.name() == program || is_installed() { role } else { Role::Other }
+    }
+
+    pub(super) fn into_failures(self) -> Vec<(usize, Place)> {
+        self.failures.into_inner()
+    }
+
+    fn stands_in_for_filecheck(&self, call: &Call<'_>) -> bool {
+        let program = Path::new(&call.args[0]);
+        !self.executor.is_external(self.test, FILECHECK)
+            && (program.is_relative() || self.executor.policy.is_binary(program))
+    }
+
+    fn filecheck<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
+        let is_for_people = *call.stderr == Stream::Default && !call.negated;
+        let style = if is_for_people { self.executor.style } else { Style::default() };
+        let (line, folder, is_negated) = (call.line, call.dir.to_owned(), call.negated);
+        Dispatch::in_process(move |invocation: Invocation<'_>| {
+            let outcome = rir_checker::run(invocation, style).map_err(stopped)?;
+            let placed = outcome.failures.into_iter().filter(|failure| failure.line > 0 && !is_negated);
+            let places = placed.map(|failure| Place {
+                file: files::absolute(&folder, Path::new(&failure.file)),
+                line: failure.line,
+                column: Some(failure.column),
+                message: failure.message,
+            });
+            self.failures.borrow_mut().extend(places.filter(|place| place.file.is_file()).map(|place| (line, place)));
+            Ok(outcome.code.into())
+        })
+    }
+}
+
+impl Hook for TestTools<'_> {
+    fn dispatch<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
+        let config = &self.test.config;
+        match (self.role(call), &config.opt) {
+            (Role::FileCheck, _) if self.stands_in_for_filecheck(call) => self.filecheck(call),
+            (Role::Opt, Some(Opt::Builtin)) => Dispatch::in_process(bundled_opt),
+            (Role::Opt, Some(Opt::Program(program))) => Dispatch::program(program),
+            _ => {
+                let named = config.tools.iter().find(|(name, _)| call.args[0] == name.as_str());
+                named.map_or_else(Dispatch::default, |(_, program)| Dispatch::program(program))
+            }
+        }
+    }
+}
+
+fn bundled_opt(_invocation: Invocation<'_>) -> Result<i32, HardFailure> {
+    Err(HardFailure("this build has no bundled optimizer: choose one with --opt PATH".to_owned()))
+}
+
+fn stopped(cause: Cancelled) -> HardFailure {
+    HardFailure(cause.to_string())
+}
+
+/// bash asks no hook, so under it the choice of `opt` is written into the commands.
+pub(super) fn name_opt_in_text(opt: &Opt, commands: &mut [Command]) -> Result<(), Refusal> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^ \t|&;()<>]+").expect("a valid regex"));
+    let program = match opt {
+        Opt::Program(program) => program.clone(),
+        Opt::Builtin => std::env::current_exe().unwrap_or_default().with_file_name("rir-opt"),
+    };
+    let program = rir_shell::quote(command_text(&program)?);
+    for command in commands {
+        let replace = |found: &regex::Captures<'_>| {
+            let word = Path::new(found[0].trim_matches(['"', '\'']));
+            let is_program = word.as_os_str() == "opt" || word.is_absolute() && files::is_executable(word);
+            let is_whole = found[0].matches(['"', '\'']).count() % 2 == 0;
+            if is_whole && Role::of(word.as_os_str()) == Role::Opt && is_program { &program } else { &found[0] }
+                .to_owned()
+        };
+        command.text = WORD.replace_all(&command.text, replace).into_owned();
+    }
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! The result of one test, as every report sees it and as the JSON report stores it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::suite::Test;
+
+/// How the output of a test starts when its REQUIRES lines are not met.
+pub const MISSING_FEATURES: &str = "Test requires the following unavailable features: ";
+
+/// lit's result codes, in the order of its summary.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Code {
+    Excluded,
+    Skipped,
+    Unsupported,
+    Pass,
+    FlakyPass,
+    XFail,
+    #[default]
+    Unresolved,
+    Timeout,
+    Fail,
+    XPass,
+}
+
+impl Code {
+    /// The word that starts a result line, and the heading in the summary.
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Excluded => ("EXCLUDED", "Excluded"),
+            Self::Skipped => ("SKIPPED", "Skipped"),
+            Self::Unsupported => ("UNSUPPORTED", "Unsupported"),
+            Self::Pass => ("PASS", "Passed"),
+            Self::FlakyPass => ("FLAKYPASS", "Passed With Retry"),
+            Self::XFail => ("XFAIL", "Expectedly Failed"),
+            Self::Unresolved => ("UNRESOLVED", "Unresolved"),
+            Self::Timeout => ("TIMEOUT", "Timed Out"),
+            Self::Fail => ("FAIL", "Failed"),
+            Self::XPass => ("XPASS", "Unexpectedly Passed"),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.words().0
+    }
+
+    pub fn label(self) -> &'static str {
+        self.words().1
+    }
+
+    pub fn is_failure(self) -> bool {
+        self >= Self::Unresolved
+    }
+
+    /// Whether the test had its turn. An unsupported test did; one left out or interrupted did not.
+    pub fn had_turn(self) -> bool {
+        !matches!(self, Self::Excluded | Self::Skipped)
+    }
+}
+
+/// A line that a failure points at.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub file: PathBuf,
+    pub line: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<usize>,
+    pub message: String,
+}
+
+/// `name`, `code`, `output`, `elapsed` and `metrics` are lit's fields. The others are optional when
+/// read, so that a report written by lit can be read too.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    /// `suite :: path`.
+    pub name: String,
+    pub code: Code,
+    #[serde(default)]
+    pub output: String,
+    /// Seconds, if the test had its turn.
+    pub elapsed: Option<f64>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: BTreeMap<String, serde_json::Value>,
+    /// The test's source.
+    #[serde(default)]
+    pub file: PathBuf,
+    /// Seconds since the run began.
+    #[serde(default)]
+    pub start: f64,
+    #[serde(default)]
+    pub worker: usize,
+    /// Set if the test was run more than once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempts: Option<Attempts>,
+    /// Where the test failed, the most telling place first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<Place>,
+    /// lit's micro-results: named measurements that a Python format attaches to a test.
+    #[serde(default, skip_serializing)]
+    pub micro: Vec<Record>,
+    /// The results that stand for this one in reports, as the cases of a GoogleTest shard do.
+    #[serde(default, skip_serializing)]
+    pub parts: Option<Vec<Record>>,
+    /// `output` with colours, when the terminal takes them.
+    #[serde(skip)]
+    pub colored_output: Option<String>,
+    /// Whether the terminal shows the output of a failure without being asked to.
+    #[serde(skip)]
+    pub explains_itself: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempts {
+    pub made: u32,
+    pub allowed: u32,
+}
+
+impl Record {
+    pub fn of(test: &Test, code: Code, output: impl Into<String>) -> Self {
+        Self { name: test.name(), code, output: output.into(), file: test.source(), ..Self::default() }
+    }
+
+    /// Places the test on the run's timeline, and its parts one after another within it.
+    pub fn set_time(&mut self, worker: usize, start: Duration, elapsed: Duration) {
+        (self.worker, self.start, self.elapsed) = (worker, start.as_secs_f64(), Some(elapsed.as_secs_f64()));
+        let mut start = self.start;
+        for part in self.parts.iter_mut().flatten() {
+            (part.worker, part.start) = (worker, start);
+            start += part.elapsed.unwrap_or_default();
+        }
+    }
+
+    /// The suite's name and the path within it.
+    pub fn suite_and_path(&self) -> (&str, &str) {
+        self.name.split_once(" :: ").unwrap_or(("", &self.name))
+    }
+}

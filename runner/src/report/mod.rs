@@ -1,0 +1,111 @@
+//! One stream of events, and the reporters that turn it into the terminal's output and into files.
+
+mod histogram;
+pub mod json;
+mod junit;
+mod resultdb;
+mod summary;
+mod terminal;
+mod trace;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use json::JsonReport;
+pub use junit::JunitReport;
+pub use resultdb::ResultDbReport;
+pub use summary::{Summary, SummaryOptions};
+pub(crate) use terminal::print;
+pub use terminal::{Detail, Terminal, TerminalOptions};
+pub use trace::TimeTrace;
+
+use crate::error::{Error, Result};
+use crate::files;
+use crate::record::Record;
+use crate::suite::Test;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// `tools` says which `opt` and which FileCheck are in use.
+    Started { selected: usize, discovered: usize, workers: usize, tools: &'a str },
+    /// A test from the queue has had its turn.
+    Finished { test: &'a Test, record: &'a Record },
+    /// A final result. Tests that never ran have one too, and a GoogleTest shard has one for each case.
+    Recorded(&'a Record),
+    /// A test has been running for this long, and goes on.
+    Slow { test: &'a Test, running_for: Duration },
+    /// Sent several times a second.
+    Tick,
+    /// No test is running any more. `stopped_by` says why, if some had no turn.
+    Ended { stopped_by: Option<&'a str> },
+}
+
+/// Workers call reporters one at a time, between two tests, so `event` should be quick.
+pub trait Reporter: Send {
+    fn event(&mut self, event: Event<'_>);
+
+    /// Called once, after the last event. An error makes the run red.
+    fn finish(&mut self, elapsed: Duration) -> Result<()>;
+}
+
+pub fn emit(reporters: &mut [Box<dyn Reporter>], event: Event<'_>) {
+    reporters.iter_mut().for_each(|reporter| reporter.event(event));
+}
+
+/// The format of a report that is written to a file at the end.
+pub trait Format: Send {
+    fn add(&mut self, record: &Record) -> io::Result<()>;
+
+    fn write(&mut self, elapsed: Duration, out: &mut dyn Write) -> io::Result<()>;
+}
+
+/// What all report files have in common.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FileOptions {
+    pub failures_only: bool,
+    /// Add a random part to the file's name, so that no earlier report is replaced.
+    pub unique_name: bool,
+}
+
+/// Feeds a [`Format`] and writes its file.
+pub struct ReportFile {
+    path: PathBuf,
+    options: FileOptions,
+    format: Box<dyn Format>,
+    failure: Option<io::Error>,
+}
+
+impl ReportFile {
+    pub fn new(path: &Path, options: FileOptions, format: impl Format + 'static) -> Self {
+        Self { path: path.to_owned(), options, format: Box::new(format), failure: None }
+    }
+
+    fn target(&self) -> io::Result<PathBuf> {
+        if !self.options.unique_name {
+            return Ok(self.path.clone());
+        }
+        let prefix = format!("{}.", self.path.file_stem().unwrap_or_default().display());
+        let suffix = self.path.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
+        let file =
+            tempfile::Builder::new().prefix(&prefix).suffix(&suffix).tempfile_in(files::folder_of(&self.path))?;
+        Ok(file.keep()?.1)
+    }
+}
+
+impl Reporter for ReportFile {
+    fn event(&mut self, event: Event<'_>) {
+        if let Event::Recorded(record) = event
+            && (record.code.is_failure() || !self.options.failures_only)
+            && self.failure.is_none()
+        {
+            self.failure = self.format.add(record).err();
+        }
+    }
+
+    fn finish(&mut self, elapsed: Duration) -> Result<()> {
+        let target = self.failure.take().map_or_else(|| self.target(), Err);
+        let written = target.and_then(|target| files::replace(&target, |out| self.format.write(elapsed, out)));
+        written.map_err(Error::io("write the report", &self.path))
+    }
+}

@@ -1,0 +1,11 @@
+//! Which tests run, in what order, and on how many workers.
+
+mod history;
+mod interrupt;
+mod queue;
+mod select;
+mod workers;
+
+pub use history::History;
+pub use select::{Order, Selection, SelectionOptions, count_from};
+pub use workers::{Ending, Limits, Schedule, Stop};

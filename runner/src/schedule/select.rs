@@ -1,0 +1,150 @@
+//! Choosing and ordering the tests of a run.
+
+use std::env;
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+
+use super::History;
+use crate::error::{Error, Result};
+use crate::messages::Level;
+use crate::script::Pattern;
+use crate::suite::Test;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Order {
+    Lexical,
+    Random,
+    /// Those that failed last time first, then the slowest
+    Smart,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectionOptions {
+    /// Run only the tests whose name matches, ignoring case [env: LIT_FILTER]
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<String>,
+    /// Leave out the tests whose name matches, ignoring case [env: LIT_FILTER_OUT]
+    #[arg(long, value_name = "REGEX")]
+    filter_out: Option<String>,
+    /// Run only the tests that failed last time
+    #[arg(long)]
+    filter_failed: bool,
+    /// Run at most this many tests
+    #[arg(long, value_name = "N")]
+    max_tests: Option<NonZeroUsize>,
+    /// Split the tests into this many shards [env: LIT_NUM_SHARDS]
+    #[arg(long, value_name = "M")]
+    num_shards: Option<NonZeroUsize>,
+    /// Run this shard, from 1 to M [env: LIT_RUN_SHARD]
+    #[arg(long, value_name = "N")]
+    run_shard: Option<NonZeroUsize>,
+    /// The order in which tests start
+    #[arg(long, default_value = "smart", overrides_with = "shuffle")]
+    order: Order,
+    /// The same as --order=random
+    #[arg(long)]
+    shuffle: bool,
+    /// The same as --order=smart
+    #[arg(short, long, hide = true)]
+    incremental: bool,
+    /// Exit with 0 if the filters leave no test
+    #[arg(long)]
+    allow_empty_runs: bool,
+}
+
+pub struct Selection<'a> {
+    /// In the order in which they start. Empty only if that was allowed.
+    pub selected: Vec<&'a Test>,
+    pub excluded: Vec<&'a Test>,
+    pub is_shard: bool,
+}
+
+impl SelectionOptions {
+    pub fn order(&self) -> Order {
+        if self.shuffle { Order::Random } else { self.order }
+    }
+
+    /// `tests` are sorted by name.
+    pub fn select<'a>(&self, tests: &'a [Test], history: &History, level: Level) -> Result<Selection<'a>> {
+        if self.incremental {
+            level.warn("--incremental is deprecated: tests that failed last time always run first");
+        }
+        let shard = self.shard()?;
+        let (mut selected, mut excluded) = self.filtered(tests, history)?;
+        if selected.is_empty() {
+            let problem = format!("filter did not match any tests (of {} discovered).", tests.len());
+            if !self.allow_empty_runs {
+                return Err(Error::new(format!("{problem}  Use '--allow-empty-runs' to suppress this error.")));
+            }
+            level.warn(problem);
+        } else if let Some((run, shards)) = shard {
+            // Shards are cut before the history orders them, since each machine has its own history.
+            let (all, mut position) = (selected.len(), 0..);
+            excluded.extend(selected.extract_if(.., |_| position.next().is_some_and(|at| at % shards != run - 1)));
+            level.note(format_args!("Selecting shard {run}/{shards} = size {}/{all}", selected.len()));
+            if selected.is_empty() {
+                level.warn("shard does not contain any tests.  Consider decreasing the number of shards.");
+            }
+        }
+        self.sort(&mut selected, history);
+        excluded.extend(selected.drain(self.max_tests.map_or(usize::MAX, NonZeroUsize::get).min(selected.len())..));
+        Ok(Selection { selected, excluded, is_shard: shard.is_some() })
+    }
+
+    /// The tests that pass the filters, and the others.
+    fn filtered<'a>(&self, tests: &'a [Test], history: &History) -> Result<(Vec<&'a Test>, Vec<&'a Test>)> {
+        let wanted = name_pattern(self.filter.as_deref(), "LIT_FILTER")?;
+        let unwanted = name_pattern(self.filter_out.as_deref(), "LIT_FILTER_OUT")?;
+        let (mut selected, mut excluded) = (Vec::with_capacity(tests.len()), Vec::new());
+        for test in tests {
+            let matches =
+                |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| pattern.search(&test.name())).transpose();
+            let passes = matches(&wanted).map_err(Error::new)? != Some(false)
+                && matches(&unwanted).map_err(Error::new)? != Some(true)
+                && (!self.filter_failed || history.last_run(test).0);
+            if passes { &mut selected } else { &mut excluded }.push(test);
+        }
+        Ok((selected, excluded))
+    }
+
+    fn sort(&self, tests: &mut [&Test], history: &History) {
+        match self.order() {
+            Order::Lexical => {}
+            Order::Random => {
+                let random = RandomState::new();
+                tests.sort_by_cached_key(|test| random.hash_one(std::ptr::from_ref(*test)));
+            }
+            Order::Smart => tests.sort_by_cached_key(|test| {
+                let (failed, seconds) = history.last_run(test);
+                // The bits of floats that are not negative are ordered as their values are.
+                std::cmp::Reverse((failed, seconds.to_bits()))
+            }),
+        }
+    }
+
+    /// This shard's number, from 1, and the number of shards.
+    fn shard(&self) -> Result<Option<(usize, usize)>> {
+        let run = count_from(self.run_shard, "LIT_RUN_SHARD")?;
+        match (run, count_from(self.num_shards, "LIT_NUM_SHARDS")?) {
+            (None, None) => Ok(None),
+            (Some(run), Some(shards)) if run <= shards => Ok(Some((run, shards))),
+            (Some(_), Some(_)) => Err(Error::new("--run-shard must be between 1 and --num-shards (inclusive)")),
+            _ => Err(Error::new("--num-shards and --run-shard must be used together")),
+        }
+    }
+}
+
+fn name_pattern(flag: Option<&str>, variable: &str) -> Result<Option<Pattern>> {
+    let text = flag.map(str::to_owned).or_else(|| env::var(variable).ok().filter(|text| !text.is_empty()));
+    text.map(|text| Pattern::python(&format!("(?i){text}")).checked().map_err(Error::new)).transpose()
+}
+
+/// The value of a flag, or else of the environment variable that is its default.
+pub fn count_from(flag: Option<NonZeroUsize>, variable: &str) -> Result<Option<usize>> {
+    let from_variable = || {
+        let text = env::var(variable).ok().filter(|text| !text.is_empty())?;
+        Some(text.parse().map_err(|_| Error::new(format!("{variable} must be a positive integer, not '{text}'"))))
+    };
+    Ok(flag.map(Ok).or_else(from_variable).transpose()?.map(NonZeroUsize::get))
+}

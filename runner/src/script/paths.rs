@@ -1,0 +1,107 @@
+//! The substitutions that every test has: `%s`, `%S`, `%t` and their variants.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use crate::files;
+
+/// The absolute paths of one test.
+#[derive(Debug)]
+pub struct TestPaths {
+    /// `%s`.
+    pub source: String,
+    /// `%t` without its `.tmp`.
+    pub scratch_stem: String,
+    /// Whether `%T` is the folder of `%t`, as it was before lit 22.
+    pub has_scratch_folder: bool,
+}
+
+/// The spellings of a path substitution around its letter.
+const FORMS: [(&str, &str); 6] =
+    [("%", ""), ("%/", ""), ("%:", ""), ("%{", ":real}"), ("%{/", ":real}"), ("%{/", ":regex_replacement}")];
+
+impl TestPaths {
+    /// The folder that commands start in.
+    pub fn working_folder(&self) -> &str {
+        folder(self.scratch_folder())
+    }
+
+    /// The folder of `%t`.
+    pub fn scratch_folder(&self) -> &str {
+        folder(&self.scratch_stem)
+    }
+
+    /// Whether `name` is one of these substitutions.
+    pub(super) fn defines(&self, name: &str) -> bool {
+        self.lookup(name).is_some_and(|(_, rest)| rest.is_empty())
+    }
+
+    /// Replaces them all in one pass, so that a `%` in a path stays as it is.
+    pub(super) fn expand(&self, line: &str) -> Result<String, String> {
+        let mut result = String::with_capacity(line.len() + 2 * self.source.len());
+        let mut rest = line;
+        while let Some(at) = rest.find('%') {
+            result.push_str(&rest[..at]);
+            rest = &rest[at..];
+            let found = self.lookup(rest);
+            if found.is_none() && rest.starts_with("%T") {
+                return Err("%T is no longer supported. Please create directories with names based on %t.".into());
+            }
+            let (value, after) = found.unwrap_or(("%".into(), &rest[1..]));
+            result.push_str(&value);
+            rest = after;
+        }
+        Ok(result + rest)
+    }
+
+    /// The value of the substitution that `text` starts with, and the text after it.
+    fn lookup<'a>(&self, text: &'a str) -> Option<(Cow<'_, str>, &'a str)> {
+        self.path_form(text).or_else(|| {
+            let fixed = [
+                ("%{pathsep}", ":"),
+                ("%basename_t", file_name(&self.scratch_stem)),
+                ("%{t:stem}", file_name(&self.scratch_stem)),
+                ("%{s:basename}", file_name(&self.source)),
+                ("%{fs-src-root}", "/"),
+                ("%{fs-tmp-root}", "/"),
+                ("%{fs-sep}", "/"),
+            ];
+            let fixed = fixed.into_iter().find_map(|(name, value)| Some((value.into(), text.strip_prefix(name)?)));
+            fixed.or_else(|| Some((self.path('t')?, text.strip_prefix("%/et")?)))
+        })
+    }
+
+    fn path_form<'a>(&self, text: &'a str) -> Option<(Cow<'_, str>, &'a str)> {
+        FORMS.into_iter().find_map(|(open, close)| {
+            let mut chars = text.strip_prefix(open)?.chars();
+            let letter = chars.next()?;
+            let rest = chars.as_str().strip_prefix(close)?;
+            let path = self.path(letter)?;
+            let value = match (open, close) {
+                ("%:", _) => path.trim_start_matches('/').to_owned().into(),
+                (_, ":real}") => files::real(Path::new(&*path)).to_string_lossy().into_owned().into(),
+                (_, ":regex_replacement}") => path.replace('@', r"\@").replace('&', r"\&").into(),
+                _ => path,
+            };
+            Some((value, rest))
+        })
+    }
+
+    fn path(&self, letter: char) -> Option<Cow<'_, str>> {
+        match letter {
+            's' => Some(self.source.as_str().into()),
+            'S' | 'p' => Some(folder(&self.source).into()),
+            't' => Some(format!("{}.tmp", self.scratch_stem).into()),
+            'T' if self.has_scratch_folder => Some(self.scratch_folder().into()),
+            _ => None,
+        }
+    }
+}
+
+fn folder(path: &str) -> &str {
+    path.rfind('/').map_or(path, |at| &path[..at.max(1)])
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}

@@ -1,0 +1,201 @@
+//! Applying a suite's and a test's substitutions to its RUN lines, in lit's order.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use fancy_regex::Captures;
+
+use super::keywords::{Step, StepKind};
+use super::{Features, Pattern, Script, ScriptError, TestPaths, conditional};
+
+/// Stands for `%%` while substitutions are applied.
+const HIDDEN_PERCENT: &str = "\u{1}";
+/// lit substitutes in a command with a label before it, so `^` never matches at its first word.
+const LABEL: &str = "\u{2} ";
+/// The longest command line, in bytes. Only substitutions that multiply each other get there.
+const MAX_LINE: usize = 16 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Substitution {
+    pub pattern: Arc<Pattern>,
+    pub replacement: String,
+    /// Whether `\1` and `\g<name>` in the replacement are groups, as with `SubstituteCaptures`.
+    pub has_groups: bool,
+}
+
+impl Substitution {
+    /// Replaces each occurrence of the plain text `name`.
+    pub fn literal(name: &str, replacement: &str) -> Self {
+        Self { pattern: Arc::new(Pattern::literal(name)), replacement: replacement.to_owned(), has_groups: false }
+    }
+
+    /// The changed line, or `None` if the pattern cannot be in it.
+    fn apply(&self, line: &str) -> Result<Option<String>, String> {
+        if !self.pattern.may_match(line) {
+            return Ok(None);
+        }
+        let mut result = String::with_capacity(line.len() + self.replacement.len());
+        let mut copied = 0;
+        let mut replace = |start: usize, end: usize, text: &str| {
+            result.extend([&line[copied..start], text]);
+            copied = end;
+            if result.len() > MAX_LINE { Err("substitutions make this line longer than 16 MiB") } else { Ok(()) }
+        };
+        if let Some(literal) = self.pattern.as_literal().filter(|_| !self.has_groups) {
+            for (at, _) in line.match_indices(literal) {
+                replace(at, at + literal.len(), &self.replacement)?;
+            }
+        } else {
+            for groups in self.pattern.regex()?.captures_iter(line) {
+                let groups = groups.map_err(|cause| self.pattern.gave_up(&cause))?;
+                let whole = groups.get(0).map_or(0..0, |whole| whole.range());
+                replace(whole.start, whole.end, &self.replacement_for(&groups)?)?;
+            }
+        }
+        Ok(Some(result + &line[copied..]))
+    }
+
+    /// Follows the rules of Python's `re.sub` for backslashes.
+    fn replacement_for(&self, groups: &Captures<'_, str>) -> Result<Cow<'_, str>, String> {
+        if !self.has_groups {
+            return Ok(Cow::Borrowed(&self.replacement));
+        }
+        let mut result = String::new();
+        let mut rest = self.replacement.as_str();
+        while let Some((plain, escaped)) = rest.split_once('\\') {
+            result.push_str(plain);
+            rest = self
+                .push_escape(escaped, groups, &mut result)
+                .ok_or_else(|| format!("bad escape or group in the replacement '{}'", self.replacement))?;
+        }
+        Ok(Cow::Owned(result + rest))
+    }
+
+    /// Appends the meaning of the escape that `text` starts with, and returns what follows it.
+    fn push_escape<'a>(&self, text: &'a str, groups: &Captures<'_, str>, out: &mut String) -> Option<&'a str> {
+        let digits = |limit: usize, radix: u32| text.chars().take(limit).take_while(|c| c.is_digit(radix)).count();
+        let first = text.chars().next()?;
+        if first == '0' || digits(3, 8) == 3 {
+            let (code, rest) = text.split_at(digits(3, 8));
+            out.push(char::from(u8::from_str_radix(code, 8).ok()?));
+            return Some(rest);
+        }
+        let (group, rest) = match first {
+            'g' => text.strip_prefix("g<")?.split_once('>')?,
+            '1'..='9' => text.split_at(digits(2, 10)),
+            _ if first.is_ascii_alphabetic() || first == '\\' => {
+                out.push(char::from(b"\x07\x08\x0c\n\r\t\x0b\\"["abfnrtv\\".find(first)?]));
+                return Some(&text[1..]);
+            }
+            _ => {
+                out.push('\\');
+                return Some(text);
+            }
+        };
+        let named = || self.pattern.regex().ok()?.capture_names().position(|name| name == Some(group));
+        let index = group.parse().ok().or_else(named).filter(|&index| index < groups.len())?;
+        out.push_str(groups.get(index).map_or("", |text| text.as_str()));
+        Some(rest)
+    }
+}
+
+/// A command line that is ready for the shell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Command {
+    /// The line of its RUN, or `None` for a preamble command of the suite.
+    pub line: Option<usize>,
+    pub text: String,
+}
+
+/// All that decides what a test's RUN lines turn into.
+pub struct Expansion<'a> {
+    pub substitutions: &'a [Substitution],
+    pub features: &'a Features,
+    /// How many more times substitutions are applied to their own results.
+    pub recursion_limit: Option<usize>,
+    pub preamble: &'a [String],
+    pub paths: &'a TestPaths,
+}
+
+impl Expansion<'_> {
+    pub fn commands(&self, script: &Script) -> Result<Vec<Command>, ScriptError> {
+        let mut table = Cow::Borrowed(self.substitutions);
+        let mut commands = Vec::with_capacity(script.steps.len());
+        for text in self.preamble {
+            commands.push(self.command(None, text, &table)?);
+        }
+        for step in &script.steps {
+            match step.kind {
+                StepKind::Run => commands.push(self.command(Some(step.line), &step.text, &table)?),
+                StepKind::Define | StepKind::Redefine => self.define(step, table.to_mut())?,
+            }
+        }
+        Ok(commands)
+    }
+
+    /// A new name goes first, so that its value may use every substitution defined before it.
+    fn define(&self, step: &Step, table: &mut Vec<Substitution>) -> Result<(), ScriptError> {
+        let (name, value) = step.definition()?;
+        let holders: Vec<usize> = (0..table.len()).filter(|&at| table[at].pattern.source().contains(name)).collect();
+        let is_built_in = self.paths.defines(name);
+        let definition = Substitution::literal(name, value);
+        let fault = match (step.kind, holders.as_slice(), is_built_in) {
+            (StepKind::Define, [], false) => {
+                table.insert(0, definition);
+                return Ok(());
+            }
+            (StepKind::Define, ..) => format!("Substitution whose pattern contains '{name}' is already defined"),
+            (_, [], true) => {
+                table.push(definition);
+                return Ok(());
+            }
+            (_, [], false) => format!("No substitution for '{name}' is defined"),
+            (_, &[only], _) if table[only].pattern.source() == name => {
+                table[only] = definition;
+                return Ok(());
+            }
+            (_, &[only], _) => format!("'{name}' is only a part of the pattern '{}'", table[only].pattern.source()),
+            _ => format!("Multiple substitutions whose patterns contain '{name}' are defined"),
+        };
+        Err(ScriptError::at(step.line, format!("{fault} before this '{}' directive", step.kind.keyword())))
+    }
+
+    fn command(&self, line: Option<usize>, text: &str, table: &[Substitution]) -> Result<Command, ScriptError> {
+        let expanded = self.settle(text, table).map_err(|message| ScriptError { line, message })?;
+        let expanded = expanded.trim_start_matches(LABEL.trim_end()).trim_start();
+        Ok(Command { line, text: expanded.replace(HIDDEN_PERCENT, "%") })
+    }
+
+    fn settle(&self, text: &str, table: &[Substitution]) -> Result<String, String> {
+        let mut before = [LABEL, text].concat();
+        let Some(limit) = self.recursion_limit else { return self.pass(before, table) };
+        for _ in 0..=limit {
+            let after = self.pass(before.clone(), table)?;
+            if after == before {
+                return Ok(after);
+            }
+            before = after;
+        }
+        let text = text.trim();
+        Err(format!("Recursive substitution of '{text}' did not complete in the provided recursion limit ({limit})"))
+    }
+
+    fn pass(&self, line: String, table: &[Substitution]) -> Result<String, String> {
+        let mut line = hide_percents(line);
+        if line.contains("%if ") {
+            line = conditional::resolve(&line, self.features)?;
+        }
+        for substitution in table {
+            if let Some(changed) = substitution.apply(&line)? {
+                line = hide_percents(changed);
+            }
+        }
+        let mut line = self.paths.expand(&line)?;
+        line.truncate(line.trim_end().len());
+        Ok(line)
+    }
+}
+
+fn hide_percents(line: String) -> String {
+    if line.contains("%%") { line.replace("%%", HIDDEN_PERCENT) } else { line }
+}

@@ -1,0 +1,55 @@
+//! Running an in-process tool as a program of its own.
+
+use std::ffi::OsString;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+use std::{env, thread};
+
+use rir_shell::SystemHost;
+use rir_tool::{Cancel, Invocation};
+
+/// Calls `tool` with this process's arguments, environment and streams. It returns the exit status.
+pub fn run(tool: impl FnOnce(Invocation<'_>) -> u8) -> ExitCode {
+    keep_freed_memory();
+    let args: Vec<OsString> = env::args_os().collect();
+    let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let status = tool(Invocation {
+        args: &args,
+        host: &SystemHost::current(),
+        stdin: &mut io::stdin().lock(),
+        stdout: &mut stdout,
+        stderr: &mut io::stderr(),
+        cancel: &Cancel::new(),
+    });
+    match stdout.flush() {
+        Ok(()) => ExitCode::from(status),
+        Err(cause) => {
+            if cause.kind() != io::ErrorKind::BrokenPipe {
+                let _ = writeln!(io::stderr(), "error: cannot write the output: {cause}");
+            }
+            ExitCode::from(status.max(1))
+        }
+    }
+}
+
+/// [`run`], for a tool that recurses over its input.
+pub fn run_on_large_stack(tool: impl FnOnce(Invocation<'_>) -> u8 + Send + 'static) -> ExitCode {
+    match thread::Builder::new().stack_size(crate::STACK_SIZE).spawn(|| run(tool)) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(cause) => {
+            let _ = writeln!(io::stderr(), "error: cannot start a thread: {cause}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// By default glibc hands memory back after each test and faults it in again for the next.
+pub(crate) fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    for (parameter, bytes) in
+        [(libc::M_TOP_PAD, 4 << 20), (libc::M_TRIM_THRESHOLD, 16 << 20), (libc::M_MMAP_THRESHOLD, 4 << 20)]
+    {
+        // SAFETY: mallopt takes plain numbers, and locks what it changes.
+        unsafe { libc::mallopt(parameter, bytes) };
+    }
+}

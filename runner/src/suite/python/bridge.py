@@ -1,0 +1,392 @@
+"""Evaluates lit's Python configs for rir-lit, and runs the tests whose format only Python knows.
+
+rir-lit starts this once a run, with a socket as standard input. Each line that it sends is a JSON
+request, named after a method of Bridge, and gets a line of JSON back. After `finish`, each socket
+sent over that socket asks for one test to be run.
+
+Start-up counts towards every run, so modules are imported only where they are needed.
+"""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import atexit
+import json
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    Json = dict[str, Any]
+
+ModuleType = type(sys)
+
+# Modules that lit's own modules import at once, but that reading a config seldom uses.
+DEFERRED = (
+    "lit.TestRunner",
+    "inspect",
+    "platform",
+    "subprocess",
+    "shlex",
+    "threading",
+    "numbers",
+    "signal",
+)
+
+# What a ShTest goes through. If a config replaces one of them, only Python can run its tests.
+RUNNER_FUNCTIONS = (
+    "executeShTest",
+    "_runShTest",
+    "executeScript",
+    "executeScriptInternal",
+    "parseIntegratedTestScript",
+    "getDefaultSubstitutions",
+    "applySubstitutions",
+    "getTempPaths",
+)
+
+
+class Deferred(ModuleType):  # type: ignore[misc,valid-type]
+    """Stands for a module until something in it is used."""
+
+    def _real(self) -> Any:
+        name = self.__name__
+        if sys.modules.get(name) is self:
+            del sys.modules[name]
+        __import__(name)
+        return sys.modules[name]
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("__name__", "__spec__", "__class__", "_real"):
+            return super().__getattribute__(name)
+        return getattr(self._real(), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._real(), name, value)
+
+
+class LauncherCalledMain(BaseException):
+    """Carries the parameters that a `lit` program passes to lit's main."""
+
+
+class Refusal(Exception):
+    """A fault whose message is meant for the user."""
+
+
+def read_launcher(path: str) -> Json:
+    """Runs a `lit` or `llvm-lit` program up to lit's main, for its search path and parameters."""
+
+    def main(builtin_params: Json | None = None) -> NoReturn:
+        raise LauncherCalledMain(builtin_params or {})
+
+    stand_in: Any = ModuleType("lit.main")
+    stand_in.main = main
+    sys.modules["lit.main"] = stand_in
+    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    try:
+        with open(path, "rb") as program:
+            code = compile(program.read(), path, "exec")
+        exec(code, {"__name__": "__main__", "__file__": path})
+    except LauncherCalledMain as call:
+        return dict(call.args[0])
+    finally:
+        del sys.modules["lit.main"]
+    raise Refusal(f"{path} is not a program that starts lit")
+
+
+def is_importable(package: str) -> bool:
+    try:
+        return hasattr(__import__(package), "__versioninfo__")
+    except ImportError:
+        return False
+
+
+def import_lit() -> Any:
+    """Imports the parts of lit that a config expects to be there."""
+    lit: Any = __import__("lit")
+    stand_ins = {name: Deferred(name) for name in DEFERRED if name not in sys.modules}
+    sys.modules.update(stand_ins)
+    if "lit.TestRunner" in stand_ins:
+        lit.TestRunner = stand_ins["lit.TestRunner"]
+    __import__("lit.LitConfig")
+    return lit
+
+
+def substitution(pattern: Any, replacement: Any) -> Json:
+    has_groups = type(replacement).__name__ == "SubstituteCaptures"
+    pattern = getattr(pattern, "pattern", pattern)
+    if not isinstance(pattern, str) or not (has_groups or isinstance(replacement, str)):
+        raise Refusal(f"a substitution is a pair of strings, not {(pattern, replacement)!r}")
+    return {"pattern": pattern, "replacement": str(replacement), "has_groups": has_groups}
+
+
+def group_name(group: object) -> str | None:
+    return None if group is None else str(group)
+
+
+def record(name: str, result: Any, path: str) -> Json:
+    """A result in the form of rir-lit's JSON report."""
+    code, output = result.code.name, result.output or ""
+    if isinstance(output, bytes):
+        output = output.decode(errors="replace")
+    if code not in "EXCLUDED SKIPPED UNSUPPORTED PASS FLAKYPASS XFAIL UNRESOLVED TIMEOUT FAIL XPASS".split():
+        code, output = "FAIL" if result.code.isFailure else "PASS", f"Result code: {code}\n{output}"
+    return {
+        "name": name,
+        "code": code,
+        "output": output.encode(errors="replace").decode(),
+        "elapsed": result.elapsed,
+        "file": path,
+        "metrics": {key: value.todata() for key, value in result.metrics.items()},
+        "micro": [record(f"{name}:{key}", micro, path) for key, micro in result.microResults.items()],
+    }
+
+
+class Bridge:
+    """Holds lit's objects, which rir-lit refers to by their index."""
+
+    def __init__(self) -> None:
+        self.lit: Any = None
+        self.lit_config: Any = None
+        self.configs: list[tuple[Any, Any]] = []
+        self.tests: list[Any] = []
+
+    def start(self, launcher: str | None, is_fallback: bool, package: str | None, options: Json) -> int:
+        if package:
+            sys.path.insert(0, package)
+        params: Json = {}
+        if launcher and not (is_fallback and is_importable("lit")):
+            sys.modules.pop("lit", None)
+            params = read_launcher(launcher)
+        if not is_importable("lit"):
+            raise Refusal(
+                f"{sys.executable} cannot import the `lit` package, which Python configs need.\n"
+                "Install it (`pip install lit`), or name it with --lit PATH or --build DIR."
+            )
+        self.lit = import_lit()
+
+        class LitConfig(self.lit.LitConfig.LitConfig):  # type: ignore[name-defined,misc]
+            # rir-lit enforces time-outs itself, without psutil.
+            maxIndividualTestTimeIsSupported = (True, "")
+
+        # Each version of lit takes its own selection of the options.
+        options.update(params={**params, **options["params"]}, parallelism_groups={}, isWindows=False)
+        accepted = LitConfig.__init__.__code__.co_varnames
+        self.lit_config = LitConfig(**{key: value for key, value in options.items() if key in accepted})
+        return int(self.lit.__versioninfo__[0])
+
+    def load_suite(self, path: str) -> Json:
+        folder = os.path.dirname(path)
+        config_map = self.lit_config.params.get("config_map")
+        if config_map:
+            real_path = os.path.realpath(path)
+            path = config_map.get(os.path.normcase(real_path)) or config_map.get(path) or real_path
+        config = self.lit.TestingConfig.TestingConfig.fromdefaults(self.lit_config)
+        config.load_from_path(path, self.lit_config)
+        source_root = os.path.realpath(config.test_source_root or folder)
+        exec_root = os.path.realpath(config.test_exec_root or folder)
+        # The constructor would read the history file, which is rir-lit's job.
+        suite = object.__new__(self.lit.Test.TestSuite)
+        vars(suite).update(name=config.name, source_root=source_root, exec_root=exec_root)
+        vars(suite).update(config=config, test_times=None)
+        return {
+            "name": config.name,
+            "source_root": source_root,
+            "exec_root": exec_root,
+            "config": self.describe(suite, config),
+        }
+
+    def load_local(self, parent: int, path: str) -> Json:
+        import copy
+
+        suite, config = self.configs[parent]
+        config = copy.deepcopy(config)
+        config.load_from_path(path, self.lit_config)
+        return self.describe(suite, config)
+
+    def is_plain(self, test_format: Any) -> bool:
+        """Whether the format is lit's ShTest, with nothing that changes how it works."""
+        if type(test_format) is not self.lit.formats.ShTest or self.lit_config.useValgrind:
+            return False
+        if any(callable(value) for value in vars(test_format).values()):
+            return False
+        runner = sys.modules["lit.TestRunner"]
+        if type(runner) is Deferred:
+            return True
+        functions = [getattr(runner, name) for name in RUNNER_FUNCTIONS if hasattr(runner, name)]
+        return all(getattr(function, "__globals__", None) is vars(runner) for function in functions)
+
+    def describe(self, suite: Any, config: Any) -> Json:
+        self.configs.append((suite, config))
+        test_format = config.test_format
+        is_plain = self.is_plain(test_format)
+        substitutions = [*test_format.extra_substitutions, *config.substitutions] if is_plain else []
+        group = config.parallelism_group
+        return {
+            "id": len(self.configs) - 1,
+            "is_plain": is_plain,
+            "bash": (self.lit_config.getBashPath() or "/bin/sh") if is_plain and test_format.execute_external else None,
+            "preamble": list(test_format.preamble_commands) if is_plain else [],
+            "substitutions": [substitution(*pair) for pair in substitutions],
+            "suffixes": list(config.suffixes),
+            "excludes": [name for name in config.excludes if isinstance(name, str)],
+            "environment": {name: os.fspath(value) for name, value in config.environment.items()},
+            "features": [name for name in config.available_features if isinstance(name, str)],
+            "limit_to_features": list(config.limit_to_features),
+            "unsupported": bool(config.unsupported),
+            "pipefail": bool(config.pipefail),
+            "standalone": bool(getattr(config, "standalone_tests", False)),
+            "recursion_limit": getattr(config, "recursiveExpansionLimit", None),
+            "retries": getattr(config, "test_retry_attempts", None),
+            "timeout": getattr(config, "maxIndividualTestTime", None),
+            "group": None if callable(group) else group_name(group),
+            "has_group_function": callable(group),
+            "warm": list(getattr(config, "rir_warm_tools", [])),
+            "external": list(getattr(config, "rir_external_tools", [])),
+        }
+
+    def group_of(self, config: int, path: str) -> str | None:
+        suite, local = self.configs[config]
+        return group_name(local.parallelism_group(self.lit.Test.Test(suite, tuple(path.split("/")), local)))
+
+    def find_tests(self, config: int, path: str, is_folder: bool) -> list[Json]:
+        """Asks a format other than ShTest for the tests in one folder or file."""
+        suite, local = self.configs[config]
+        test_format = local.test_format
+        components = tuple(path.split("/")) if path else ()
+        if is_folder:
+            found = test_format.getTestsInDirectory(suite, components, self.lit_config, local) if test_format else []
+        elif hasattr(test_format, "getTestsForPath") and not local.standalone_tests:
+            found = test_format.getTestsForPath(suite, components, self.lit_config, local)
+        else:
+            found = [self.lit.Test.Test(suite, components, local)]
+        return [self.keep(test) for test in found]
+
+    def keep(self, test: Any) -> Json:
+        self.tests.append(test)
+        group = test.config.parallelism_group
+        return {
+            "id": len(self.tests) - 1,
+            "path": "/".join(test.path_in_suite),
+            "group": group_name(group(test) if callable(group) else group),
+        }
+
+    def finish(self) -> Json:
+        """What the configs set for the whole run."""
+        # From here on, rir-lit decides what Ctrl-C stops.
+        _signal.signal(_signal.SIGINT, _signal.SIG_IGN)
+        lit_config = self.lit_config
+        groups = lit_config.parallelism_groups
+        return {
+            "timeout": getattr(lit_config, "maxIndividualTestTime", 0) or 0,
+            "groups": {str(name): limit for name, limit in groups.items() if limit is not None},
+            "per_test_coverage": bool(getattr(lit_config, "per_test_coverage", False)),
+            "no_execute": bool(lit_config.noExecute),
+            "errors": lit_config.numErrors,
+        }
+
+    def run_test(self, test_id: int, xfail: bool, xfail_not: bool, exclude_xfail: bool, environment: Json) -> Json:
+        import time
+
+        test = self.tests[test_id]
+        test.xfails += ["*"] if xfail else []
+        test.xfail_not, test.exclude_xfail = xfail_not, exclude_xfail
+        os.environ.update(environment)
+        test.config.environment.update(environment)
+        self.lit_config._maxIndividualTestTime = test.config.maxIndividualTestTime = 0
+        start = time.time()
+        result = self.execute(test)
+        result.start, result.elapsed = start, time.time() - start
+        test.setResult(result)
+        answer = record(test.getFullName(), result, test.getFilePath())
+        if getattr(test, "gtest_json_file", None):
+            cases, _ = self.lit.formats.GoogleTest.post_process_shard_results([test], [test])
+            answer["parts"] = [record(case.getFullName(), case.result, case.getFilePath()) for case in cases]
+        return answer
+
+    def execute(self, test: Any) -> Any:
+        results = self.lit.Test
+        if test.config.test_format is None:
+            return results.Result(results.UNRESOLVED, "The suite's config sets no test_format.")
+        try:
+            result = test.config.test_format.execute(test, self.lit_config)
+            return result if isinstance(result, results.Result) else results.Result(*result)
+        except Exception:
+            import traceback
+
+            return results.Result(results.UNRESOLVED, "Exception during script execution:\n" + traceback.format_exc())
+
+
+def answer(bridge: Bridge, line: bytes) -> bytes:
+    request = json.loads(line)
+    try:
+        reply = json.dumps({"Ok": getattr(bridge, request.pop("method"))(**request)})
+    except Refusal as refusal:
+        reply = json.dumps({"Err": str(refusal)})
+    except SystemExit as stop:
+        reply = json.dumps({"Err": stop.code if isinstance(stop.code, str) else "it stopped with the error above"})
+    except Exception:
+        import traceback
+
+        reply = json.dumps({"Err": traceback.format_exc().rstrip()})
+    sys.stdout.flush()
+    return reply.encode() + b"\n"
+
+
+def serve_one_test(bridge: Bridge, channel: int) -> NoReturn:
+    """In a forked child: names the process group that rir-lit may kill, then runs the test."""
+    try:
+        os.setpgid(0, 0)
+        _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+        os.set_inheritable(channel, False)
+        with open(channel, "rb", closefd=False) as requests, open(channel, "wb", closefd=False) as replies:
+            replies.write(b"%d\n" % os.getpid())
+            replies.flush()
+            replies.write(answer(bridge, requests.readline()))
+    finally:
+        os._exit(0)
+
+
+def serve_tests(bridge: Bridge, control: int) -> None:
+    import socket
+
+    __import__("lit.TestRunner").TestRunner.executeShTest  # noqa: B018 (load it once, not in each child)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
+    server = socket.socket(fileno=control)
+    while True:
+        message, attachments, _, _ = server.recvmsg(1, socket.CMSG_SPACE(4))
+        if not message:
+            break
+        channel = int.from_bytes(attachments[0][2][:4], sys.byteorder)
+        if os.fork() == 0:
+            server.close()
+            serve_one_test(bridge, channel)
+        os.close(channel)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+
+
+def main() -> NoReturn:
+    # Configs, and the programs that they start, must not read the requests.
+    control = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    sys.path[:] = [folder for folder in sys.path if folder]
+    bridge = Bridge()
+    with open(control, "rb", closefd=False) as requests, open(control, "wb", closefd=False) as replies:
+        for line in requests:
+            replies.write(answer(bridge, line))
+            replies.flush()
+            if bridge.tests and json.loads(line)["method"] == "finish":
+                serve_tests(bridge, control)
+                break
+    # Configs may have left things to clean up. The rest of Python's shut-down only takes time.
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -188,6 +188,20 @@ impl Context {
         self.bytes(self.global(global).name)
     }
 
+    /// The alignment that its address is certain to have.
+    pub fn global_alignment(&self, global: Global) -> Align {
+        let data = self.global(global);
+        match (&data.kind, self.layout.function_pointer_align) {
+            (GlobalKind::Function(_), Some((align, true))) => align.max(data.align.unwrap_or_default()),
+            (GlobalKind::Function(_), pointer_align) => pointer_align.map_or(Align::ONE, |(align, _)| align),
+            (GlobalKind::Variable(_), _) if data.align.is_none() && self.is_sized(data.value_type) => {
+                let is_ours = !data.is_declaration() && (data.linkage == Linkage::External || data.linkage.is_local());
+                if is_ours { self.preferred_align(data.value_type) } else { self.abi_align(data.value_type) }
+            }
+            _ => data.align.unwrap_or_default(),
+        }
+    }
+
     /// All globals, in the order of their definitions.
     pub fn globals(&self) -> Vec<Global> {
         lock(&self.globals.index).order.clone()

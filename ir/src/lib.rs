@@ -10,6 +10,7 @@ mod data_layout;
 mod dominators;
 mod entities;
 pub mod eval;
+pub mod fold;
 mod function;
 mod global;
 mod intern;

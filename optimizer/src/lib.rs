@@ -1,1 +1,10 @@
 //! The LLVM IR optimizer bundled with rir-lit.
+//!
+//! A pass ([`pass`]) is a function of one body, listed in [`passes`]. It learns facts from
+//! [`analysis`], which changes nothing, and edits through [`builder`] and [`transform`].
+
+pub mod analysis;
+pub mod builder;
+pub mod pass;
+pub mod passes;
+pub mod transform;

@@ -1,0 +1,4 @@
+//! Facts about a function. Nothing here changes it.
+
+pub mod effects;
+pub mod pointer;

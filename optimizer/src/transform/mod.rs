@@ -1,0 +1,4 @@
+//! Edits that several passes make.
+
+pub mod dead;
+pub mod debug;

@@ -1,0 +1,120 @@
+//! Finds, for each prefix, the output on which all its RUN lines agree.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::RunOutput;
+use crate::names::Scanner;
+use crate::output::{Definition, Function, Module, Section};
+use crate::syntax::without_comment;
+
+/// A RUN line with its output.
+pub struct Run<'a> {
+    pub line: usize,
+    /// Indices into [`Merged::prefixes`].
+    pub prefixes: Vec<usize>,
+    pub module: &'a Module<'a>,
+}
+
+pub struct Prefix<'a> {
+    pub name: &'a str,
+    /// `None` where the RUN lines disagree.
+    pub functions: FxHashMap<&'a str, Option<&'a Function<'a>>>,
+    /// The functions of its first RUN line, in the order of the output.
+    pub function_order: Vec<&'a str>,
+    /// The numbers of its RUN lines.
+    pub lines: Vec<usize>,
+    /// By [`Section`]; `None` where the RUN lines disagree.
+    pub sections: [Option<&'a [Definition<'a>]>; 4],
+    /// By [`Section`]: the RUN lines disagree, but the last has no later prefix to turn to, so its output stands.
+    pub overruled: [bool; 4],
+}
+
+pub struct Merged<'a> {
+    pub runs: Vec<Run<'a>>,
+    pub prefixes: Vec<Prefix<'a>>,
+}
+
+impl<'a> Merged<'a> {
+    pub fn new(outputs: &[RunOutput<'a>], modules: &'a [Module<'a>], scanner: Scanner) -> Self {
+        let mut merged = Self { runs: Vec::new(), prefixes: Vec::new() };
+        for (output, module) in outputs.iter().zip(modules) {
+            let prefixes: Vec<usize> = output.prefixes.iter().map(|name| merged.intern(name)).collect();
+            for &index in &prefixes {
+                let prefix = &mut merged.prefixes[index];
+                prefix.add_functions(module, scanner);
+                prefix.add_globals(module, prefixes.last() == Some(&index));
+                prefix.lines.push(output.line);
+            }
+            merged.runs.push(Run { line: output.line, prefixes, module });
+        }
+        merged
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.prefixes.iter().position(|prefix| prefix.name == name)
+    }
+
+    fn intern(&mut self, name: &'a str) -> usize {
+        self.find(name).unwrap_or_else(|| {
+            self.prefixes.push(Prefix {
+                name,
+                functions: FxHashMap::default(),
+                function_order: Vec::new(),
+                lines: Vec::new(),
+                sections: [None; 4],
+                overruled: [false; 4],
+            });
+            self.prefixes.len() - 1
+        })
+    }
+}
+
+impl<'a> Prefix<'a> {
+    fn add_functions(&mut self, module: &'a Module<'a>, scanner: Scanner) {
+        let is_first = self.lines.is_empty();
+        for function in &module.functions {
+            if let Some(agreed) = self.functions.get_mut(&*function.name) {
+                *agreed = agreed.filter(|earlier| agree(earlier, function, scanner)).map(|_| function);
+            } else {
+                self.functions.insert(&function.name, is_first.then_some(function));
+                self.function_order.extend(is_first.then_some(&*function.name));
+            }
+        }
+    }
+
+    fn add_globals(&mut self, module: &'a Module<'a>, is_last_resort: bool) {
+        for section in Section::ALL {
+            let (definitions, index) = (module.section(section), section as usize);
+            let agrees = self.lines.is_empty() || self.sections[index] == Some(definitions);
+            self.sections[index] = (agrees || is_last_resort).then_some(definitions);
+            self.overruled[index] |= !agrees && is_last_resort;
+        }
+    }
+}
+
+/// Whether two functions differ in nothing but comments and the names of their arguments.
+fn agree(a: &Function, b: &Function, scanner: Scanner) -> bool {
+    if a == b {
+        return true;
+    }
+    if scanner == Scanner::Analysis || (a.attributes, a.result) != (b.attributes, b.result) {
+        return false;
+    }
+    let signatures = [&a.signature, &b.signature].into_iter();
+    let arguments: FxHashSet<&str> = signatures
+        .flat_map(|signature| scanner.values(signature))
+        .filter(|value| value.key.class.is_local())
+        .map(|value| value.key.name)
+        .collect();
+    let anonymous = |line: &str| {
+        let (mut text, mut done) = (String::new(), 0);
+        for value in scanner.values(line).filter(|v| v.key.class.is_local() && arguments.contains(v.key.name)) {
+            text.push_str(&line[done..value.start]);
+            done = value.end;
+        }
+        text + &line[done..]
+    };
+    // A line that is all comment vanishes, with the blank lines before it.
+    let code = |body| str::lines(body).map(without_comment).filter(|line| !line.is_empty()).map(anonymous);
+    anonymous(&a.signature) == anonymous(&b.signature) && code(&a.body).eq(code(&b.body))
+}

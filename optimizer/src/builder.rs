@@ -90,7 +90,7 @@ impl<'a> Builder<'a> {
     /// Any operation: folded if it can be, or else inserted.
     pub fn operation(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         let constants: Option<SmallVec<[Const; 4]>> = operands.iter().map(|operand| operand.as_const()).collect();
-        match constants.and_then(|_constants| None::<Const>) {
+        match constants.and_then(|constants| rir_ir::fold::constant(self.ctx, op, self.flags, ty, &constants)) {
             Some(folded) => self.finish(folded.into()),
             None => self.insert(op, ty, operands).into(),
         }

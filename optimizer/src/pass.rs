@@ -45,7 +45,7 @@ impl Pass {
 /// All that a pass may use besides the function.
 pub struct Env<'a> {
     pub ctx: &'a Context,
-    /// For flags and named metadata. The bodies are out of it while passes run.
+    /// For flags and named metadata. The body of the function is out of it while the pass runs.
     pub module: &'a Module,
     pub cancel: &'a Cancel,
     pub parameters: &'a Settings,

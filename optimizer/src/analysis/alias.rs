@@ -1,0 +1,301 @@
+//! Whether two accesses may touch the same memory.
+
+use rir_ir::{
+    ApInt, AtomicOrdering, Attr, AttrKind, AttrPlace, Captures, CastOp, Context, Function, Inst, Intrinsic,
+    MemoryLocation, ModRef, Op, TailKind, Value,
+};
+use rustc_hash::FxHashSet;
+
+use super::effects::{call_memory, memory_access};
+use super::pointer::{
+    Decomposed, decompose, is_alloca, is_function_local_object, is_identified_object, null_is_valid, object_size,
+    strip_casts, underlying_object,
+};
+use super::tags::Tags;
+
+/// How many `select`s and phis a query looks through.
+const MAX_DEPTH: u32 = 3;
+const MAX_PHI_OPERANDS: usize = 6;
+/// An object with more uses is taken to escape.
+const MAX_USES: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alias {
+    No,
+    May,
+    /// They overlap, but start at different addresses.
+    Partial,
+    /// They start at the same address.
+    Must,
+}
+
+/// Some bytes of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub pointer: Value,
+    /// `None` for any part of the object, before the pointer too.
+    pub size: Option<u64>,
+    pub tags: Tags,
+}
+
+impl Location {
+    pub fn new(pointer: Value, size: Option<u64>) -> Self {
+        Self { pointer, size, tags: Tags::default() }
+    }
+
+    /// What a load, a store, a `cmpxchg` or an `atomicrmw` accesses.
+    pub fn of(ctx: &Context, f: &Function, inst: Inst) -> Option<Self> {
+        let (pointer, value) = match (f.op(inst), f.operands(inst)) {
+            (Op::Load(_), &[pointer]) => (pointer, inst.into()),
+            (Op::Store(_), &[value, pointer]) | (Op::CmpXchg { .. } | Op::AtomicRmw(..), &[pointer, value, ..]) => {
+                (pointer, value)
+            }
+            _ => return None,
+        };
+        let size = ctx.store_size(f.type_of(ctx, value)).and_then(|size| size.fixed());
+        Some(Self { pointer, size, tags: Tags::of(f.metadata(inst)) })
+    }
+
+    /// What a call may access through one of its arguments.
+    pub fn of_argument(ctx: &Context, f: &Function, call: Inst, index: usize) -> Self {
+        use Intrinsic::*;
+        let has_length =
+            matches!(f.intrinsic(ctx, call), Some(Memcpy | MemcpyInline | Memmove | Memset | MemsetInline));
+        let size = has_length.then(|| ctx.as_int(f.operand(call, 2).as_const()?)?.to_u64()).flatten();
+        Self { pointer: f.operand(call, index), size, tags: Tags::of(f.metadata(call)) }
+    }
+}
+
+/// Answers queries about one function as it is now. It keeps nothing between them.
+#[derive(Clone, Copy)]
+pub struct Aliasing<'a> {
+    ctx: &'a Context,
+    f: &'a Function,
+    /// Whether the two pointers may be of different turns of a loop, so that one value is two.
+    across_turns: bool,
+    depth: u32,
+}
+
+impl<'a> Aliasing<'a> {
+    pub fn new(ctx: &'a Context, f: &'a Function) -> Self {
+        Self { ctx, f, across_turns: false, depth: 0 }
+    }
+
+    pub fn alias(self, a: Location, b: Location) -> Alias {
+        match self.by_address(a, b) {
+            Alias::May if a.tags.are_disjoint(self.ctx, b.tags) => Alias::No,
+            verdict => verdict,
+        }
+    }
+
+    fn is_same(self, a: Value, b: Value) -> bool {
+        a == b && (!self.across_turns || a.as_inst().is_none_or(|inst| self.f.block_of(inst) == self.f.entry()))
+    }
+
+    fn by_address(self, a: Location, b: Location) -> Alias {
+        let Self { ctx, f, .. } = self;
+        let [a, b] = [a, b].map(|it| Location { pointer: strip_casts(ctx, f, it.pointer), ..it });
+        let is_nothing =
+            |it: Location| it.size == Some(0) || it.pointer.as_const().is_some_and(|it| ctx.is_undef_or_poison(it));
+        if is_nothing(a) || is_nothing(b) {
+            return Alias::No;
+        }
+        if self.is_same(a.pointer, b.pointer) {
+            return Alias::Must;
+        }
+        let [first, second] = [a, b].map(|it| underlying_object(ctx, f, it.pointer));
+        if self.is_apart(first, second, b.size) || self.is_apart(second, first, a.size) {
+            return Alias::No;
+        }
+        let [x, y] = [a, b].map(|it| decompose(ctx, f, it.pointer));
+        if self.is_same(x.base, y.base) {
+            return self.by_offset(x, a.size, &y, b.size);
+        }
+        if self.depth < MAX_DEPTH && (self.is_no_choice(a, x.base, b) || self.is_no_choice(b, y.base, a)) {
+            return Alias::No;
+        }
+        Alias::May
+    }
+
+    /// Whether an access of `size` bytes based on `other` cannot be to `object`.
+    fn is_apart(self, object: Value, other: Value, size: Option<u64>) -> bool {
+        let Self { ctx, f, .. } = self;
+        if object.as_const().is_some_and(|it| ctx.is_zero(it)) && !null_is_valid(ctx, f, f.type_of(ctx, object)) {
+            return true;
+        }
+        if object == other || !is_identified_object(ctx, f, object) {
+            return false;
+        }
+        let is_local = is_function_local_object(ctx, f, object);
+        let comes_from_outside = || {
+            other.as_inst().is_some_and(|inst| match f.op(inst) {
+                Op::Load(_) | Op::Cast(CastOp::IntToPtr) => true,
+                op => op.call_site().is_some() && f.intrinsic(ctx, inst).is_none(),
+            })
+        };
+        is_identified_object(ctx, f, other)
+            || (is_local && matches!(other, Value::Arg(_)))
+            || (is_local && comes_from_outside() && !self.may_escape(object))
+            || size.zip(object_size(ctx, f, object)).is_some_and(|(size, whole)| size > whole.next_multiple_of(8))
+    }
+
+    /// For two pointers with one base.
+    fn by_offset(self, mut a: Decomposed, a_size: Option<u64>, b: &Decomposed, b_size: Option<u64>) -> Alias {
+        for (index, scale) in &b.terms {
+            if !self.is_same(*index, *index) {
+                return Alias::May;
+            }
+            a.add_term(*index, -scale);
+        }
+        let distance = &a.offset - &b.offset;
+        if a.terms.is_empty() && distance.is_zero() {
+            return Alias::Must;
+        }
+        let (Some(a_size), Some(b_size)) = (a_size, b_size) else { return Alias::May };
+        // The distance is known modulo the largest power of two that divides all the scales.
+        let known_bits = a.terms.iter().map(|(_, scale)| scale.trailing_zeros()).fold(distance.width(), u32::min);
+        let mask = ApInt::low_bits(distance.width(), known_bits);
+        let at_least = |gap: ApInt, size: u64| (gap & &mask).to_u64().is_none_or(|gap| gap >= size);
+        match at_least(-&distance, a_size) && at_least(distance, b_size) {
+            true => Alias::No,
+            false if a.terms.is_empty() => Alias::Partial,
+            false => Alias::May,
+        }
+    }
+
+    /// Whether `base`, that of `own`, is a `select` or a phi of which no choice aliases `other`.
+    fn is_no_choice(self, own: Location, base: Value, other: Location) -> bool {
+        let Self { ctx, f, .. } = self;
+        let Some(inst) = base.as_inst() else { return false };
+        let choices = match f.op(inst) {
+            Op::Select => &f.operands(inst)[1..],
+            Op::Phi if f.operands(inst).len() <= MAX_PHI_OPERANDS => f.operands(inst),
+            _ => return false,
+        };
+        let is_step = |choice: Value| underlying_object(ctx, f, choice) == base;
+        let size = own.size.filter(|_| own.pointer == base && !choices.iter().any(|&choice| is_step(choice)));
+        let inner = Self { depth: self.depth + 1, across_turns: self.across_turns || f.op(inst) == Op::Phi, ..self };
+        underlying_object(ctx, f, other.pointer) != base
+            && choices
+                .iter()
+                .all(|&choice| is_step(choice) || inner.by_address(Location::new(choice, size), other) == Alias::No)
+    }
+
+    /// Whether anything but the function's own pointers into `object` may come to know its address.
+    pub fn may_escape(self, object: Value) -> bool {
+        let Self { ctx, f, .. } = self;
+        let mut pending = vec![object];
+        let mut derived = FxHashSet::default();
+        let mut budget = MAX_USES;
+        while let Some(pointer) = pending.pop() {
+            for slot in f.uses(pointer) {
+                let (user, index) = (f.user(slot), f.operand_index(slot));
+                let is_harmless = match f.op(user) {
+                    Op::Load(access) => !access.volatile,
+                    Op::Store(access) => index == 1 && !access.volatile,
+                    Op::AtomicRmw(_, access) | Op::CmpXchg { access, .. } => index == 0 && !access.volatile,
+                    Op::ICmp(_) => true,
+                    Op::Gep(_) | Op::Phi | Op::Select | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {
+                        pending.extend(derived.insert(user).then_some(Value::Inst(user)));
+                        true
+                    }
+                    _ => index < f.call_args(ctx, user).len() && keeps_no_copy(ctx, f, user, index),
+                };
+                budget -= 1;
+                if !is_harmless || budget == 0 {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// Whether nothing can write there while the function runs.
+    pub fn is_constant(self, location: Location) -> bool {
+        let Self { ctx, f, .. } = self;
+        match underlying_object(ctx, f, location.pointer) {
+            Value::Const(constant) => ctx
+                .as_global(constant)
+                .and_then(|global| ctx.global(global).as_variable())
+                .is_some_and(|it| it.constant),
+            Value::Arg(index) => {
+                let attrs = f.attrs(ctx, AttrPlace::Param(index as usize));
+                ctx.has_attr(attrs, AttrKind::NoAlias) && ctx.has_attr(attrs, AttrKind::ReadOnly)
+            }
+            _ => false,
+        }
+    }
+
+    /// How an instruction may access a location.
+    pub fn access(self, inst: Inst, location: Location) -> ModRef {
+        let Self { ctx, f, .. } = self;
+        let op = f.op(inst);
+        let access = match (op.access(), Location::of(ctx, f, inst)) {
+            (Some(access), _) if access.ordering > AtomicOrdering::Monotonic => ModRef::all(),
+            (Some(access), _)
+                if access.ordering == AtomicOrdering::Monotonic && matches!(op, Op::Load(_) | Op::Store(_)) =>
+            {
+                ModRef::all()
+            }
+            (_, Some(own)) if self.alias(own, location) == Alias::No => ModRef::empty(),
+            _ if matches!(op, Op::Load(_)) => ModRef::READ,
+            _ if matches!(op, Op::Store(_)) => ModRef::WRITE,
+            _ if op.call_site().is_some() => self.access_of_call(inst, location),
+            _ => memory_access(ctx, f, inst),
+        };
+        if access.contains(ModRef::WRITE) && self.is_constant(location) { access & ModRef::READ } else { access }
+    }
+
+    pub fn may_modify(self, inst: Inst, location: Location) -> bool {
+        self.access(inst, location).contains(ModRef::WRITE)
+    }
+
+    fn access_of_call(self, call: Inst, location: Location) -> ModRef {
+        let Self { ctx, f, .. } = self;
+        let effects = call_memory(ctx, f, call).with(MemoryLocation::Inaccessible, ModRef::empty());
+        let object = underlying_object(ctx, f, location.pointer);
+        let intrinsic = f.intrinsic(ctx, call);
+        if is_alloca(f, object) && intrinsic == Some(Intrinsic::StackRestore) {
+            return ModRef::WRITE;
+        }
+        let data = f.call_data(ctx, call).expect("a call");
+        let is_copied = data.attrs.params().iter().any(|&set| ctx.has_attr(set, AttrKind::ByVal));
+        let leaves_frame = is_alloca(f, object) && data.tail == TailKind::Tail && !is_copied;
+        if effects.overall().is_empty() || leaves_frame || Tags::of(f.metadata(call)).are_disjoint(ctx, location.tags) {
+            return ModRef::empty();
+        }
+        if let Some(Intrinsic::Guard | Intrinsic::InvariantStart) = intrinsic {
+            return ModRef::READ;
+        }
+        let is_private = object != call.into() && is_function_local_object(ctx, f, object) && !self.may_escape(object);
+        let elsewhere = if is_private {
+            ModRef::empty()
+        } else {
+            effects.with(MemoryLocation::Argument, ModRef::empty()).overall()
+        };
+        let through_arguments = f.call_args(ctx, call).iter().enumerate().filter_map(|(index, &argument)| {
+            let ty = f.type_of(ctx, argument);
+            ctx.address_space(ty)?;
+            let may_reach =
+                ctx.is_vector(ty) || self.alias(Location::of_argument(ctx, f, call, index), location) != Alias::No;
+            may_reach.then(|| argument_access(ctx, f, call, index) & effects.at(MemoryLocation::Argument))
+        });
+        elsewhere | through_arguments.collect()
+    }
+}
+
+fn keeps_no_copy(ctx: &Context, f: &Function, call: Inst, index: usize) -> bool {
+    let sets = f.call_attr_sets(ctx, call, AttrPlace::Param(index));
+    sets.iter().any(|&set| {
+        ctx.attr(set, AttrKind::Captures) == Some(&Attr::Captures(Captures::NONE)) || ctx.has_attr(set, AttrKind::ByVal)
+    })
+}
+
+/// How a call may access memory through one argument, by that argument's attributes.
+pub fn argument_access(ctx: &Context, f: &Function, call: Inst, index: usize) -> ModRef {
+    use AttrKind::*;
+    let limits =
+        [(ReadNone, ModRef::empty()), (ReadOnly, ModRef::READ), (ByVal, ModRef::READ), (WriteOnly, ModRef::WRITE)];
+    let applies = |&(kind, _): &(AttrKind, ModRef)| f.call_has_attr(ctx, call, AttrPlace::Param(index), kind);
+    limits.into_iter().find(applies).map_or(ModRef::all(), |(_, access)| access)
+}

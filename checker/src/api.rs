@@ -4,7 +4,7 @@ use std::fmt;
 
 use rir_tool::Cancel;
 
-use crate::check::Checker;
+use crate::check::{Checker, Outcome};
 use crate::options::Options;
 use crate::report::{Format, Style};
 use crate::source::{Failure, Source, Sources};
@@ -70,17 +70,20 @@ impl FileCheck {
     /// Matches the directives against `input`.
     pub fn run(&self, input: impl AsRef<[u8]>) -> Result<(), CheckError> {
         let (never, options) = (Cancel::new(), &self.options);
-        let mut checker = Checker::new(self.style, &never);
+        let mut rendered = Vec::new();
+        let mut checker = Checker::new(self.style, &mut rendered, &never);
         let finished =
             checker.check(&Sources::new(&self.name, self.checks.clone(), options), || match input.as_ref() {
                 [] if !options.allow_empty => Err("the input is empty".to_owned()),
                 input => Ok(Source::canonical("<input>", input.to_vec(), options)),
             });
-        if finished.is_ok() && checker.outcome.failures.is_empty() {
+        let Outcome { code, failures } = std::mem::take(&mut checker.outcome);
+        drop(checker);
+        if finished.is_ok() && failures.is_empty() {
             return Ok(());
         }
-        let rendered = String::from_utf8_lossy(&checker.rendered).into_owned();
-        Err(CheckError { is_mismatch: checker.outcome.code == 1, failures: checker.outcome.failures, rendered })
+        let rendered = String::from_utf8_lossy(&rendered).into_owned();
+        Err(CheckError { is_mismatch: code == 1, failures, rendered })
     }
 
     /// Like [`Self::run`], but panics with the diagnostics.

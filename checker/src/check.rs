@@ -1,5 +1,7 @@
 //! One check from start to finish, shared by the command line and the library.
 
+use std::io::Write;
+
 use rir_tool::{Cancel, Cancelled};
 
 use crate::matching::{self, Detail, Variables};
@@ -25,19 +27,19 @@ pub struct Checker<'a> {
     pub verbosity: u8,
     pub dump: Dump,
     pub cancel: &'a Cancel,
-    pub rendered: Vec<u8>,
+    pub out: Painter<'a>,
     pub outcome: Outcome,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(style: Style, cancel: &'a Cancel) -> Self {
+    pub fn new(style: Style, out: &'a mut dyn Write, cancel: &'a Cancel) -> Self {
         let dump = Dump::new(None, None, None);
-        Self { style, verbosity: 0, dump, cancel, rendered: Vec::new(), outcome: Outcome::default() }
+        Self { style, verbosity: 0, dump, cancel, out: Painter::new(out, style.color), outcome: Outcome::default() }
     }
 
     /// Reports an error that has no place. `lead` goes before the message in the rendering.
     pub fn refuse(&mut self, code: u8, file: &str, lead: &str, message: String) {
-        self.rendered.extend(format!("{lead}{message}\n").bytes());
+        self.out.plain(format!("{lead}{message}\n"));
         self.outcome.code = code;
         self.outcome.failures.push(Failure { file: file.to_owned(), line: 0, column: 0, message });
     }
@@ -73,7 +75,7 @@ impl<'a> Checker<'a> {
         }
         let report =
             Report { sources, script: &script, input: &input, findings: &findings, verbose: self.verbosity > 0 };
-        let out = &mut Painter { out: &mut self.rendered, enabled: self.style.color };
+        let out = &mut self.out;
         match self.style.format {
             Format::Classic => classic::findings(out, &report, &self.dump),
             Format::Rich => rich::findings(out, &report, self.style, self.cancel)?,
@@ -92,7 +94,7 @@ impl<'a> Checker<'a> {
 
     fn report_faults(&mut self, sources: &Sources, faults: &[Fault]) {
         self.outcome.failures.extend(faults.iter().map(|fault| sources.failure(fault)));
-        let out = &mut Painter { out: &mut self.rendered, enabled: self.style.color };
+        let out = &mut self.out;
         match self.style.format {
             Format::Classic => classic::faults(out, sources, faults),
             Format::Rich => rich::faults(out, sources, faults, self.style),

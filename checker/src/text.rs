@@ -41,11 +41,15 @@ pub fn canonicalize(text: &mut Vec<u8>, strict_whitespace: bool) {
 
 #[inline]
 pub fn starts_with(text: &[u8], prefix: &[u8], ignore_case: bool) -> bool {
-    text.get(..prefix.len())
-        .is_some_and(|front| if ignore_case { front.eq_ignore_ascii_case(prefix) } else { front == prefix })
+    text.get(..prefix.len()).is_some_and(|front| match (front, prefix) {
+        _ if ignore_case => front.eq_ignore_ascii_case(prefix),
+        ([one], [other]) => one == other,
+        _ => front == prefix,
+    })
 }
 
 /// The first occurrence of `needle`.
+#[inline]
 pub fn find_literal(text: &[u8], needle: &[u8], ignore_case: bool) -> Option<usize> {
     let Some(&first) = needle.first() else { return Some(0) };
     if ignore_case {
@@ -56,6 +60,22 @@ pub fn find_literal(text: &[u8], needle: &[u8], ignore_case: bool) -> Option<usi
     let near = text.len().min(64);
     let is_at = |&at: &usize| text[at] == first && text[at..].starts_with(needle);
     (0..near).find(is_at).or_else(|| Some(near + memmem::find(&text[near..], needle)?))
+}
+
+/// Splits `range` where `test` changes, and gives its answer for each part.
+pub fn stretches(mut range: Range<usize>, test: impl Fn(usize) -> bool) -> impl Iterator<Item = (Range<usize>, bool)> {
+    std::iter::from_fn(move || {
+        let start = range.next()?;
+        let answer = test(start);
+        range.start = range.clone().find(|&at| test(at) != answer).unwrap_or(range.end);
+        Some((start..range.start, answer))
+    })
+}
+
+/// The first line break. A CR and an LF side by side are one.
+pub fn line_break(text: &[u8]) -> Option<Range<usize>> {
+    let start = memchr2(b'\n', b'\r', text)?;
+    Some(start..start + 1 + usize::from(matches!(text[start..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..])))
 }
 
 pub fn count_newlines(text: &[u8]) -> usize {

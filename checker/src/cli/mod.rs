@@ -19,14 +19,14 @@ use crate::source::{Source, Sources};
 /// Runs FileCheck with the invocation's command line and `FILECHECK_OPTS`.
 ///
 /// `style` is how to render diagnostics unless a flag says otherwise. They go to the invocation's
-/// standard error in one write.
+/// standard error.
 pub fn run(invocation: Invocation<'_>, style: Style) -> Result<Outcome, Cancelled> {
     let Invocation { args, host, stdin, stdout, stderr, cancel } = invocation;
-    let mut checker = Checker::new(style, cancel);
+    let mut checker = Checker::new(style, stderr, cancel);
     match CommandLine::parse(args, host) {
         Err(error) => checker.refuse(1, "", "", error.to_string()),
         Ok(command) => match information(&command) {
-            // A reader that has gone away does not change the verdict, here or below.
+            // A reader that has gone away is no error.
             Some(text) => drop(stdout.write_all(text.as_bytes())),
             None => {
                 configure(&mut checker, &command);
@@ -35,9 +35,7 @@ pub fn run(invocation: Invocation<'_>, style: Style) -> Result<Outcome, Cancelle
             }
         },
     }
-    if !checker.rendered.is_empty() {
-        let _ = stderr.write_all(&checker.rendered);
-    }
+
     Ok(checker.outcome)
 }
 
@@ -54,6 +52,7 @@ fn configure(checker: &mut Checker, command: &CommandLine) {
         || command.dump_context.is_some();
     checker.style.format = command.format.unwrap_or(if is_tracing { Format::Classic } else { checker.style.format });
     checker.style.color = command.color.unwrap_or(checker.style.color);
+    checker.out.has_color = checker.style.color;
     checker.verbosity = command.verbosity();
     checker.dump = Dump::new(command.dump_when, command.dump_filter, command.dump_context);
 }

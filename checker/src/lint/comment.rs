@@ -15,6 +15,8 @@ pub struct Comment<'a> {
     pub has_leader: bool,
     /// Whether the line before or the line after has a working directive.
     pub is_among_directives: bool,
+    /// Whether it is in a run of comments that starts with a bare `TODO` or `FIXME`.
+    pub is_parked: bool,
     /// The line before, if that is a comment of other text.
     pub text_above: Option<&'a [u8]>,
 }
@@ -51,19 +53,22 @@ fn starts_upper(text: &[u8]) -> bool {
 pub fn comments<'a>(text: &'a [u8], names: &Names) -> impl Iterator<Item = Comment<'a>> {
     let mut lines =
         (text.lines().map(comment_text)).map(|(text, led)| (text, led, names.starts_directive(text))).peekable();
-    let (mut after_directive, mut above) = (false, None);
+    let (mut after_directive, mut above, mut is_parked) = (false, None, false);
     std::iter::from_fn(move || {
         loop {
             let (mut rest, has_leader, is_directive) = lines.next()?;
             let follows_directive = std::mem::replace(&mut after_directive, is_directive);
             let text_above = std::mem::replace(&mut above, (has_leader && !is_directive).then_some(rest));
+            is_parked = above.is_some_and(|text| {
+                is_parked || matches!(text.trim_ascii_end(), b"TODO" | b"TODO:" | b"FIXME" | b"FIXME:")
+            });
             if is_directive || !(has_leader || starts_upper(rest)) {
                 continue;
             }
             let word = rest.take_while(is_word_byte);
             if !word.is_empty() {
                 let is_among_directives = follows_directive || lines.peek().is_some_and(|next| next.2);
-                return Some(Comment { word, rest, has_leader, is_among_directives, text_above });
+                return Some(Comment { word, rest, has_leader, is_among_directives, is_parked, text_above });
             }
         }
     })

@@ -131,15 +131,14 @@ pub fn lint(text: &[u8], uses: &Uses) -> Vec<Finding> {
     let names = spelling::Names::new(uses);
     let (mut mistakes, mut strangers) = (Vec::new(), Vec::new());
     for comment in comment::comments(text, &names) {
-        mistakes.extend(run_line::check(&comment));
-        match names.read(&comment) {
+        match run_line::check(&comment).map_or_else(|| names.read(&comment), Reading::Mistake) {
             Reading::Harmless => {}
             Reading::Mistake(mistake) => mistakes.push(mistake),
             Reading::Stranger(stranger) => strangers.push(stranger),
         }
     }
     if uses.complete {
-        mistakes.extend(unused::check(&strangers, uses));
+        mistakes.extend(unused::check(text, &strangers, uses));
     }
     mistakes.extend(generated::check(text, uses));
     if mistakes.is_empty() {
@@ -169,7 +168,8 @@ fn is_waived(source: &Source, finding: &Finding) -> bool {
 pub fn render(name: &str, text: &[u8], findings: &[Finding], style: Style) -> String {
     let source = Source::new(name, text.to_vec());
     let mut rendered = Vec::new();
-    let out = &mut Painter { out: &mut rendered, enabled: style.color };
+    let mut painter = Painter::new(&mut rendered, style.color);
+    let out = &mut painter;
     for Finding { span, kind, message, fix, .. } in findings {
         let message = format!("{message} [{kind}]");
         match style.format {
@@ -180,5 +180,6 @@ pub fn render(name: &str, text: &[u8], findings: &[Finding], style: Style) -> St
             Format::Rich => out.plain(Snippet::error(message, &source, span.clone(), fix).render(style)),
         }
     }
+    drop(painter);
     String::from_utf8_lossy(&rendered).into_owned()
 }

@@ -45,3 +45,17 @@ pub fn is_sentence(comment: &Comment) -> bool {
         || words(comment.rest).next().is_some_and(|word| is_among(word, CONNECTIVES));
     has_english(comment.rest) || (starts_like_one || continues_sentence) && !looks_like_pattern(comment.rest)
 }
+
+/// Whether `text` has a pattern's marks, or words that only IR and assembly have.
+pub fn looks_like_code(text: &[u8]) -> bool {
+    let is_type = |word: &[u8]| matches!(word, [b'i', digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit));
+    looks_like_pattern(text) || words(text).any(|word| is_type(word) || is_among(word, "void ptr ret define"))
+}
+
+/// Whether what follows a comment's first word and colon has nothing of a sentence about it.
+pub fn could_be_pattern(comment: &Comment) -> bool {
+    let text = comment.after_colon().unwrap_or_default().trim_ascii();
+    let is_capitalized = matches!(text, [b'A'..=b'Z', b'a'..=b'z' | b' ', ..]);
+    let has_connective = words(text).skip(1).any(|word| is_among(word, "an in on for with from by"));
+    !(text.is_empty() || is_capitalized || text.ends_with(b".") || has_connective || is_sentence(comment))
+}

@@ -20,7 +20,9 @@ pub fn check<'a>(comment: &Comment<'a>) -> Option<Mistake<'a>> {
         b"RUNX" | b"XRUN" | b"XUN" | b"RUX" | b"UN" | b"RUN-" | b"RUN_" => false,
         _ => has_colon && upper == word && strsim::osa_distance(&word.to_str_lossy(), "RUN") == 1,
     };
-    let is_command = rest.contains_str("%s") || rest.contains_str("%t") || rest.contains_str("| FileCheck");
+    let has_flag =
+        upper == word && rest.fields().any(|field| matches!(field, [b'-', b'-' | b'a'..=b'z' | b'A'..=b'Z', ..]));
+    let is_command = has_flag || ["%s", "%t", "| FileCheck"].iter().any(|sign| rest.contains_str(sign));
     (is_meant && is_command && (has_colon || !has_english(rest))).then(|| Mistake {
         at: word,
         kind: Kind::MistypedRun,

@@ -91,7 +91,7 @@ impl<'u> Names<'u> {
 
     pub fn read<'a>(&self, comment: &Comment<'a>) -> Reading<'a> {
         let Ok(word) = str::from_utf8(comment.word) else { return Reading::Harmless };
-        if self.comment_prefixes.contains(&word) {
+        if self.comment_prefixes.contains(&word) || comment.is_parked {
             return Reading::Harmless;
         }
         let (prefix, suffix) = split_suffix(word);
@@ -100,6 +100,9 @@ impl<'u> Names<'u> {
             bad_punctuation(comment, word, !suffix.is_empty())
         } else if comment.after_colon().is_some() || has_colon || !suffix.is_empty() || has_blocks(comment.rest) {
             self.bad_name(comment, word)
+        } else if let Some(meant) = word.strip_suffix('L').filter(|it| self.prefixes.contains(it)) {
+            // L is the key beside the colon.
+            looks_like_pattern(comment.rest).then(|| (Kind::MissingColon, "it has no colon", write(meant, "")))
         } else {
             return Reading::Harmless;
         };
@@ -194,7 +197,7 @@ fn bad_punctuation(comment: &Comment, word: &str, has_suffix: bool) -> Option<Pr
             .then(|| (Kind::Typo, "its suffix needs a hyphen and no space", write(word, &format!("-{suffix}"))));
     }
     let is_meant = match rest.trim_ascii() {
-        [] => word.ends_with("-EMPTY"),
+        [] => word.ends_with("-EMPTY") || has_suffix && comment.is_among_directives,
         _ if is_sentence(comment) => false,
         _ if has_suffix => true,
         _ if !comment.has_leader => has_blocks(rest),

@@ -1,15 +1,20 @@
 //! Directives under a prefix that no RUN line uses.
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::comment::Comment;
-use super::prose::has_english;
+use super::prose::{could_be_pattern, has_english, looks_like_code};
 use super::{Kind, Mistake, Uses};
 use crate::parse::has_blocks;
+use crate::text::line_around;
 
 /// Words that head a note or switch a directive off on purpose, and lit's own keywords.
 const NOT_PREFIXES: &str = "TODO FIXME XXX NOTE NB BUG HACK DISABLED DISABLE XFAIL REQUIRES UNSUPPORTED DEFINE \
-    REDEFINE RUN RUNX COM UTC ALLOW";
+    REDEFINE RUN RUNX COM UTC ALLOW WARNING IMPORTANT CAUTION EXAMPLE CASE TEST STEP SPDX URL SHOULDBE";
+
+/// So many lines under one name in capitals, none of them a sentence, are directives.
+const PLAUSIBLE_LINES: usize = 4;
 
 /// A comment that starts with a word and a colon, but not with a prefix in use.
 pub struct Stranger<'a> {
@@ -17,30 +22,64 @@ pub struct Stranger<'a> {
     prefix: &'a str,
     /// Whether this is clearly a directive. One such line speaks for all with the same prefix.
     is_directive: bool,
+    /// Whether it could be one. It takes several such lines, and no other.
+    is_plausible: bool,
 }
 
 impl<'a> Stranger<'a> {
     pub fn new(comment: &Comment<'a>, prefix: &'a str, in_use: &[&str]) -> Self {
         let has_suffix = prefix.len() < comment.word.len();
-        let is_shouted = prefix.starts_with(|first: char| first.is_ascii_uppercase())
+        let is_shouted = prefix.len() > 1
+            && prefix.starts_with(|first: char| first.is_ascii_uppercase())
             && !prefix.bytes().any(|byte| byte.is_ascii_lowercase());
         let is_related = prefix.starts_with("CHECK")
             || in_use.iter().any(|known| prefix.strip_prefix(known).is_some_and(|tail| tail.starts_with('-')));
-        let is_note = prefix.split(['-', '_']).any(|part| NOT_PREFIXES.split(' ').any(|word| word == part));
-        let has_pattern = has_blocks(comment.rest) && is_shouted;
-        let is_directive = !is_note && (has_suffix || has_pattern || is_related && !has_english(comment.rest));
-        Self { word: comment.word, prefix, is_directive: is_directive || prefix == "CHECK" }
+        let is_plausible = is_shouted && comment.has_leader && could_be_pattern(comment);
+        let is_likely = has_suffix
+            || is_shouted && has_blocks(comment.rest)
+            || is_related && !has_english(comment.rest)
+            || is_plausible && (comment.is_among_directives || looks_like_code(comment.rest));
+        let is_note = is_note(prefix);
+        Self {
+            word: comment.word,
+            prefix,
+            is_directive: is_likely && !is_note || prefix == "CHECK",
+            is_plausible: is_plausible && !is_note,
+        }
     }
 }
 
+/// Whether a word heads a note: it is a known one, or names a bug, as `PR1234` and `D56789` do.
+fn is_note(prefix: &str) -> bool {
+    let name = prefix.trim_end_matches(|last: char| last.is_ascii_digit());
+    let names_bug = name.len() < prefix.len() && ["PR", "D", "GH", "CVE-"].contains(&name);
+    names_bug || name.split(['-', '_']).any(|part| NOT_PREFIXES.split(' ').any(|word| word == part))
+}
+
+/// Whether the test shows what else the prefix is for: a RUN line names `PREFIX:`, as for `sed` to
+/// turn such comments into code, or a comment gives a FileCheck command to run by hand.
+fn has_other_use(text: &[u8], prefix: &str) -> bool {
+    let (marker, flag) = (format!("{prefix}:"), format!("={prefix}"));
+    let lines_with = |word: &'static str| text.find_iter(word).map(|at| &text[line_around(text, at)]);
+    let has_flag = |line: &[u8]| line.fields().any(|field| field.ends_with(flag.as_bytes()));
+    lines_with("RUN:").any(|line| line.contains_str(&marker))
+        || lines_with("FileCheck").any(|line| !line.contains_str("RUN") && has_flag(line))
+}
+
 /// One finding for each prefix, at its first directive.
-pub fn check<'a>(strangers: &[Stranger<'a>], uses: &Uses) -> Vec<Mistake<'a>> {
+pub fn check<'a>(text: &[u8], strangers: &[Stranger<'a>], uses: &Uses) -> Vec<Mistake<'a>> {
     let mut by_prefix: FxHashMap<&str, Vec<&Stranger>> = FxHashMap::default();
     for stranger in strangers {
         by_prefix.entry(stranger.prefix).or_default().push(stranger);
     }
-    let groups = by_prefix.into_iter().filter(|(_, group)| group.iter().any(|stranger| stranger.is_directive));
-    groups.map(|(prefix, group)| mistake(prefix, group[0].word, group.len(), uses)).collect()
+    let groups = by_prefix.into_iter().filter(|(_, group)| {
+        group.iter().any(|one| one.is_directive)
+            || group.len() >= PLAUSIBLE_LINES && group.iter().all(|one| one.is_plausible)
+    });
+    groups
+        .filter(|(prefix, _)| !has_other_use(text, prefix))
+        .map(|(prefix, group)| mistake(prefix, group[0].word, group.len(), uses))
+        .collect()
 }
 
 fn mistake<'a>(prefix: &str, at: &'a [u8], count: usize, uses: &Uses) -> Mistake<'a> {

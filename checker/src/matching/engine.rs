@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memchr2;
 use rir_tool::{Cancel, Cancelled};
 
 use super::finding::{Context, Finding, Verdict};
@@ -10,6 +9,7 @@ use super::matcher::Matcher;
 use super::variables::Variables;
 use crate::parse::directive::Kind;
 use crate::parse::{Directive, Script};
+use crate::text::{find_literal, line_break};
 
 /// How much to record beyond the failures.
 #[derive(Clone, Copy, Debug, Default)]
@@ -147,14 +147,7 @@ impl<'a> Engine<'a> {
             let mut found = self.require(directive, start, 1)?;
             let mut place = taken.len();
             if !self.script.options.allow_dag_overlap {
-                place = taken.partition_point(|earlier| earlier.end <= found.start);
-                while let Some(earlier) = taken.get(place).filter(|earlier| earlier.start < found.end) {
-                    if self.detail.verbosity > 1 {
-                        self.record(directive, Verdict::Discarded { earlier: earlier.clone() }, found, 1);
-                    }
-                    found = self.require(directive, earlier.end, 1)?;
-                    place += taken[place..].iter().take_while(|earlier| earlier.end <= found.start).count();
-                }
+                (found, place) = self.avoid_overlap(directive, found, &taken)?;
             }
             if self.detail.verbosity > 0 {
                 self.record(directive, Verdict::Matched, found.clone(), 1);
@@ -162,6 +155,35 @@ impl<'a> Engine<'a> {
             taken.insert(place, found);
         }
         Ok(taken.into_iter().reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)).unwrap_or(start..start))
+    }
+
+    /// Searches on from each earlier match that `found` overlaps. Gives the first match that
+    /// overlaps none, and its place among them.
+    fn avoid_overlap(
+        &mut self,
+        directive: &'a Directive<'a>,
+        mut found: Range<usize>,
+        taken: &[Range<usize>],
+    ) -> Step<(Range<usize>, usize)> {
+        // With thousands of equal directives this loop is all the work, so plain text skips the matcher.
+        let literal = self.matcher.literal();
+        let mut place = taken.partition_point(|earlier| earlier.end <= found.start);
+        while let Some(earlier) = taken.get(place).filter(|earlier| earlier.start < found.end) {
+            if self.detail.verbosity > 1 {
+                self.record(directive, Verdict::Discarded { earlier: earlier.clone() }, found, 1);
+            }
+            let rest = &self.input[earlier.end..self.block.end];
+            found = match literal
+                .and_then(|text| Some((find_literal(rest, text, self.script.options.ignore_case)?, text.len())))
+            {
+                Some((at, length)) => earlier.end + at..earlier.end + at + length,
+                None => self.require(directive, earlier.end, 1)?,
+            };
+            while taken.get(place).is_some_and(|earlier| earlier.end <= found.start) {
+                place += 1;
+            }
+        }
+        Ok((found, place))
     }
 
     /// Checks and removes the waiting `NOT`s. Each that fails is reported.
@@ -232,9 +254,7 @@ impl<'a> Engine<'a> {
     }
 }
 
-/// How many line breaks `text` has, counted up to two. A CR and an LF side by side are one.
+/// How many line breaks `text` has, counted up to two.
 fn line_breaks(text: &[u8]) -> usize {
-    let Some(first) = memchr2(b'\n', b'\r', text) else { return 0 };
-    let width = if matches!(text[first..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 };
-    1 + usize::from(memchr2(b'\n', b'\r', &text[first + width..]).is_some())
+    line_break(text).map_or(0, |first| 1 + usize::from(line_break(&text[first.end..]).is_some()))
 }

@@ -8,7 +8,7 @@ use rir_tool::{Cancel, Cancelled};
 use super::variables::{Value, Variables};
 use crate::parse::directive::Kind;
 use crate::parse::{Capture, Directive, Piece, Script};
-use crate::regex::{Node, Search, find_with_backrefs};
+use crate::regex::{Node, Quirks, Search, find_with_backrefs};
 use crate::source::Fault;
 use crate::text::find_literal;
 
@@ -17,12 +17,19 @@ enum Plan<'a> {
     End,
     Literal(&'a [u8]),
     Search,
-    /// `captures` has the group of each definition.
-    Backrefs {
-        root: Node,
-        groups: usize,
-        captures: Vec<usize>,
-    },
+    /// The search only dissects what this finds.
+    Quirks(Quirks),
+    Backrefs(Tree),
+    /// LLVM joins the pieces into one expression, and takes an error in that for no match.
+    Never,
+}
+
+/// A whole pattern as one expression.
+struct Tree {
+    root: Node,
+    groups: usize,
+    /// The group of each definition.
+    captures: Vec<usize>,
 }
 
 pub struct Matcher<'a> {
@@ -53,22 +60,28 @@ impl<'a> Matcher<'a> {
         self.plan = match self.script.pieces(directive) {
             [] => Plan::End,
             [Piece::Text(text)] => Plan::Literal(text),
-            pieces if self.assemble(pieces, directive.line, &mut faults) => Plan::Search,
-            pieces => self.plan_backrefs(pieces),
+            pieces => self.assemble(pieces, directive.line, &mut faults),
         };
         faults
     }
 
-    /// Puts the search together. False if it is of no use because there are back-references.
-    fn assemble(&mut self, pieces: &[Piece<'a>], line: Option<usize>, faults: &mut Vec<Fault<'a>>) -> bool {
+    /// The prepared pattern, if it is plain text.
+    pub fn literal(&self) -> Option<&'a [u8]> {
+        if let Plan::Literal(text) = self.plan { Some(text) } else { None }
+    }
+
+    /// Puts the search together, and says what use it is.
+    fn assemble(&mut self, pieces: &[Piece<'a>], line: Option<usize>, faults: &mut Vec<Fault<'a>>) -> Plan<'a> {
         self.search.clear();
-        let mut has_backrefs = false;
+        let (mut has_backrefs, mut has_quirks, mut has_open_brace) = (false, false, false);
         for piece in pieces {
             match *piece {
                 Piece::Text(text) => self.search.push_literal(text.into()),
                 Piece::Regex { index, .. } => {
                     let fragment = &self.script.patterns.regexes[index].fragment;
                     has_backrefs |= fragment.has_backrefs;
+                    has_quirks |= fragment.has_quirks;
+                    has_open_brace |= fragment.ends_in_brace;
                     self.search.push_fragment(fragment);
                 }
                 Piece::Use { .. } | Piece::Number(_) => {
@@ -88,10 +101,32 @@ impl<'a> Matcher<'a> {
                 Piece::Close => self.search.push_mark(),
             }
         }
-        !has_backrefs
+        if has_open_brace && pieces.windows(2).any(|pair| self.starts_count(&pair[0], &pair[1])) {
+            Plan::Never
+        } else if has_backrefs {
+            Plan::Backrefs(self.tree(pieces))
+        } else if has_quirks {
+            let root = self.tree(pieces).root;
+            Plan::Quirks(Quirks::new(&root, &root))
+        } else {
+            Plan::Search
+        }
     }
 
-    fn plan_backrefs(&self, pieces: &[Piece<'a>]) -> Plan<'a> {
+    /// Whether, once joined, a `{` that ends one piece and a digit that starts the next open a count.
+    fn starts_count(&self, first: &Piece<'a>, second: &Piece<'a>) -> bool {
+        let regexes = &self.script.patterns.regexes;
+        let value = self.value(second, &mut Vec::new());
+        let next = match *second {
+            Piece::Text(text) => text,
+            Piece::Regex { index, parenthesized: false } => &regexes[index].source,
+            _ => value.as_ref().map_or(&[][..], |(_, value)| value.as_bytes()),
+        };
+        matches!(*first, Piece::Regex { index, parenthesized: false } if regexes[index].fragment.ends_in_brace)
+            && next.first().is_some_and(u8::is_ascii_digit)
+    }
+
+    fn tree(&self, pieces: &[Piece<'a>]) -> Tree {
         let ignore_case = self.script.options.ignore_case;
         let (mut nodes, mut groups, mut captures, mut opened_at) = (Vec::new(), 0, Vec::new(), 0);
         for piece in pieces {
@@ -125,7 +160,7 @@ impl<'a> Matcher<'a> {
                 }
             }
         }
-        Plan::Backrefs { root: Node::Sequence(nodes), groups, captures }
+        Tree { root: Node::Sequence(nodes), groups, captures }
     }
 
     /// The name and present value of a piece that uses variables.
@@ -148,19 +183,23 @@ impl<'a> Matcher<'a> {
             Plan::Literal(literal) => {
                 find_literal(text, literal, self.script.options.ignore_case).map(|at| at..at + literal.len())
             }
-            Plan::Search => self.search.find(text, 0)?.inspect(|_| {
-                for ((.., value), marks) in self.definitions.iter_mut().zip(self.search.marks().chunks(2)) {
-                    *value = &text[marks[0]..marks[1]];
+            Plan::Never => None,
+            Plan::Search => self.search.find(text, 0)?.inspect(|_| self.read_marks(text)),
+            Plan::Quirks(quirks) => {
+                let found = quirks.find(text, 0, self.cancel)?.and_then(|(start, ends)| Some(start..*ends.last()?));
+                if let Some(bounds) = &found {
+                    self.search.dissect(text, bounds.clone())?;
+                    self.read_marks(text);
                 }
-            }),
-            Plan::Backrefs { root, groups, captures } => {
-                find_with_backrefs(root, *groups, text, self.cancel)?.map(|ranges| {
+                found
+            }
+            Plan::Backrefs(Tree { root, groups, captures }) => find_with_backrefs(root, *groups, text, self.cancel)?
+                .map(|ranges| {
                     for ((.., value), group) in self.definitions.iter_mut().zip(captures) {
                         *value = &text[ranges[*group].clone()];
                     }
                     ranges[0].clone()
-                })
-            }
+                }),
         };
         Ok(found.map(|found| {
             for &(name, capture, value) in &self.definitions {
@@ -168,6 +207,12 @@ impl<'a> Matcher<'a> {
             }
             range.start + found.start + usize::from(self.skips_newline)..range.start + found.end
         }))
+    }
+
+    fn read_marks(&mut self, text: &'a [u8]) {
+        for ((.., value), marks) in self.definitions.iter_mut().zip(self.search.marks().chunks(2)) {
+            *value = &text[marks[0]..marks[1]];
+        }
     }
 
     /// The name and text of each variable that the latest match defined, in the order of the text.

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::fragment::Fragment;
 use super::nfa::{Nfa, State};
+use super::quirks::{self, Quirks};
 use super::search::Search;
 use super::set::ByteSet;
 use super::syntax::{Node, UNBOUNDED};
@@ -32,6 +33,7 @@ pub fn find_with_backrefs(
     if !relax(&mut relaxed, &mut FxHashMap::default(), &mut referenced) {
         return Ok(None);
     }
+    let quirks = quirks::may_apply(&relaxed, true).then(|| Quirks::new(root, &relaxed));
     let relaxed = Fragment::new(relaxed, groups, false);
     let mut candidates = Search::new(false, cancel);
     candidates.push_fragment(&relaxed);
@@ -44,9 +46,16 @@ pub fn find_with_backrefs(
         tried: FxHashSet::default(),
     };
     let mut from = 0;
-    while let Some(candidate) = candidates.find(text, from)? {
+    while let Some(mut candidate) = candidates.find(text, from)? {
+        let mut allowed_ends = None;
+        if let Some(quirks) = &quirks {
+            let Some((start, ends)) = quirks.find(text, from, cancel)? else { break };
+            candidate = start..ends.last().copied().unwrap_or(start);
+            allowed_ends = Some(ends);
+        }
+        let may_end = |end: &usize| allowed_ends.as_ref().is_none_or(|ends| ends.binary_search(end).is_ok());
         from = candidate.start + 1;
-        if let Some(slots) = backtracker.longest(candidate, cancel)? {
+        if let Some(slots) = backtracker.longest(candidate, may_end, cancel)? {
             return Ok(Some(slots.chunks(2).map(|pair| pair[0]..pair[1]).collect()));
         }
     }
@@ -72,8 +81,8 @@ fn relax(node: &mut Node, closed: &mut FxHashMap<usize, Node>, referenced: &mut 
         let any = Node::Set(ByteSet::DOT.union(ByteSet::of(b'\n')));
         node.children_mut().fill(Node::Repeat { body: Box::new(any), min: 0, max: UNBOUNDED });
     }
-    if let Node::Group(number, body) = node {
-        closed.insert(*number, (**body).clone());
+    if let Node::Group(number, _) = *node {
+        closed.insert(number, node.clone());
     }
     true
 }
@@ -103,7 +112,12 @@ struct Backtracker<'a> {
 
 impl Backtracker<'_> {
     /// The slots of the longest match that starts where `bounds` does. None can end after it.
-    fn longest(&mut self, bounds: Range<usize>, cancel: &Cancel) -> Result<Option<Vec<usize>>, Cancelled> {
+    fn longest(
+        &mut self,
+        bounds: Range<usize>,
+        may_end: impl Fn(&usize) -> bool,
+        cancel: &Cancel,
+    ) -> Result<Option<Vec<usize>>, Cancelled> {
         self.tried = FxHashSet::default();
         self.undo.push(Undo::Resume { state: 0, first: bounds.start, last: bounds.start });
         let mut longest: Option<Vec<usize>> = None;
@@ -118,7 +132,7 @@ impl Backtracker<'_> {
                     if last > first {
                         self.undo.push(Undo::Resume { state, first, last: last - 1 });
                     }
-                    let Some(end) = self.follow(state, last) else { continue };
+                    let Some(end) = self.follow(state, last).filter(&may_end) else { continue };
                     if longest.as_ref().is_none_or(|slots| end > slots[1]) {
                         longest.insert(self.slots.clone())[..2].copy_from_slice(&[bounds.start, end]);
                     }

@@ -1,6 +1,7 @@
 //! One compiled regular expression, ready to be strung together with others into a pattern.
 
 use super::nfa::Nfa;
+use super::quirks;
 use super::set::ByteSet;
 use super::syntax::{self, Anchor, Node, Parsed, UNBOUNDED};
 
@@ -27,6 +28,10 @@ pub struct Fragment {
     pub groups: usize,
     /// If so, `elements` is empty and only `root` can be matched.
     pub has_backrefs: bool,
+    /// If so, the bounds of a match must come from [`quirks::Quirks`].
+    pub has_quirks: bool,
+    /// Whether it ends in a `{` that is not escaped.
+    pub ends_in_brace: bool,
     pub(super) elements: Vec<Element>,
     pub(super) can_match_newline: bool,
 }
@@ -34,7 +39,9 @@ pub struct Fragment {
 impl Fragment {
     pub fn compile(source: &[u8], ignore_case: bool) -> Parsed<Self> {
         let syntax::Syntax { root, groups, has_backrefs } = syntax::parse(source, ignore_case)?;
-        Ok(Self::new(root, groups, has_backrefs))
+        let escapes = source.iter().rev().skip(1).take_while(|&&byte| byte == b'\\').count();
+        let ends_in_brace = source.ends_with(b"{") && escapes % 2 == 0;
+        Ok(Self { ends_in_brace, ..Self::new(root, groups, has_backrefs) })
     }
 
     pub(super) fn new(root: Node, groups: usize, has_backrefs: bool) -> Self {
@@ -48,7 +55,8 @@ impl Fragment {
             Element::Anchor(_) => false,
             Element::Automaton(nfa) => nfa.can_match_newline(),
         });
-        Self { root, groups, has_backrefs, elements, can_match_newline }
+        let has_quirks = quirks::may_apply(&root, false);
+        Self { root, groups, has_backrefs, has_quirks, ends_in_brace: false, elements, can_match_newline }
     }
 }
 

@@ -8,6 +8,7 @@ mod backrefs;
 mod bracket;
 mod fragment;
 mod nfa;
+mod quirks;
 mod search;
 mod set;
 mod syntax;
@@ -15,5 +16,6 @@ mod visited;
 
 pub use backrefs::find_with_backrefs;
 pub use fragment::Fragment;
+pub use quirks::Quirks;
 pub use search::Search;
 pub use syntax::Node;

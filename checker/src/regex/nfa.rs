@@ -19,6 +19,29 @@ pub enum State {
     Accept,
 }
 
+impl State {
+    /// Where `byte` leads from this state, which has the number `index`.
+    #[inline]
+    pub fn after_byte(&self, index: usize, byte: u8) -> Option<usize> {
+        match self {
+            Self::One(set) if set.contains(byte) => Some(index + 1),
+            Self::Many(set) if set.contains(byte) => Some(index),
+            _ => None,
+        }
+    }
+
+    /// Adds the states that this one leads to without a byte or a condition.
+    #[inline]
+    pub fn push_free_moves(&self, index: usize, targets: &mut Vec<usize>) {
+        match *self {
+            Self::Many(_) | Self::Save(_) => targets.push(index + 1),
+            Self::Fork(one, other) => targets.extend([one, other]),
+            Self::Jump(target) => targets.push(target),
+            Self::One(_) | Self::Anchor(_) | Self::Backref(_) | Self::Accept => {}
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Nfa {
     pub states: Vec<State>,
@@ -110,16 +133,12 @@ impl Nfa {
                 continue;
             }
             match self.states[index] {
-                State::One(set) => first = first.union(set),
-                State::Many(set) => {
-                    first = first.union(set);
-                    pending.push(index + 1);
-                }
-                State::Anchor(_) | State::Save(_) => pending.push(index + 1),
-                State::Fork(one, other) => pending.extend([one, other]),
-                State::Jump(target) => pending.push(target),
+                State::One(set) | State::Many(set) => first = first.union(set),
+                State::Anchor(_) => pending.push(index + 1),
                 State::Backref(_) | State::Accept => return None,
+                _ => {}
             }
+            self.states[index].push_free_moves(index, &mut pending);
         }
         Some(first)
     }

@@ -143,13 +143,12 @@ impl<'a> Search<'a> {
 
     /// The leftmost longest match that starts at or after `from`.
     pub fn find(&mut self, text: &[u8], from: usize) -> Result<Option<Range<usize>>, Cancelled> {
-        (self.walk.work, self.walk.next_poll) = (0, WORK_BETWEEN_POLLS);
-        self.walk.visited.reset(from);
+        self.walk.begin(from);
         let mut start = from;
         while let Some(starts) = self.next_starts(text, start) {
             start = starts.start;
             while let Some(candidate) = self.skip_to_first_byte(text, start..starts.end) {
-                if let Some(end) = self.longest_from(text, candidate)? {
+                if let Some(end) = self.longest_from(text, candidate, text.len())? {
                     return Ok(Some(candidate..end));
                 }
                 start = candidate + 1;
@@ -157,6 +156,12 @@ impl<'a> Search<'a> {
             start = starts.end;
         }
         Ok(None)
+    }
+
+    /// Sets the marks for a match whose bounds are known.
+    pub fn dissect(&mut self, text: &[u8], bounds: Range<usize>) -> Result<(), Cancelled> {
+        self.walk.begin(bounds.start);
+        self.longest_from(text, bounds.start, bounds.end).map(drop)
     }
 
     /// The next stretch of positions that have the key literal within reach.
@@ -190,17 +195,17 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn longest_from(&mut self, text: &[u8], start: usize) -> Result<Option<usize>, Cancelled> {
+    fn longest_from(&mut self, text: &[u8], start: usize, limit: usize) -> Result<Option<usize>, Cancelled> {
         self.walk.pending.clear();
         self.walk.visited.move_to(start);
         let mut longest = None;
         let mut next = Some((0, start));
         while let Some((step, at)) = next {
             self.walk.poll()?;
-            if let Some(end) = self.follow(text, step, at).filter(|&end| Some(end) > longest) {
+            if let Some(end) = self.follow(text, step, at)?.filter(|&end| Some(end) > longest && end <= limit) {
                 longest = Some(end);
                 self.marks.clone_from(&self.walk.marks);
-                if text.get(end).is_none_or(|&byte| byte == b'\n' && !self.multiline) {
+                if end == limit || !self.could_end_after(text, end) {
                     break;
                 }
             }
@@ -209,31 +214,47 @@ impl<'a> Search<'a> {
         Ok(longest)
     }
 
+    /// Whether a match that ends at `end` might have a longer rival.
+    fn could_end_after(&self, text: &[u8], end: usize) -> bool {
+        if text[end] == b'\n' && !self.multiline {
+            return false;
+        }
+        match self.steps.iter().rfind(|step| !matches!(step, Step::Mark(_))) {
+            // Looking ahead pays only once the search has proved hard.
+            Some(Step::Literal(last)) if self.walk.work >= PATIENCE => {
+                let line_end = memchr(b'\n', &text[end..]).filter(|_| !self.multiline);
+                let reach = line_end.map_or(text.len(), |length| end + length);
+                find_literal(&text[end + 1 - last.len()..reach], last, self.ignore_case).is_some()
+            }
+            _ => true,
+        }
+    }
+
     /// Follows the steps that offer no choice. Gives the end of the match if that was all of them.
-    fn follow(&mut self, text: &[u8], first: usize, mut at: usize) -> Option<usize> {
+    fn follow(&mut self, text: &[u8], first: usize, mut at: usize) -> Result<Option<usize>, Cancelled> {
         for (index, step) in self.steps.iter().enumerate().skip(first) {
             match step {
                 Step::Literal(literal) if starts_with(&text[at..], literal, self.ignore_case) => at += literal.len(),
                 Step::Anchor(anchor) if anchor.holds(text, at) => {}
-                Step::Literal(_) | Step::Anchor(_) => return None,
+                Step::Literal(_) | Step::Anchor(_) => return Ok(None),
                 Step::Mark(slot) => self.walk.marks[*slot] = at,
                 Step::Run(run) => {
-                    if run.set.span(text.get(at..at + run.min)?) < run.min {
-                        return None;
+                    if text.get(at..at + run.min).is_none_or(|least| run.set.span(least) < run.min) {
+                        return Ok(None);
                     }
                     at += run.min;
                     if run.max > run.min {
                         self.walk.branch_on_run(text, at, run, index);
-                        return None;
+                        return Ok(None);
                     }
                 }
                 Step::Automaton { nfa, first_row } => {
-                    self.walk.branch_on_automaton(text, at, nfa, index, self.steps.len() + first_row);
-                    return None;
+                    self.walk.branch_on_automaton(text, at, nfa, index, self.steps.len() + first_row)?;
+                    return Ok(None);
                 }
             }
         }
-        Some(at)
+        Ok(Some(at))
     }
 
     /// The latest position of the innermost choice that is worth going on from.
@@ -242,6 +263,7 @@ impl<'a> Search<'a> {
             let Pending { step, first, last } = self.walk.pending.pop()?;
             let at = match self.required_byte(step) {
                 None => last,
+                Some(byte) if text.get(last) == Some(&byte) => last,
                 Some(byte) => match memrchr(byte, &text[first..text.len().min(last + 1)]) {
                     Some(offset) => first + offset,
                     None => continue,
@@ -256,6 +278,11 @@ impl<'a> Search<'a> {
 }
 
 impl Walk<'_> {
+    fn begin(&mut self, from: usize) {
+        (self.work, self.next_poll) = (0, WORK_BETWEEN_POLLS);
+        self.visited.reset(from);
+    }
+
     #[inline]
     fn poll(&mut self) -> Result<(), Cancelled> {
         self.work += 1;
@@ -289,10 +316,17 @@ impl Walk<'_> {
     }
 
     /// Offers every end of an automaton's match, by running all its threads in step.
-    fn branch_on_automaton(&mut self, text: &[u8], start: usize, nfa: &Nfa, step: usize, first_row: usize) {
+    fn branch_on_automaton(
+        &mut self,
+        text: &[u8],
+        start: usize,
+        nfa: &Nfa,
+        step: usize,
+        first_row: usize,
+    ) -> Result<(), Cancelled> {
         let cannot_start = nfa.first.is_some_and(|set| !text.get(start).is_some_and(|&byte| set.contains(byte)));
         if cannot_start || !self.is_new(step, start) {
-            return;
+            return Ok(());
         }
         if self.threads.entered.len() < nfa.states.len() {
             self.threads.entered.resize(nfa.states.len(), 0);
@@ -308,7 +342,9 @@ impl Walk<'_> {
             }
             std::mem::swap(&mut self.threads.current, &mut self.threads.next);
             at += 1;
+            self.poll()?;
         }
+        Ok(())
     }
 
     /// Moves the current threads over the byte at `at`. Tells whether one accepted before it.
@@ -325,17 +361,11 @@ impl Walk<'_> {
                 continue;
             }
             let Threads { current, next, .. } = &mut self.threads;
+            next.extend(text.get(at).and_then(|&byte| state.after_byte(index, byte)));
             match state {
-                State::One(set) => next.extend(text.get(at).filter(|&&byte| set.contains(byte)).map(|_| index + 1)),
-                State::Many(set) => {
-                    next.extend(text.get(at).filter(|&&byte| set.contains(byte)).map(|_| index));
-                    current.push(index + 1);
-                }
-                State::Anchor(anchor) => current.extend(anchor.holds(text, at).then_some(index + 1)),
-                State::Fork(one, other) => current.extend([one, other]),
-                State::Jump(target) => current.push(*target),
-                State::Save(_) | State::Backref(_) => current.push(index + 1),
+                State::Anchor(anchor) if anchor.holds(text, at) => current.push(index + 1),
                 State::Accept => accepted = true,
+                _ => state.push_free_moves(index, current),
             }
         }
         accepted

@@ -77,6 +77,14 @@ impl Node {
         }
     }
 
+    pub fn children(&self) -> &[Node] {
+        match self {
+            Self::Group(_, body) | Self::Repeat { body, .. } => std::slice::from_ref(body),
+            Self::Sequence(nodes) | Self::Choice(nodes) => nodes,
+            _ => &[],
+        }
+    }
+
     pub fn children_mut(&mut self) -> &mut [Node] {
         match self {
             Self::Group(_, body) | Self::Repeat { body, .. } => std::slice::from_mut(body),

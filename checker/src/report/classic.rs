@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use memchr::memchr2;
 
 use super::Report;
 use super::dump::{self, Dump};
@@ -12,7 +11,7 @@ use super::paint::{Color, Painter};
 use crate::matching::{Finding, Value, Verdict};
 use crate::parse::directive::Kind;
 use crate::source::{Fault, Source, Sources};
-use crate::text::{line_around, offset_in};
+use crate::text::{line_around, line_break, offset_in};
 
 const TAB_STOP: usize = 8;
 
@@ -38,26 +37,34 @@ pub fn heading(out: &mut Painter, source: &Source, at: usize, level: Level, text
 pub fn message(out: &mut Painter, source: &Source, range: Range<usize>, level: Level, text: &str) {
     heading(out, source, range.start, level, text);
     let line = line_around(&source.text, range.start);
-    let mut marks = Vec::new();
+    let shown = &source.text[line.clone()];
     let mut column = 0;
-    for at in line.start..=line.end {
-        let byte = if at < line.end { source.text[at] } else { b'\n' };
-        let width = if byte == b'\t' { TAB_STOP - column % TAB_STOP } else { 1 };
-        column += width;
-        out.out.extend(std::iter::repeat_n(if byte == b'\t' { b' ' } else { byte }, width));
-        let mark = match at {
-            _ if at < range.start => b' ',
-            _ if at == range.start => b'^',
-            _ if at < range.end.min(line.end) => b'~',
-            _ => continue,
-        };
-        marks.extend(std::iter::repeat_n(mark, width));
+    for part in shown.split_inclusive(|&byte| byte == b'\t') {
+        let text = part.strip_suffix(b"\t").unwrap_or(part);
+        let end = column_after(column, part);
+        out.plain(text);
+        out.repeat(b' ', end - column - text.len());
+        column = end;
     }
+    out.plain("\n");
     // Columns are bytes, so a caret under other text would be in the wrong place.
-    if source.text[line].is_ascii() {
-        marks.push(b'\n');
-        out.paint(Color::Green, marks);
+    if shown.is_ascii() {
+        let caret = column_after(0, &source.text[line.start..range.start]);
+        let first = source.text.get(range.start..=range.start).unwrap_or(b" ");
+        let tildes = column_after(caret, first);
+        let end = column_after(caret, &source.text[range.start..range.end.min(line.end)]);
+        out.in_color(Color::Green, |out| {
+            out.repeat(b' ', caret);
+            out.repeat(b'^', tildes - caret);
+            out.repeat(b'~', end.saturating_sub(tildes));
+            out.plain("\n");
+        });
     }
+}
+
+fn column_after(column: usize, text: &[u8]) -> usize {
+    text.iter()
+        .fold(column, |column, &byte| if byte == b'\t' { (column + 1).next_multiple_of(TAB_STOP) } else { column + 1 })
 }
 
 fn about_pattern(out: &mut Painter, sources: &Sources, at: &[u8], level: Level, text: &str) {
@@ -140,12 +147,11 @@ impl Printer<'_, '_, '_> {
         self.note(start..start, "'next' match was here");
         self.note(previous_end..previous_end, "previous match ended here");
         let skipped = &self.report.input.text[previous_end..start];
-        if let Some(end) = memchr2(b'\n', b'\r', skipped)
+        if let Some(first) = line_break(skipped)
             && !same_line
             && self.finding.directive.form.kind != Kind::Same
         {
-            let is_pair = matches!(skipped[end..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]);
-            let next = previous_end + end + 1 + usize::from(is_pair);
+            let next = previous_end + first.end;
             self.note(next..next, "non-matching line after previous match is here");
         }
     }

@@ -12,6 +12,10 @@ use crate::matching::{Finding, Verdict};
 use crate::parse::Directive;
 use crate::parse::directive::Kind;
 use crate::source::Source;
+use crate::text::stretches;
+
+/// Hidden lines that take no more rows than this are shown rather than replaced by as many dots.
+const ELLIPSIS_ROWS: usize = 3;
 
 /// When to dump. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -180,7 +184,7 @@ pub fn write(out: &mut Painter, report: &Report, dump: &Dump, guesses: &[Option<
     let line_count = if input.text.is_empty() { 0 } else { input.line_of(input.text.len() - 1) };
     let widest_label = annotations.iter().map(|annotation| annotation.label.len()).max().unwrap_or(0);
     let margin = widest_label.max(line_count.to_string().len()) + 3;
-    let mut writer = Writer { out, margin, highlights: report.verbose, elided_from: 0, elided_rows: 0 };
+    let mut writer = Writer { out, margin, highlights: report.verbose, hidden: Vec::new(), hidden_rows: 0 };
 
     let mut shown = shown_lines(&annotations, dump).into_iter().peekable();
     let mut waiting: Vec<usize> = (0..annotations.len()).collect();
@@ -194,93 +198,90 @@ pub fn write(out: &mut Painter, report: &Report, dump: &Dump, guesses: &[Option<
         }
         while shown.next_if(|lines| lines.end <= number).is_some() {}
         let is_shown = shown.peek().is_some_and(|lines| lines.contains(&number));
-        if writer.wants(is_shown, 1 + active.len()) {
-            writer.line(number, text, &active.iter().map(|&index| &annotations[index]).collect::<Vec<_>>());
+        let line = || Line { number, text, annotations: active.iter().map(|&index| &annotations[index]).collect() };
+        if is_shown {
+            writer.end_elision();
+            writer.line(&line());
+        } else {
+            writer.hidden_rows += 1 + active.len();
+            writer.hidden.extend((writer.hidden_rows <= ELLIPSIS_ROWS).then(line));
         }
     }
     writer.end_elision();
     out.plain(">>>>>>\n");
 }
 
-struct Writer<'p, 'o> {
+struct Line<'a> {
+    number: usize,
+    /// With its newline.
+    text: &'a [u8],
+    annotations: Vec<&'a Annotation<'a>>,
+}
+
+struct Writer<'p, 'o, 'a> {
     out: &'p mut Painter<'o>,
     margin: usize,
     /// Whether to shade the text that no directive matched.
     highlights: bool,
-    elided_from: usize,
-    elided_rows: usize,
+    /// The first of the lines that have been hidden since one was shown, and the rows of them all.
+    hidden: Vec<Line<'a>>,
+    hidden_rows: usize,
 }
 
-impl Writer<'_, '_> {
-    /// Lines that take no more rows than this are shown rather than replaced by as many dots.
-    const ELLIPSIS_ROWS: usize = 3;
-
-    /// Whether to write the next line, which takes `rows`. A hidden line is written for the time
-    /// being, until there are enough for an ellipsis.
-    fn wants(&mut self, is_shown: bool, rows: usize) -> bool {
-        if is_shown {
-            self.end_elision();
-            return true;
-        }
-        if self.elided_rows == 0 {
-            self.elided_from = self.out.out.len();
-        }
-        self.elided_rows += rows;
-        self.elided_rows <= Self::ELLIPSIS_ROWS
-    }
-
+impl Writer<'_, '_, '_> {
     fn end_elision(&mut self) {
-        if std::mem::take(&mut self.elided_rows) > Self::ELLIPSIS_ROWS {
-            self.out.out.truncate(self.elided_from);
-            for _ in 0..Self::ELLIPSIS_ROWS {
-                self.out.paint(Color::Gray, format!("{:>1$}", ".", self.margin));
-                self.out.plain("\n");
-            }
+        let hidden = std::mem::take(&mut self.hidden);
+        if std::mem::take(&mut self.hidden_rows) <= ELLIPSIS_ROWS {
+            return hidden.iter().for_each(|line| self.line(line));
+        }
+        for _ in 0..ELLIPSIS_ROWS {
+            self.out.paint(Color::Gray, format!("{:>1$}", ".", self.margin));
+            self.out.plain("\n");
         }
     }
 
-    fn line(&mut self, number: usize, text: &[u8], annotations: &[&Annotation]) {
-        self.out.paint(Color::Gray, format!("{number:>0$}: ", self.margin));
-        let mut shown = text.to_vec();
-        if let Some(newline @ b'\n') = shown.last_mut() {
-            *newline = b' ';
-        }
-        if self.highlights && self.out.enabled {
-            self.shade_unmatched(number, &shown, annotations);
+    fn line(&mut self, line: &Line) {
+        self.out.paint(Color::Gray, format!("{:>1$}: ", line.number, self.margin));
+        if self.highlights && self.out.has_color {
+            self.shade_unmatched(line);
         } else {
-            self.out.paint(Color::Bold, &shown);
+            self.out.in_color(Color::Bold, |out| write_input(out, line.text));
         }
         self.out.plain("\n");
-        for annotation in annotations {
-            let (columns, is_first) = (annotation.columns_on(number), number == annotation.first_line);
-            let mut row = format!("{:1$}", annotation.label, self.margin).into_bytes();
-            let indent = self.margin + 2;
-            row.resize(indent + columns.start - 1, b' ');
-            row.push(if is_first { annotation.lead } else { b'~' });
-            row.resize(row.len().max(indent + text.len().min(columns.end - 1)), b'~');
-            if is_first && !annotation.note.is_empty() {
-                row.resize(row.len().max(indent + text.len()) + 1, b' ');
-                row.extend(annotation.note.bytes());
-            }
-            row.push(b'\n');
-            self.out.paint(annotation.color, row);
+        for annotation in &line.annotations {
+            let (columns, is_first) = (annotation.columns_on(line.number), line.number == annotation.first_line);
+            let last_marked = line.text.len().min(columns.end - 1).max(columns.start);
+            self.out.in_color(annotation.color, |out| {
+                out.plain(&annotation.label);
+                out.repeat(b' ', self.margin - annotation.label.len() + 1 + columns.start);
+                out.plain([if is_first { annotation.lead } else { b'~' }]);
+                out.repeat(b'~', last_marked - columns.start);
+                if is_first && !annotation.note.is_empty() {
+                    out.repeat(b' ', line.text.len().saturating_sub(last_marked) + 1);
+                    out.plain(&annotation.note);
+                }
+                out.plain("\n");
+            });
         }
     }
 
-    fn shade_unmatched(&mut self, number: usize, text: &[u8], annotations: &[&Annotation]) {
+    fn shade_unmatched(&mut self, Line { number, text, annotations }: &Line) {
         let is_matched = |index: usize| {
-            annotations.iter().any(|one| one.is_good_match && one.columns_on(number).contains(&(index + 1)))
+            annotations.iter().any(|one| one.is_good_match && one.columns_on(*number).contains(&(index + 1)))
         };
-        let mut start = 0;
-        while start < text.len() {
-            let matched = is_matched(start);
-            let end = (start..text.len()).find(|&index| is_matched(index) != matched).unwrap_or(text.len());
+        for (range, matched) in stretches(0..text.len(), is_matched) {
             if matched {
-                self.out.plain(&text[start..end]);
+                write_input(self.out, &text[range]);
             } else {
-                self.out.paint(Color::OnCyan, &text[start..end]);
+                self.out.in_color(Color::OnCyan, |out| write_input(out, &text[range]));
             }
-            start = end;
         }
     }
+}
+
+/// A newline is shown as a space, so that marks can point at it.
+fn write_input(out: &mut Painter, text: &[u8]) {
+    let visible = text.strip_suffix(b"\n").unwrap_or(text);
+    out.plain(visible);
+    out.repeat(b' ', text.len() - visible.len());
 }

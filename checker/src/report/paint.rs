@@ -1,6 +1,8 @@
-//! Text with optional ANSI colours.
+//! Writing text with optional ANSI colours.
 
-/// Bold colours, by their ANSI codes.
+use std::io::{BufWriter, Write};
+
+/// All are bold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Color {
     Bold,
@@ -13,19 +15,35 @@ pub enum Color {
     OnCyan,
 }
 
+/// Output goes out as it is made, since a diagnostic can quote a huge line several times. Errors
+/// are dropped: a reader that has gone away does not change the verdict.
 pub struct Painter<'a> {
-    pub out: &'a mut Vec<u8>,
-    pub enabled: bool,
+    out: BufWriter<&'a mut dyn Write>,
+    pub has_color: bool,
 }
 
-impl Painter<'_> {
+impl<'a> Painter<'a> {
+    pub fn new(out: &'a mut dyn Write, has_color: bool) -> Self {
+        Self { out: BufWriter::new(out), has_color }
+    }
+
     pub fn plain(&mut self, text: impl AsRef<[u8]>) {
-        self.out.extend_from_slice(text.as_ref());
+        let _ = self.out.write_all(text.as_ref());
+    }
+
+    pub fn repeat(&mut self, byte: u8, count: usize) {
+        let block = [byte; 256];
+        (0..count / block.len()).for_each(|_| self.plain(block));
+        self.plain(&block[..count % block.len()]);
     }
 
     pub fn paint(&mut self, color: Color, text: impl AsRef<[u8]>) {
-        if !self.enabled {
-            return self.plain(text);
+        self.in_color(color, |out| out.plain(text));
+    }
+
+    pub fn in_color(&mut self, color: Color, write: impl FnOnce(&mut Self)) {
+        if !self.has_color {
+            return write(self);
         }
         self.plain(match color {
             Color::Bold => "\x1b[1m",
@@ -37,7 +55,7 @@ impl Painter<'_> {
             Color::Cyan => "\x1b[0;1;36m",
             Color::OnCyan => "\x1b[0;1;46m",
         });
-        self.plain(text);
+        write(self);
         self.plain("\x1b[0m");
     }
 }

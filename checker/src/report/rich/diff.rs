@@ -5,6 +5,7 @@ use super::compare::{Difference, MAX_LENGTH};
 use crate::report::paint::{Color, Painter};
 use crate::report::snippet::printable;
 use crate::source::Source;
+use crate::text::stretches;
 
 /// Matching rows shown on each side of a change.
 const CONTEXT: usize = 2;
@@ -19,11 +20,11 @@ pub fn write(out: &mut Painter, input: &Source, rows: &[Row]) {
     table.out.paint(Color::Green, "+ actual");
     table.out.plain("\n");
     let is_same = |row: &Row| matches!(row, Row::Same { .. });
-    let stretches: Vec<_> = rows.chunk_by(|one, next| is_same(one) == is_same(next)).collect();
-    for (index, stretch) in stretches.iter().enumerate() {
+    let parts: Vec<_> = rows.chunk_by(|one, next| is_same(one) == is_same(next)).collect();
+    for (index, stretch) in parts.iter().enumerate() {
         if !is_same(&stretch[0]) {
             table.change(stretch);
-        } else if index + 1 == stretches.len() {
+        } else if index + 1 == parts.len() {
             stretch.iter().take(CONTEXT).for_each(|row| table.row(row, &[]));
         } else if stretch.len() > 2 * CONTEXT + 1 {
             stretch[..CONTEXT].iter().for_each(|row| table.row(row, &[]));
@@ -85,16 +86,13 @@ impl Table<'_, '_> {
         let number = |line: Option<usize>| line.map(|line| line.to_string()).unwrap_or_default();
         self.margin(&number(check), &number(output.map(|at| input.line_of(at))));
         // Patterns have no indentation, so the two sides line up only without it.
-        let mut start = text.len() - text.trim_ascii_start().len();
+        let start = text.len() - text.trim_ascii_start().len();
         let end = text.len().min(start + MAX_LENGTH);
         let (mut shown, mut carets) = (sign.to_owned(), "  ".to_owned());
-        while start < end {
-            let is_marked = |at: usize| marks.get(at) == Some(&true);
-            let stop = (start..end).find(|&at| is_marked(at) != is_marked(start)).unwrap_or(end);
-            let part = printable(&text[start..stop]).replace('\t', "→").replace('\n', "⏎");
-            carets.extend(part.chars().map(|_| if is_marked(start) { '^' } else { ' ' }));
+        for (range, is_marked) in stretches(start..end, |at| marks.get(at) == Some(&true)) {
+            let part = printable(&text[range]).replace('\t', "→").replace('\n', "⏎");
+            carets.extend(part.chars().map(|_| if is_marked { '^' } else { ' ' }));
             shown += &part;
-            start = stop;
         }
         shown += match () {
             () if end < text.len() => "…",

@@ -1,7 +1,5 @@
 //! Writes the checks for one function.
 
-use std::borrow::Cow;
-
 use crate::escape::escape;
 use crate::names::{Globals, Scope};
 use crate::output::Function;
@@ -88,22 +86,20 @@ impl<'a> Writer<'a> {
         let mut block =
             Block { text: &mut self.text, prefix, format: self.format, options: self.options, after_gap: false };
 
-        let signature = without_comment(&function.signature);
-        let signature = if options.preserve_names { Cow::Borrowed(signature) } else { scope.pattern(signature).into() };
+        let lines: Vec<&str> = function.body.lines().collect();
+        let (signature, patterns) = if options.preserve_names && self.format == Format::Ir {
+            let literal = |line| String::from(without_comment(line));
+            (literal(&function.signature), lines.iter().copied().map(literal).collect())
+        } else {
+            let old = self.old_checks.get(&(&*function.name, index)).filter(|_| !options.reset_variable_names);
+            scope.function(&function.signature, &lines, old.map_or(&[], Vec::as_slice))
+        };
         block.label(function, &signature, options);
-        if function.body.is_empty() {
+        if lines.is_empty() {
             return;
         }
-        let raw: Vec<&str> = function.body.lines().collect();
-        let lines = match self.format {
-            Format::Ir => raw.iter().map(|line| without_comment(line)).collect(),
-            Format::Analysis => raw.clone(),
-        };
-        let mut emit = |at: usize, pattern: &str| block.body_line(pattern, raw[at].is_empty(), at == 0);
-        if options.preserve_names && self.format == Format::Ir {
-            lines.into_iter().enumerate().for_each(|(at, line)| emit(at, line));
-        } else {
-            scope.patterns(&lines, self.old_checks.get(&(&*function.name, index)).map_or(&[], Vec::as_slice), emit);
+        for (at, pattern) in patterns.iter().enumerate() {
+            block.body_line(pattern, lines[at].is_empty(), at == 0);
         }
         self.line(&[";"]);
         self.globals[index].extend(defined);
@@ -125,6 +121,7 @@ impl Block<'_> {
         push_line(self.text, &["; ", self.prefix, kind, pattern]);
     }
 
+    /// Writes the lines up to the body.
     fn label(&mut self, function: &Function, signature: &str, options: &Options) {
         let (name, version) = (&function.name, self.options.version);
         if self.format == Format::Analysis {
@@ -144,7 +141,8 @@ impl Block<'_> {
             true => usize::from(version >= 3),
             false => signature.len(),
         });
-        push_line(self.text, &["; ", self.prefix, "-LABEL: ", front[0], front[1], "@", name, in_label]);
+        let label = [front[0], front[1], "@", name, in_label].concat();
+        self.check("-LABEL: ", &label);
         if !rest.is_empty() {
             self.check("-SAME: ", rest);
         }

@@ -129,10 +129,6 @@ impl<'a> Reader<'a, '_> {
         if let Cow::Owned(escaped) = escape(&tidy_body) {
             tidy_body = escaped;
         }
-        // The format keeps only the last line of a stress test. A gap stands for the rest.
-        if name.starts_with("stress") && tidy_body.lines().nth(1).is_some() {
-            tidy_body = format!("\n{}\n", tidy_body.lines().next_back().unwrap_or(""));
-        }
         let mut tidy_signature = String::new();
         self.push_tidy(&mut tidy_signature, &escape(signature));
         self.module.functions.push(Function {

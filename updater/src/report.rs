@@ -25,6 +25,8 @@ pub enum Warning {
     Conflict { function: String, prefix: String, lines: Vec<usize> },
     /// The RUN lines at `lines` share `prefix` and disagree on globals that are checked.
     GlobalsConflict { prefix: String, lines: Vec<usize> },
+    /// No output was passed. Like the script's, the new text then has only its NOTE line and layout renewed.
+    NoRunLines,
     /// The output of the RUN line at `line` has no function in it.
     NoFunctions { line: usize },
     /// `--function` removed check lines of other functions, as the script does.
@@ -47,6 +49,7 @@ impl fmt::Display for Warning {
                  the last of them",
                 list(lines)
             ),
+            Self::NoRunLines => f.write_str("no RUN line pipes the tool's output into FileCheck"),
             Self::NoFunctions { line } => write!(f, "the RUN line at line {line} printed no function to check"),
             Self::OtherChecksRemoved { count } => {
                 write!(f, "--function removed {count} check lines outside that function")
@@ -76,8 +79,6 @@ pub enum Refusal {
     OptedOut,
     /// `--update-only` was given, and no script made the file.
     NotGenerated,
-    /// No output was passed.
-    NoRunLines,
 }
 
 impl Refusal {
@@ -101,7 +102,6 @@ impl fmt::Display for Refusal {
             }
             Self::OptedOut => f.write_str("its first line says 'Do not autogenerate'"),
             Self::NotGenerated => f.write_str("its checks were not generated, and --update-only was given"),
-            Self::NoRunLines => f.write_str("no RUN line pipes the tool's output into FileCheck"),
         }
     }
 }

@@ -22,10 +22,12 @@ pub fn update(file: &TestFile, format: Format, runs: &[RunOutput]) -> Result<Upd
     let outputs: Vec<Cow<str>> = runs.iter().map(|run| output_text(run.output)).collect();
     let modules: Vec<Module> = outputs.iter().map(|text| Module::read(text, format, options, &patterns)).collect();
     let merged = Merged::new(runs, &modules, scanner);
-    let keeps_names = format == Format::Ir && !options.reset_variable_names;
-    let old_checks = if keeps_names { old_checks(&file.lines, &merged) } else { OldChecks::default() };
+    let old_checks = old_checks(&file.lines, &merged);
 
     let mut writer = Writer::new(format, scanner, options, &patterns, &merged, old_checks);
+    if runs.is_empty() {
+        writer.warn(Warning::NoRunLines);
+    }
     for run in merged.runs.iter().filter(|run| run.module.functions.is_empty()) {
         writer.warn(Warning::NoFunctions { line: run.line });
     }
@@ -52,7 +54,8 @@ fn output_text(bytes: &[u8]) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text }
 }
 
-/// Collects the body checks that follow each label, wherever in the file they are.
+/// Collects the body checks that follow each label, wherever in the file they are. As in the script, a label
+/// counts only if it reads `define ... @name(`, which rules out most of those before format version 3.
 fn old_checks<'a>(lines: &[&'a str], merged: &Merged) -> OldChecks<'a> {
     let mut checks = OldChecks::default();
     let mut current: Option<(&str, &mut Vec<&str>)> = None;
@@ -66,7 +69,7 @@ fn old_checks<'a>(lines: &[&'a str], merged: &Merged) -> OldChecks<'a> {
             current = key.map(|key| (directive.prefix, checks.entry(key).insert_entry(Vec::new()).into_mut()));
         } else {
             current = current.filter(|(prefix, _)| *prefix == directive.prefix);
-            if let Some((_, patterns)) = current.as_mut().filter(|_| directive.kind != "SAME") {
+            if let Some((_, patterns)) = current.as_mut().filter(|_| !matches!(directive.kind, "SAME" | "EMPTY")) {
                 patterns.push(directive.pattern);
             }
         }

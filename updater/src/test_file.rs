@@ -111,12 +111,9 @@ impl<'a> TestFile<'a> {
     /// Replaces the checks under the prefixes of `runs`, which come in the order of the file.
     pub fn update(&self, runs: &[RunOutput]) -> Result<Update, Refusal> {
         self.ensure_updatable()?;
-        if runs.is_empty() {
-            return Err(Refusal::NoRunLines);
-        }
         let format = match self.origin {
             Origin::Generated(format) => format,
-            _ if runs.iter().all(prints_analysis) => Format::Analysis,
+            _ if !runs.is_empty() && runs.iter().all(prints_analysis) => Format::Analysis,
             _ => Format::Ir,
         };
         rewrite::update(self, format, runs)

@@ -14,7 +14,7 @@ pub use scan::{Class, Key, Scanner};
 use stable::{FreshNames, Shape, Style};
 
 use crate::Options;
-use crate::syntax::is_number;
+use crate::syntax::{is_number, without_comment};
 
 /// The variables for global values that the checks under some prefix have defined.
 pub type Globals<'a> = FxHashMap<Key<'a>, Rc<str>>;
@@ -69,6 +69,10 @@ struct Variable<'a> {
     /// Text that stands before and after every mention, and so goes inside the variable.
     before: &'a str,
     after: &'a str,
+    /// The regular expression that defines it.
+    pattern: &'static str,
+    /// `.*` might capture more than the name, which matters once the variable is used.
+    may_overshoot: bool,
     is_defined: bool,
 }
 
@@ -102,43 +106,64 @@ impl<'a, 's> Scope<'a, 's> {
         Self { naming, scanner, known, defined, access_types, variables: Vec::new(), indices: FxHashMap::default() }
     }
 
-    /// The pattern for one line that has no old checks to follow.
+    /// The pattern for a line on its own.
     pub fn pattern(&mut self, line: &'a str) -> String {
-        let mut result = String::new();
-        self.patterns(&[line], &[], |_, pattern| result.push_str(pattern));
-        result
+        let scanned = self.scan(line, &mut None);
+        self.render(&[scanned]).concat()
     }
 
-    /// Hands `emit` the index and pattern of each line. Variables keep the names that they have in `old` patterns.
-    pub fn patterns(&mut self, lines: &[&'a str], old: &[&'a str], mut emit: impl FnMut(usize, &str)) {
+    /// The patterns for a signature and each line of a body. The body's variables keep the names that they have in
+    /// the `old` patterns.
+    pub fn function(&mut self, signature: &'a str, body: &[&'a str], old: &[&'a str]) -> (String, Vec<String>) {
         let mut old_tags = self.access_types.map(|_| tbaa::OldTags::new(old));
-        let scanned: Vec<Scanned> = lines.iter().map(|line| self.scan(line, &mut old_tags)).collect();
-        self.separate_namesakes(&scanned);
-        if !old.is_empty() {
-            self.keep_old_names(&scanned, old);
-        }
-        let mut pattern = String::new();
-        for (index, line) in scanned.iter().enumerate() {
-            pattern.clear();
-            self.render(line, &mut pattern);
-            emit(index, &pattern);
-        }
+        let mut lines = vec![self.scan(signature, &mut None)];
+        let in_signature = self.variables.len();
+        lines.extend(body.iter().map(|line| self.scan(line, &mut old_tags)));
+        self.separate_namesakes(&lines);
+        let (signature, body) = lines.split_at(1);
+        let signature = self.render(signature).concat();
+        self.variables[..in_signature].iter_mut().for_each(|variable| variable.is_defined = true);
+        (signature, if old.is_empty() { self.render(body) } else { self.render_like(body, old) })
     }
 
-    fn scan(&mut self, text: &'a str, old_tags: &mut Option<tbaa::OldTags<'a>>) -> Scanned<'a> {
+    fn render_like(&mut self, lines: &[Scanned], old: &[&str]) -> Vec<String> {
+        let defaults: Vec<Rc<str>> = self.variables.iter().map(|variable| variable.name.clone()).collect();
+        self.unchanged(lines, old).unwrap_or_else(|| {
+            self.keep_old_names(lines, old, &defaults);
+            self.render(lines)
+        })
+    }
+
+    /// The patterns with the names of the `old` ones, if that makes them the same. Pairing lines as the script does
+    /// would sometimes rename variables even then, and so change a file that has just been updated.
+    fn unchanged(&mut self, lines: &[Scanned], old: &[&str]) -> Option<Vec<String>> {
+        let checked = || lines.iter().filter(|line| !line.text.is_empty());
+        if checked().count() != old.len() {
+            return None;
+        }
+        for (line, pattern) in checked().zip(old) {
+            for (&(_, index), name) in line.mentions.iter().zip(stable::variable_names(pattern)) {
+                if self.can_rename(index) && *self.variables[index].name != *name {
+                    self.variables[index].name = name.into();
+                }
+            }
+        }
+        let patterns = self.render(lines);
+        let is_same = patterns.iter().filter(|new| !new.is_empty()).map(|new| new.trim_ascii()).eq(old.iter().copied());
+        (is_same && self.clashes(lines).is_empty()).then_some(patterns)
+    }
+
+    fn scan(&mut self, line: &'a str, old_tags: &mut Option<tbaa::OldTags<'a>>) -> Scanned<'a> {
+        let text = if self.scanner == Scanner::Analysis { line } else { without_comment(line) };
         let mut mentions = smallvec::SmallVec::new();
         for value in self.scanner.values(text) {
             let index = *self.indices.entry(value.key).or_insert(self.variables.len());
-            if index == self.variables.len() {
-                let variable = self.introduce(&value, || old_tags.as_mut()?.take(text));
+            if let Some(variable) = self.variables.get_mut(index) {
+                variable.mention_again(&value);
+            } else {
+                let mut variable = self.introduce(&value, || old_tags.as_mut()?.take(text));
+                variable.may_overshoot = value.key.class.is_local() && may_overshoot(line, text, &value);
                 self.variables.push(variable);
-            }
-            let variable = &mut self.variables[index];
-            if !variable.is_defined && variable.before != value.before {
-                variable.before = "";
-            }
-            if !variable.is_defined && variable.after != value.after {
-                variable.after = "";
             }
             mentions.push((value, index));
         }
@@ -149,7 +174,7 @@ impl<'a, 's> Scope<'a, 's> {
         let key = value.key;
         if key.class.is_local() {
             let name = self.naming.default_name(value).into();
-            return Variable { key, name, before: value.before, after: value.after, is_defined: false };
+            return Variable { before: value.before, after: value.after, ..Variable::new(key, name, false) };
         }
         let known = self.defined.get(&key).or_else(|| self.known.iter().rev().find_map(|table| table.get(&key)));
         let (name, is_defined) = match known {
@@ -163,7 +188,7 @@ impl<'a, 's> Scope<'a, 's> {
                 (name, false)
             }
         };
-        Variable { key, name, before: "", after: "", is_defined }
+        Variable::new(key, name, is_defined)
     }
 
     fn tag_name(&mut self, tag: &Value<'a>, access_type: Option<&String>, old_name: Option<&'a str>) -> String {
@@ -229,15 +254,14 @@ impl<'a, 's> Scope<'a, 's> {
         }
     }
 
-    fn keep_old_names(&mut self, lines: &[Scanned], old: &[&str]) {
-        let defaults: Vec<Rc<str>> = self.variables.iter().map(|variable| variable.name.clone()).collect();
+    fn keep_old_names(&mut self, lines: &[Scanned], old: &[&str], defaults: &[Rc<str>]) {
         let old: Vec<Shape> = old.iter().map(|pattern| Shape::of_pattern(pattern)).collect();
         let fixed: Vec<&str> = (0..defaults.len()).filter(|&i| !self.can_rename(i)).map(|i| &*defaults[i]).collect();
         let follows_llvm19 = self.naming.options.version <= 5;
-        let new: Vec<Shape> = lines.iter().map(|line| self.shape(line, &defaults, follows_llvm19)).collect();
+        let new: Vec<Shape> = lines.iter().map(|line| self.shape(line, defaults, follows_llvm19)).collect();
         for style in [Style::Llvm19, Style::Sound].into_iter().skip(usize::from(!follows_llvm19)) {
             let changes = stable::renamings(&old, &new, &fixed, style);
-            for (variable, default) in self.variables.iter_mut().zip(&defaults) {
+            for (variable, default) in self.variables.iter_mut().zip(defaults) {
                 variable.name = changes.get(&**default).map_or_else(|| default.clone(), |name| name.as_str().into());
             }
             if changes.is_empty() || self.clashes(lines).is_empty() {
@@ -260,23 +284,53 @@ impl<'a, 's> Scope<'a, 's> {
         shape
     }
 
-    fn render(&mut self, line: &Scanned, pattern: &mut String) {
-        let mut done = 0;
-        for (value, index) in &line.mentions {
-            let variable = &mut self.variables[*index];
-            let span = variable.span(value);
-            pattern.extend([&line.text[done..span.start], "[[", &variable.name]);
-            if !std::mem::replace(&mut variable.is_defined, true) {
-                pattern.extend([":", variable.before, variable.key.class.pattern(), variable.after]);
+    fn render(&self, lines: &[Scanned]) -> Vec<String> {
+        let mut is_defined: Vec<bool> = self.variables.iter().map(|variable| variable.is_defined).collect();
+        let render_line = |line: &Scanned| {
+            let mut pattern = String::with_capacity(line.text.len() + 12 * line.mentions.len());
+            let mut done = 0;
+            for (value, index) in &line.mentions {
+                let variable = &self.variables[*index];
+                let span = variable.span(value);
+                pattern.extend([&line.text[done..span.start], "[[", &variable.name]);
+                if !std::mem::replace(&mut is_defined[*index], true) {
+                    pattern.extend([":", variable.before, variable.pattern, variable.after]);
+                }
+                pattern.push_str("]]");
+                done = span.end;
             }
-            pattern.push_str("]]");
-            done = span.end;
-        }
-        pattern.push_str(&line.text[done..]);
+            pattern + &line.text[done..]
+        };
+        lines.iter().map(render_line).collect()
     }
 }
 
-impl Variable<'_> {
+/// Whether the value is in a string that a `;` cuts short, and the text that ends its capture recurs past the cut.
+fn may_overshoot(line: &str, checked: &str, value: &Value) -> bool {
+    let (after, unchecked) = (&checked[value.end..], &line[checked.len()..]);
+    unchecked.contains('"')
+        && !after.contains('"')
+        && checked.matches('"').count() % 2 == 1
+        && unchecked.contains(after.split('%').next().unwrap_or(after))
+}
+
+impl<'a> Variable<'a> {
+    fn new(key: Key<'a>, name: Rc<str>, is_defined: bool) -> Self {
+        Self { key, name, before: "", after: "", pattern: key.class.pattern(), may_overshoot: false, is_defined }
+    }
+
+    fn mention_again(&mut self, value: &Value) {
+        if self.before != value.before {
+            self.before = "";
+        }
+        if self.after != value.after {
+            self.after = "";
+        }
+        if self.may_overshoot {
+            self.pattern = "[-a-zA-Z$._0-9]+";
+        }
+    }
+
     /// The part of the line that this variable stands for at a mention.
     fn span(&self, value: &Value) -> std::ops::Range<usize> {
         let outside = |own: &str, mentioned: &str| if own.is_empty() { mentioned.len() } else { 0 };

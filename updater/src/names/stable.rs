@@ -48,6 +48,12 @@ impl<'a> Shape<'a> {
     }
 }
 
+/// The name at each mention of a variable in a pattern.
+pub fn variable_names(pattern: &str) -> impl Iterator<Item = &str> {
+    let name = |text| split_while(text, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$')).0;
+    pattern.split("[[").skip(1).map(move |text| name(text.trim_start_matches('['))).filter(|name| !name.is_empty())
+}
+
 /// Splits `[[NAME]]rest` or `[[NAME:pattern]]rest`.
 fn leading_variable(text: &str) -> Option<(&str, &str)> {
     let is_name = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';

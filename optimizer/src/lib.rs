@@ -7,4 +7,5 @@ pub mod analysis;
 pub mod builder;
 pub mod pass;
 pub mod passes;
+pub mod term;
 pub mod transform;

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
 /// The one variable that lit gives a different value in every test.
-pub(crate) const TEST_NAME: &str = "LIT_CURRENT_TESTCASE";
+const TEST_NAME: &str = "LIT_CURRENT_TESTCASE";
 
 pub(crate) type Variables = BTreeMap<OsString, OsString>;
 

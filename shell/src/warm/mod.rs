@@ -1,25 +1,24 @@
-//! Warm starts.
-use crate::process::Launch;
-use std::os::fd::BorrowedFd;
-#[derive(Default)]
-pub(crate) struct Pool;
-pub(crate) enum Fork {}
-impl Pool {
-    pub fn start(&self, _: &Launch, _: [BorrowedFd<'_>; 3]) -> Option<Fork> {
-        None
-    }
-}
-impl Fork {
-    pub fn pid(&self) -> rustix::process::Pid {
-        match *self {}
-    }
-    pub fn exit_signal(&self) -> BorrowedFd<'_> {
-        match *self {}
-    }
-    pub fn wait(self) -> std::io::Result<i32> {
-        match self {}
-    }
-}
-pub(crate) fn is_llvm_tool(name: &str) -> bool {
-    name == "opt"
-}
+//! Warm starts: forking a tool from a copy that is paused just before `main`.
+//!
+//! `preload/` holds the half that runs inside the tool.
+
+mod llvm;
+
+#[cfg(warm_starts)]
+mod channel;
+#[cfg(warm_starts)]
+mod paused;
+#[cfg(warm_starts)]
+mod pool;
+#[cfg(warm_starts)]
+#[path = "../../preload/protocol.rs"]
+mod protocol;
+#[cfg(warm_starts)]
+mod safety;
+
+#[cfg(not(warm_starts))]
+#[path = "unsupported.rs"]
+mod pool;
+
+pub(crate) use llvm::is_llvm_tool;
+pub(crate) use pool::{Fork, Pool};

@@ -1,0 +1,84 @@
+//! The command line, apart from `main`'s arguments: who else has seen it, and what `ps` shows.
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ops::Range;
+
+use crate::sys;
+
+/// Whether a constructor has kept the paused copy's arguments, as Rust's and Swift's runtimes do. A
+/// fork could go on to use them in place of its own.
+pub unsafe fn is_remembered(arguments: *mut *mut c_char) -> bool {
+    unsafe { sys::dl_iterate_phdr(search_variables, arguments.cast()) != 0 }
+}
+
+unsafe extern "C" fn search_variables(object: *const sys::LoadedObject, _: usize, arguments: *mut c_void) -> c_int {
+    unsafe {
+        let (object, name) = (&*object, CStr::from_ptr((*object).name).to_bytes());
+        if name.ends_with(b"/libc.so.6") || name.ends_with(b"/ld-linux-x86-64.so.2") {
+            return 0;
+        }
+        // The first argument is the same for every fork.
+        let sought = [arguments as usize, *arguments.cast::<usize>().add(1)];
+        let mut variables = object.segments().iter().filter(|it| it.kind == sys::PT_LOAD && it.flags & sys::PF_W != 0);
+        c_int::from(variables.any(|segment| {
+            let start = (object.base + segment.address).next_multiple_of(size_of::<usize>());
+            let count =
+                (object.base + segment.address + segment.memory_size).saturating_sub(start) / size_of::<usize>();
+            core::slice::from_raw_parts(start as *const usize, count).iter().any(|word| sought.contains(word))
+        }))
+    }
+}
+
+/// The kernel's `prctl_mm_map`: its notes on where the parts of a process lie.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Layout {
+    code: [usize; 2],
+    data: [usize; 2],
+    heap: [usize; 2],
+    stack: usize,
+    arguments: [usize; 2],
+    environment: [usize; 2],
+    auxiliary_vector: usize,
+    auxiliary_size: u32,
+    executable: c_int,
+}
+
+impl Layout {
+    pub fn current() -> Option<Self> {
+        let mut text = [0u8; 1024];
+        // SAFETY: the buffer is as long as stated.
+        let length = unsafe {
+            let file = sys::open(c"/proc/self/stat".as_ptr(), 0);
+            let length = sys::read(file, text.as_mut_ptr().cast(), text.len());
+            sys::close(file);
+            usize::try_from(length).ok()?
+        };
+        // Numbered as in proc(5). The second field is the program's name, which may contain anything.
+        let fields = text.get(..length)?.rsplit(|&byte| byte == b')').next()?;
+        let field =
+            |number: usize| str::from_utf8(fields.split(u8::is_ascii_whitespace).nth(number - 2)?).ok()?.parse().ok();
+        Some(Self {
+            code: [field(26)?, field(27)?],
+            data: [field(45)?, field(46)?],
+            heap: [field(47)?, 0],
+            stack: field(28)?,
+            arguments: [0, 0],
+            environment: [field(50)?, field(51)?],
+            auxiliary_vector: 0,
+            auxiliary_size: 0,
+            executable: -1,
+        })
+    }
+
+    /// Makes `/proc/self/cmdline` show this text, if the kernel allows it.
+    pub unsafe fn show(mut self, text: Range<usize>) {
+        const PR_SET_MM: usize = 35;
+        const PR_SET_MM_MAP: usize = 14;
+        unsafe {
+            self.heap[1] = sys::syscall(sys::SYS_BRK, 0usize) as usize;
+            self.arguments = [text.start, text.end];
+            sys::syscall(sys::SYS_PRCTL, PR_SET_MM, PR_SET_MM_MAP, &raw const self, size_of::<Self>(), 0usize);
+        }
+    }
+}

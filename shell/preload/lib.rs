@@ -1,0 +1,129 @@
+//! The library that is preloaded into a tool to pause it before `main`. `build.rs` compiles it.
+//!
+//! This file gets in and out of the tool unnoticed; `server` forks it on request. All of it runs on
+//! the process's only thread, which is what makes the mutable statics sound.
+
+#![no_std]
+
+mod bind;
+mod command_line;
+mod compact;
+mod protocol;
+mod server;
+mod sys;
+
+use core::arch::naked_asm;
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ptr::null_mut;
+
+static mut SOCKET: c_int = -1;
+static mut REAL_MAIN: *mut c_void = null_mut();
+static mut IS_BEFORE_MAIN: bool = true;
+static mut HAS_READ_TEST_NAME: bool = false;
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static CONSTRUCTOR: unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) = cover_tracks;
+
+/// Runs before any other constructor. Takes the socket off stdin, and `LD_PRELOAD` out of the
+/// environment.
+unsafe extern "C" fn cover_tracks(_: c_int, _: *mut *mut c_char, variables: *mut *mut c_char) {
+    unsafe {
+        SOCKET = sys::fcntl(0, sys::F_DUPFD_CLOEXEC, 3);
+        sys::close(0);
+        sys::open(c"/dev/null".as_ptr(), 0);
+        let Some(mut entry) = find_variable(variables, b"LD_PRELOAD") else { return };
+        (*entry).write_bytes(0, CStr::from_ptr(*entry).count_bytes());
+        while !(*entry).is_null() {
+            *entry = *entry.add(1);
+            entry = entry.add(1);
+        }
+    }
+}
+
+unsafe fn find_variable(mut entry: *mut *mut c_char, name: &[u8]) -> Option<*mut *mut c_char> {
+    unsafe {
+        while !entry.is_null() && !(*entry).is_null() {
+            let text = (*entry).cast::<u8>();
+            // The terminator matches no byte of the name, so this never reads past it.
+            if name.iter().chain(b"=").enumerate().all(|(at, &byte)| *text.add(at) == byte) {
+                return Some(entry);
+            }
+            entry = entry.add(1);
+        }
+    }
+    None
+}
+
+/// Notices a constructor that depends on the test's name.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
+    unsafe {
+        let name = CStr::from_ptr(name).to_bytes();
+        if IS_BEFORE_MAIN && name == protocol::TEST_NAME.as_bytes() {
+            HAS_READ_TEST_NAME = true;
+        }
+        find_variable(sys::environ, name)
+            .filter(|_| !name.is_empty())
+            .map_or(null_mut(), |entry| (*entry).add(name.len() + 1))
+    }
+}
+
+/// Hands glibc `paused_main` in place of `main`. It jumps rather than calls, so that no frame of
+/// ours shows in a stack trace.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __libc_start_main() {
+    naked_asm!(
+        "push rsi", "push rdx", "push rcx", "push r8", "push r9",
+        "call {intercept}",
+        "pop r9", "pop r8", "pop rcx", "pop rdx", "pop rsi",
+        "lea rdi, [rip + {paused_main}]",
+        "jmp rax",
+        intercept = sym intercept,
+        paused_main = sym paused_main,
+    )
+}
+
+/// Notes the tool's `main`, and returns glibc's `__libc_start_main`.
+unsafe extern "C" fn intercept(main: *mut c_void) -> *mut c_void {
+    unsafe {
+        REAL_MAIN = main;
+        sys::dlsym(sys::RTLD_NEXT, c"__libc_start_main".as_ptr())
+    }
+}
+
+/// Pauses, and in each fork jumps to the tool's `main`.
+#[unsafe(naked)]
+unsafe extern "C" fn paused_main() {
+    naked_asm!(
+        "push rax",
+        "call {pause}",
+        "pop rcx",
+        "mov rdi, rax",
+        "mov rsi, rdx",
+        "mov rdx, [rip + environ@GOTPCREL]",
+        "mov rdx, [rdx]",
+        "jmp [rip + {main}]",
+        pause = sym pause,
+        main = sym REAL_MAIN,
+    )
+}
+
+unsafe extern "C" fn pause(_: c_int, arguments: *mut *mut c_char) -> server::Arguments {
+    unsafe {
+        if HAS_READ_TEST_NAME || command_line::is_remembered(arguments) {
+            sys::_exit(0);
+        }
+        let errno = *sys::__errno_location();
+        IS_BEFORE_MAIN = false;
+        let arguments = server::serve(SOCKET);
+        *sys::__errno_location() = errno;
+        arguments
+    }
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    sys::_exit(127)
+}

@@ -1,0 +1,125 @@
+//! Which tools have a paused copy, and when it is renewed.
+
+use std::ffi::OsString;
+use std::os::fd::BorrowedFd;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::channel::Request;
+pub(crate) use super::paused::Fork;
+use super::paused::PausedCopy;
+use super::protocol;
+use crate::environment::Variables;
+use crate::process::Launch;
+
+/// A copy costs about one cold start, so a command that comes only once gets none.
+const FIRST_COPY_AFTER: u64 = 1;
+/// From this many uses on, a tool is worth a copy that takes longer to prepare.
+const MUCH_USED_AFTER: u64 = 64;
+/// A copy is replaced after this many uses, so that address layouts vary over a run.
+const RENEW_EVERY: u64 = 1000;
+const MAX_KINDS: usize = 256;
+const MAX_COPIES: usize = 24;
+
+/// All that a tool's constructors can have seen. Commands share a copy only if they agree in it.
+struct Kind {
+    program: PathBuf,
+    called_as: OsString,
+    variables: Arc<Variables>,
+    has_test_name: bool,
+}
+
+impl Kind {
+    fn of(launch: &Launch) -> Self {
+        Self {
+            program: launch.program.clone(),
+            called_as: launch.args[0].clone(),
+            variables: Arc::clone(&launch.env.shared),
+            has_test_name: launch.env.test_name.is_some(),
+        }
+    }
+
+    fn matches(&self, launch: &Launch) -> bool {
+        self.called_as == launch.args[0]
+            && self.program.as_os_str() == launch.program.as_os_str()
+            && self.has_test_name == launch.env.test_name.is_some()
+            && self.variables == launch.env.shared
+    }
+}
+
+struct Entry {
+    kind: Kind,
+    copy: Option<Arc<PausedCopy>>,
+    uses: u64,
+    /// The number of uses after which a new copy is due. Never, while one is being made or once one
+    /// has failed.
+    renew_after: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Pool {
+    /// The most recently used comes last.
+    entries: Mutex<Vec<Entry>>,
+}
+
+impl Pool {
+    /// `None` if the command has to start cold.
+    pub fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> Option<Fork> {
+        // A cold start knows how to fail when the folder is missing.
+        if !launch.limits.is_empty() || !launch.dir.is_dir() {
+            return None;
+        }
+        let test_name = launch.env.test_name.as_deref().unwrap_or_default();
+        let test_name = [protocol::TEST_NAME.as_bytes(), b"=", test_name.as_encoded_bytes()].concat();
+        let settings = [launch.dir.as_os_str().as_encoded_bytes(), &test_name];
+        let strings = settings.into_iter().chain(launch.args.iter().map(|arg| arg.as_encoded_bytes()));
+        let request = Request::new(protocol::RUN, launch.umask, strings)?;
+
+        let copy = self.copy_for(launch)?;
+        let fork = if copy.is_stale() { None } else { copy.fork(&request, stdio) };
+        if fork.is_none() {
+            // The tool's history starts again. Dropped last, since a copy waits for its process.
+            let _forgotten = take_entry(&mut self.entries(), launch);
+        }
+        fork
+    }
+
+    fn entries(&self) -> MutexGuard<'_, Vec<Entry>> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// While one thread makes a new copy, the others go on with the old one, or start cold.
+    fn copy_for(&self, launch: &Launch) -> Option<Arc<PausedCopy>> {
+        let mut entries = self.entries();
+        let new = || Entry { kind: Kind::of(launch), copy: None, uses: 0, renew_after: FIRST_COPY_AFTER };
+        let mut entry = take_entry(&mut entries, launch).unwrap_or_else(new);
+        entry.uses += 1;
+        let (uses, copy, is_due) = (entry.uses, entry.copy.clone(), entry.uses > entry.renew_after);
+        if is_due {
+            entry.renew_after = u64::MAX;
+        }
+        entries.push(entry);
+        let _evicted = (entries.len() > MAX_KINDS).then(|| entries.remove(0));
+        drop(entries);
+        if is_due { self.renew(launch, uses) } else { copy }
+    }
+
+    fn renew(&self, launch: &Launch, uses: u64) -> Option<Arc<PausedCopy>> {
+        let is_much_used = uses > MUCH_USED_AFTER;
+        let copy = PausedCopy::start(launch, is_much_used).map(Arc::new);
+        let mut entries = self.entries();
+        let entry = entries.iter_mut().rfind(|entry| entry.kind.matches(launch))?;
+        let _retired = std::mem::replace(&mut entry.copy, copy.clone());
+        if copy.is_some() {
+            entry.renew_after = if is_much_used { entry.uses + RENEW_EVERY } else { MUCH_USED_AFTER };
+        }
+        let surplus = (0..entries.len()).rev().filter(|&index| entries[index].copy.is_some()).nth(MAX_COPIES);
+        let _evicted = surplus.map(|index| entries.remove(index));
+        drop(entries);
+        copy
+    }
+}
+
+fn take_entry(entries: &mut Vec<Entry>, launch: &Launch) -> Option<Entry> {
+    Some(entries.remove(entries.iter().rposition(|entry| entry.kind.matches(launch))?))
+}

@@ -1,0 +1,102 @@
+//! Whether a fork of a paused copy would behave like a process of its own.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use crate::Environment;
+
+/// Symbols and sections of runtimes that take note of their process before `main`.
+const INSTRUMENTATION: [&str; 9] = [
+    "__asan_init",
+    "__hwasan_init",
+    "__lsan_init",
+    "__memprof_init",
+    "__msan_init",
+    "__tsan_init",
+    "__ubsan_handle",
+    "__llvm_prf_",
+    ".go.buildinfo",
+];
+
+/// Whether the dynamic linker does the same in every folder, and loads nothing else of the user's.
+pub(super) fn is_plain_environment(env: &Environment) -> bool {
+    env.iter().all(|(name, value)| match name.as_encoded_bytes() {
+        b"LD_LIBRARY_PATH" => std::env::split_paths(value).all(|dir| dir.is_absolute() || dir.as_os_str().is_empty()),
+        b"LD_PRELOAD" | b"LD_AUDIT" | b"LD_DEBUG" | b"LD_PROFILE" => false,
+        _ => true,
+    })
+}
+
+/// Whether the program will load the library and stop in it, and so never run its own `main`.
+pub(super) fn is_pausable(program: &Path) -> bool {
+    const SET_ID: u32 = 0o6000;
+    let check = || {
+        let file = File::open(program).ok()?;
+        let names = elf_names(&file)?;
+        let has = |name: &str| names.contains_str(name);
+        let is_glibc = has("__libc_start_main") && has("libc.so.6");
+        Some(file.metadata().ok()?.mode() & SET_ID == 0 && is_glibc && !INSTRUMENTATION.into_iter().any(has))
+    };
+    check().unwrap_or(false)
+}
+
+/// The names of an x86-64 program's sections and dynamic symbols.
+fn elf_names(file: &File) -> Option<Vec<u8>> {
+    const SECTION_SIZE: usize = 64;
+    const STRING_TABLE: u64 = 3;
+    const ALLOCATED: u64 = 2;
+    let read = |offset: u64, length: u64| {
+        let mut bytes = vec![0; usize::try_from(length).ok().filter(|&length| length <= 256 << 20)?];
+        file.read_exact_at(&mut bytes, offset).ok().map(|()| bytes)
+    };
+    let field = |bytes: &[u8], at: usize, size: usize| {
+        bytes[at..at + size].iter().rfold(0, |sum, &byte| sum << 8 | u64::from(byte))
+    };
+
+    let header = read(0, 64).filter(|header| header.starts_with(b"\x7fELF\x02\x01") && field(header, 18, 2) == 62)?;
+    let sections = read(field(&header, 40, 8), field(&header, 60, 2) * SECTION_SIZE as u64)?;
+    let mut names = Vec::new();
+    for (section, index) in sections.chunks_exact(SECTION_SIZE).zip(0..) {
+        let is_dynamic = field(section, 4, 4) == STRING_TABLE && field(section, 8, 8) & ALLOCATED != 0;
+        if is_dynamic || index == field(&header, 62, 2) {
+            names.extend(read(field(section, 24, 8), field(section, 32, 8))?);
+        }
+    }
+    Some(names)
+}
+
+/// If the paused process has nothing that its forks would share or lose: the files that it maps.
+pub(super) fn inspect(pid: u32) -> io::Result<Option<BTreeSet<PathBuf>>> {
+    let process = PathBuf::from(format!("/proc/{pid}"));
+    let count = |folder| fs::read_dir(process.join(folder)).map(Iterator::count);
+    let has_children = fs::read(process.join(format!("task/{pid}/children"))).is_ok_and(|ids| !ids.is_empty());
+    // Three standard streams and the socket.
+    if count("task")? != 1 || count("fd")? != 4 || has_children {
+        return Ok(None);
+    }
+    let mut files = BTreeSet::new();
+    for mapping in fs::read(process.join("maps"))?.lines() {
+        if let Some([_, b'w', _, b's']) = mapping.fields().nth(1) {
+            return Ok(None);
+        }
+        let path = mapping.find_byte(b'/').map(|at| &mapping[at..]).filter(|path| !path.starts_with(b"/memfd:"));
+        files.extend(path.map(|path| path.to_path_lossy().into_owned()));
+    }
+    Ok(Some(files))
+}
+
+/// Tells when a file has been replaced or rewritten.
+#[derive(PartialEq, Eq)]
+pub(super) struct Stamp([i64; 5]);
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        Some(Self([file.dev() as i64, file.ino() as i64, file.size() as i64, file.ctime(), file.ctime_nsec()]))
+    }
+}

@@ -1,0 +1,115 @@
+//! Commands that hang, linger or flood.
+
+use std::time::{Duration, Instant};
+
+use rir_shell::{Captured, Outcome, Session};
+
+use crate::hooks::Tools;
+use crate::sandbox::{Sandbox, run, stderr, stdout};
+
+fn hurried(session: Session<'_>) -> Session<'_> {
+    Session { cancel: session.cancel.with_deadline(Instant::now() + Duration::from_millis(100)), ..session }
+}
+
+#[test]
+fn a_time_limit_stops_whatever_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.output("mkfifo fifo");
+    let lines = [
+        "not sleep 1000 || true",
+        "spin",
+        "sleep 1000 | not copy",
+        "cat /dev/zero | sleep 1000",
+        "cat /dev/zero > /dev/null",
+        "env OBSERVE=1 sleep 1000",
+        "cat fifo",
+        "copy < fifo",
+    ];
+    for line in lines {
+        assert_eq!(
+            Tools::default().run(hurried(sandbox.session()), line).outcome,
+            Outcome::TimedOut { line: 1 },
+            "{line}"
+        );
+    }
+    assert_eq!(run(&hurried(crate::external::bash(&sandbox)), "sleep 1000").outcome, Outcome::TimedOut { line: 1 });
+}
+
+#[test]
+fn a_flood_keeps_its_two_ends() {
+    let transcript = Sandbox::new().run("sh -c 'echo first; head -c 1000000000 /dev/zero; echo last'");
+    let output = &transcript.commands[0].stdout;
+    assert!(output.bytes().starts_with(b"first\n") && output.bytes().ends_with(b"last\n"));
+    assert!(output.bytes().len() < 4 * Captured::KEPT && output.omitted() > 999_000_000);
+}
+
+#[test]
+fn an_endless_writer_that_nobody_reads_gets_a_broken_pipe() {
+    let transcript = Sandbox::new().run("yes | head -n 1");
+    assert_eq!((stdout(&transcript).as_str(), transcript.outcome), ("y\n", Outcome::Failed { line: 1, status: -13 }));
+}
+
+#[test]
+fn late_output_of_a_child_is_awaited() {
+    assert_eq!(Sandbox::new().output("sh -c '(sleep 0.1; echo late) &' | cat"), "late\n");
+}
+
+#[cfg(target_os = "linux")]
+mod trees {
+    use super::*;
+    use crate::sandbox::assert_dies;
+
+    /// Leaves a child, one in a session of its own, and an orphan in another.
+    const FAMILY: &str = "sh -c 'echo before; sleep 1000 & echo $! > a; setsid sleep 1000 >/dev/null 2>&1 & echo $! > b; \
+                          (setsid sleep 1000 & echo $! > c); wait'";
+
+    fn stop_family(stop: impl FnOnce(&Sandbox, &rir_tool::Cancel) + Send) {
+        let sandbox = Sandbox::new();
+        let session = sandbox.session();
+        let cancel = session.cancel.clone();
+        let transcript = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                sandbox.await_pid("c");
+                stop(&sandbox, &cancel);
+            });
+            run(&session, &format!("not {FAMILY} || true"))
+        });
+        assert_eq!((stdout(&transcript).as_str(), transcript.outcome), ("before\n", Outcome::Interrupted { line: 1 }));
+        for name in ["a", "b", "c"] {
+            assert_dies(&sandbox.await_pid(name));
+        }
+    }
+
+    #[test]
+    fn stopping_a_test_kills_its_whole_tree() {
+        stop_family(|_, cancel| cancel.cancel());
+    }
+
+    #[test]
+    fn kill_all_leaves_no_process() {
+        stop_family(|sandbox, _| sandbox.launcher.kill_all());
+    }
+
+    #[test]
+    fn a_child_that_holds_a_pipe_hangs_nothing() {
+        std::thread::scope(|scope| {
+            for (prefix, reader) in [("", ""), ("", "| cat"), ("", "| sort"), ("setsid", "| sort")] {
+                scope.spawn(move || {
+                    let sandbox = Sandbox::new();
+                    let transcript =
+                        sandbox.run(&format!("sh -c '{prefix} sleep 1000 & echo $! > pid; echo hi' {reader}"));
+                    assert_eq!((stdout(&transcript).as_str(), &transcript.outcome), ("hi\n", &Outcome::Passed));
+                    assert_eq!(stderr(&transcript).contains("note: killed"), !reader.is_empty());
+                    assert_dies(&sandbox.await_pid("pid"));
+                });
+            }
+        });
+    }
+
+    #[test]
+    fn a_server_lives_as_long_as_its_test() {
+        let sandbox = Sandbox::new();
+        sandbox.output("sh -c 'sleep 1000 >/dev/null 2>&1 & echo $! > pid'\nsh -c 'kill -0 $(cat pid)'");
+        assert_dies(&sandbox.await_pid("pid"));
+    }
+}

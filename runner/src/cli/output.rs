@@ -75,8 +75,9 @@ pub(super) struct OutputArgs {
     #[arg(long, hide = true)]
     show_xpass: bool,
     /// Show the slowest tests and a histogram of times
-    #[arg(long)]
-    time_tests: bool,
+    #[arg(long, value_name = "N|all", num_args = 0..=1, require_equals = true, default_missing_value = "20")]
+    #[arg(value_parser = |text: &str| if text == "all" { Ok(usize::MAX) } else { text.parse() })]
+    time_tests: Option<usize>,
     /// Write a JSON report
     #[arg(short, long, value_name = "FILE", help_heading = "Reports")]
     output: Option<PathBuf>,
@@ -152,7 +153,7 @@ impl OutputArgs {
             listed: listed.into_iter().filter_map(|(is_listed, code)| is_listed.then_some(code)).collect(),
             terse: settings.terse,
             relative_paths: self.relative_paths,
-            times: self.time_tests,
+            slowest: self.time_tests,
             color,
         };
         Display { level: settings.level, terminal, summary }

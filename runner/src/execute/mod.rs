@@ -4,6 +4,7 @@
 //! would have reached FileCheck, takes the same steps with a hook of its own: [`Executor::prepare`],
 //! [`Executor::commands`], and [`Executor::attempt`] with a hook that wraps [`Executor::tools`].
 
+mod bash;
 mod explain;
 mod options;
 mod prepare;
@@ -24,7 +25,7 @@ pub use prepare::{Prepared, Refusal};
 pub use tools::{Role, TestTools};
 
 use self::explain::Explanation;
-use self::options::XfailLists;
+use self::options::Marks;
 use self::tools::ToolPolicy;
 use crate::lint;
 use crate::record::{Attempts, Code, Record};
@@ -36,7 +37,7 @@ use crate::suite::{Discovered, SuiteOptions, Test};
 pub struct Executor<'a> {
     found: &'a Discovered,
     options: &'a ExecutionOptions,
-    xfail: XfailLists,
+    marks: Marks,
     launcher: Launcher,
     policy: ToolPolicy,
     cancel: Cancel,
@@ -60,7 +61,7 @@ impl<'a> Executor<'a> {
         Self {
             found,
             options,
-            xfail: options.xfail_lists(),
+            marks: options.marks(),
             launcher: Launcher::new(launcher),
             policy: ToolPolicy::default(),
             cancel: Cancel::new(),
@@ -76,6 +77,9 @@ impl<'a> Executor<'a> {
     }
 
     pub fn run(&self, test: &Test) -> Record {
+        if self.marks.unsupported.has(test) && !self.marks.unsupported_not.has(test) {
+            return Record::of(test, Code::Unsupported, "Test is listed in --unsupported");
+        }
         let run = || match test.python.zip(self.found.python.as_ref()) {
             Some((handle, python)) => self.delegate(test, handle, python),
             None => self.run_script(test).unwrap_or_else(|refusal| self.refused(test, refusal)),
@@ -136,7 +140,7 @@ impl<'a> Executor<'a> {
         if expects_failure && self.options.exclude_xfail {
             return Ok(Record::of(test, Code::Excluded, "excluding XFAIL tests"));
         }
-        prepared.check_applies()?;
+        prepared.check_applies(!self.marks.unsupported_not.has(test))?;
         if self.options.no_execute || test.suite.kind.is_lit() && self.found.lit.no_execute {
             return Ok(Record::of(test, if expects_failure { Code::XPass } else { Code::Pass }, ""));
         }
@@ -192,7 +196,7 @@ impl<'a> Executor<'a> {
 
     fn expects_failure(&self, prepared: &Prepared<'_>) -> Result<bool, Refusal> {
         let by_script = prepared.script.expects_failure(&prepared.test.config.features)?;
-        Ok((by_script || self.xfail.adds(prepared.test)) && !self.xfail.removes(prepared.test))
+        Ok((by_script || self.marks.xfail.has(prepared.test)) && !self.marks.xfail_not.has(prepared.test))
     }
 
     fn refused(&self, test: &Test, refusal: Refusal) -> Record {
@@ -206,9 +210,10 @@ impl<'a> Executor<'a> {
 
     fn delegate(&self, test: &Test, handle: TestHandle, python: &Bridge) -> Record {
         let how = Delegation {
-            xfail: self.xfail.adds(test),
-            xfail_not: self.xfail.removes(test),
+            xfail: self.marks.xfail.has(test),
+            xfail_not: self.marks.xfail_not.has(test),
             exclude_xfail: self.options.exclude_xfail,
+            unsupported_not: self.marks.unsupported_not.has(test),
             environment: &self.found.temp_variables,
         };
         match python.run_test(handle, &how, &self.cancel_for(test)) {

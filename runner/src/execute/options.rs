@@ -4,6 +4,7 @@ use std::env;
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
+use rustc_hash::FxHashSet;
 
 use super::tools::STAND_INS;
 use crate::suite::Test;
@@ -41,6 +42,12 @@ pub struct ExecutionOptions {
     /// Expect these tests to pass, whatever their XFAIL lines say [env: LIT_XFAIL_NOT]
     #[arg(long, value_name = "LIST")]
     pub xfail_not: Option<String>,
+    /// Count these tests as unsupported [env: LIT_UNSUPPORTED]
+    #[arg(long, value_name = "LIST")]
+    pub unsupported: Option<String>,
+    /// Run these tests, whatever their UNSUPPORTED lines say [env: LIT_UNSUPPORTED_NOT]
+    #[arg(long, value_name = "LIST")]
+    pub unsupported_not: Option<String>,
     /// Leave out the tests that are expected to fail
     #[arg(long)]
     pub exclude_xfail: bool,
@@ -67,37 +74,40 @@ impl ExecutionOptions {
             switch("--no-strict", self.no_strict),
             self.xfail.as_ref().map(|list| format!("--xfail={list}")),
             self.xfail_not.as_ref().map(|list| format!("--xfail-not={list}")),
+            self.unsupported_not.as_ref().map(|list| format!("--unsupported-not={list}")),
         ];
         words.into_iter().flatten().collect()
     }
 
-    pub(super) fn xfail_lists(&self) -> XfailLists {
-        let names = |flag: &Option<String>, variable: &str| {
-            let list = flag.clone().or_else(|| env::var(variable).ok()).unwrap_or_default();
-            list.split(';').filter(|name| !name.is_empty()).map(String::from).collect()
+    pub(super) fn marks(&self) -> Marks {
+        let list = |flag: &Option<String>, variable: &str| {
+            let text = flag.clone().or_else(|| env::var(variable).ok()).unwrap_or_default();
+            TestList(text.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
         };
-        XfailLists { added: names(&self.xfail, "LIT_XFAIL"), removed: names(&self.xfail_not, "LIT_XFAIL_NOT") }
+        Marks {
+            xfail: list(&self.xfail, "LIT_XFAIL"),
+            xfail_not: list(&self.xfail_not, "LIT_XFAIL_NOT"),
+            unsupported: list(&self.unsupported, "LIT_UNSUPPORTED"),
+            unsupported_not: list(&self.unsupported_not, "LIT_UNSUPPORTED_NOT"),
+        }
     }
+}
+
+/// The tests whose XFAIL and UNSUPPORTED lines the command line overrules.
+pub(super) struct Marks {
+    pub xfail: TestList,
+    pub xfail_not: TestList,
+    pub unsupported: TestList,
+    pub unsupported_not: TestList,
 }
 
 /// Tests named by their path in the suite or their full name.
-pub(super) struct XfailLists {
-    added: Vec<String>,
-    removed: Vec<String>,
-}
+pub(super) struct TestList(FxHashSet<String>);
 
-impl XfailLists {
-    pub fn adds(&self, test: &Test) -> bool {
-        is_listed(test, &self.added)
+impl TestList {
+    pub fn has(&self, test: &Test) -> bool {
+        !self.0.is_empty() && (self.0.contains(&test.path) || self.0.contains(&test.name()))
     }
-
-    pub fn removes(&self, test: &Test) -> bool {
-        is_listed(test, &self.removed)
-    }
-}
-
-fn is_listed(test: &Test, list: &[String]) -> bool {
-    !list.is_empty() && (list.contains(&test.path) || list.contains(&test.name()))
 }
 
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,8 +1,9 @@
 //! All that happens to a test before a command runs: reading it, its conditions, its substitutions.
 
 use std::fs;
+use std::path::Path;
 
-use super::{Executor, command_text};
+use super::{Executor, bash, command_text};
 use crate::record::{Code, MISSING_FEATURES};
 use crate::script::{Command, Condition, Expansion, Features, Script, ScriptError, TestPaths};
 use crate::suite::Test;
@@ -50,7 +51,7 @@ impl<'t> Prepared<'t> {
         let paths = TestPaths {
             source: command_text(&file)?.to_owned(),
             scratch_stem: [exec_root, "/", folder, "Output/", name].concat(),
-            has_scratch_folder: test.suite.kind.predates(22),
+            lit_version: test.suite.kind.lit_version(),
         };
         Ok(Self { test, source, script, paths })
     }
@@ -69,14 +70,14 @@ impl<'t> Prepared<'t> {
     }
 
     /// Fails if REQUIRES, UNSUPPORTED or the suite's `limit_to_features` rule the test out.
-    pub fn check_applies(&self) -> Result<(), Refusal> {
+    pub fn check_applies(&self, heeds_unsupported: bool) -> Result<(), Refusal> {
         let (script, config) = (&self.script, &self.test.config);
         let missing = Condition::those(&script.requires, &config.features, false)?;
         let unsupported = Condition::those(&script.unsupported, &config.features, true)?;
         if !missing.is_empty() {
             return Err(Refusal::unsupported(format!("{MISSING_FEATURES}{}", missing.join(", "))));
         }
-        if !unsupported.is_empty() {
+        if heeds_unsupported && !unsupported.is_empty() {
             let list = unsupported.join(", ");
             return Err(Refusal::unsupported(format!(
                 "Test does not support the following features and/or targets: {list}"
@@ -112,15 +113,17 @@ impl Executor<'_> {
         let test = prepared.test;
         let mut commands = prepared.expand()?;
         if self.options.per_test_coverage || test.suite.kind.is_lit() && self.found.lit.per_test_coverage {
-            let name = test.path.rsplit('/').next().unwrap_or_default();
-            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+            let stem = match test.suite.kind.predates(23) {
+                true => Path::new(&test.path).file_stem().unwrap_or_default().display().to_string(),
+                false => format!("{}-%p-%m", test.path.replace('/', "_")),
+            };
             for (index, command) in commands.iter_mut().enumerate().filter(|(_, command)| !command.text.is_empty()) {
                 let variable = format!("LLVM_PROFILE_FILE={stem}{index}.profraw");
                 command.text = format!("export {}; {}", rir_shell::quote(&variable), command.text);
             }
         }
-        if let Some(opt) = test.config.opt.as_ref().filter(|_| test.config.bash.is_some()) {
-            super::tools::name_opt_in_text(opt, &mut commands)?;
+        if test.config.bash.is_some() {
+            bash::adapt(test.config.opt.as_ref(), &mut commands)?;
         }
         Ok(commands)
     }

@@ -5,18 +5,16 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use regex::Regex;
 use rir_checker::Style;
 use rir_shell::{Call, Dispatch, HardFailure, Hook, Stream};
 use rir_tool::{Cancelled, Invocation};
 use rustc_hash::FxHashMap;
 
-use super::{Executor, Refusal, command_text};
+use super::Executor;
 use crate::files;
 use crate::record::Place;
-use crate::script::Command;
 use crate::suite::{Opt, Test};
 
 const FILECHECK: &str = "FileCheck";
@@ -194,25 +192,4 @@ fn bundled_opt(_invocation: Invocation<'_>) -> Result<i32, HardFailure> {
 
 fn stopped(cause: Cancelled) -> HardFailure {
     HardFailure(cause.to_string())
-}
-
-/// bash asks no hook, so under it the choice of `opt` is written into the commands.
-pub(super) fn name_opt_in_text(opt: &Opt, commands: &mut [Command]) -> Result<(), Refusal> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^ \t|&;()<>]+").expect("a valid regex"));
-    let program = match opt {
-        Opt::Program(program) => program.clone(),
-        Opt::Builtin => std::env::current_exe().unwrap_or_default().with_file_name("rir-opt"),
-    };
-    let program = rir_shell::quote(command_text(&program)?);
-    for command in commands {
-        let replace = |found: &regex::Captures<'_>| {
-            let word = Path::new(found[0].trim_matches(['"', '\'']));
-            let is_program = word.as_os_str() == "opt" || word.is_absolute() && files::is_executable(word);
-            let is_whole = found[0].matches(['"', '\'']).count() % 2 == 0;
-            if is_whole && Role::of(word.as_os_str()) == Role::Opt && is_program { &program } else { &found[0] }
-                .to_owned()
-        };
-        command.text = WORD.replace_all(&command.text, replace).into_owned();
-    }
-    Ok(())
 }

@@ -1,15 +1,14 @@
 //! `--time-tests`: the slowest tests, and how the times are spread.
 
-const SLOWEST: usize = 20;
 const BAR_WIDTH: usize = 40;
 
 /// Nothing if there are no times. They are in seconds, and above zero.
-pub(super) fn render(times: &mut [(f64, String)]) -> String {
+pub(super) fn render(times: &mut [(f64, String)], slowest: usize) -> String {
     times.sort_by(|a, b| b.0.total_cmp(&a.0));
     let Some(&(longest, _)) = times.first() else { return String::new() };
     let rule = "-".repeat(BAR_WIDTH + 34);
     let mut text = format!("Slowest Tests:\n{rule}\n");
-    text.extend(times.iter().take(SLOWEST).map(|(seconds, name)| format!("{seconds:.2}s: {name}\n")));
+    text.extend(times.iter().take(slowest).map(|(seconds, name)| format!("{seconds:.2}s: {name}\n")));
 
     // The widest round step that gives at least ten rows.
     let magnitude = 10f64.powf((longest / 10.0).log10().floor());

@@ -17,8 +17,8 @@ pub struct SummaryOptions {
     pub terse: bool,
     /// List files in place of test names.
     pub relative_paths: bool,
-    /// Show the slowest tests and a histogram of times.
-    pub times: bool,
+    /// Show this many of the slowest tests, and a histogram of times.
+    pub slowest: Option<usize>,
     pub color: bool,
 }
 
@@ -79,7 +79,7 @@ impl Reporter for Summary {
             let path = || files::shortened(&record.file).display().to_string();
             group.names.push(if self.options.relative_paths { path() } else { record.name.clone() });
         }
-        if let Some(seconds) = record.elapsed.filter(|&seconds| self.options.times && seconds > 0.0) {
+        if let Some(seconds) = record.elapsed.filter(|&seconds| self.options.slowest.is_some() && seconds > 0.0) {
             self.times.push((seconds, record.name.clone()));
         }
     }
@@ -87,7 +87,10 @@ impl Reporter for Summary {
     fn finish(&mut self, elapsed: Duration) -> Result<()> {
         let time =
             if self.options.terse { String::new() } else { format!("\nTesting Time: {:.2}s\n", elapsed.as_secs_f64()) };
-        print(&[histogram::render(&mut self.times), self.lists(), time, self.counts()].concat());
+        print(
+            &[histogram::render(&mut self.times, self.options.slowest.unwrap_or(0)), self.lists(), time, self.counts()]
+                .concat(),
+        );
         Ok(())
     }
 }

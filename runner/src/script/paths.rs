@@ -12,8 +12,9 @@ pub struct TestPaths {
     pub source: String,
     /// `%t` without its `.tmp`.
     pub scratch_stem: String,
-    /// Whether `%T` is the folder of `%t`, as it was before lit 22.
-    pub has_scratch_folder: bool,
+    /// The version of lit that the suite was written for, if it has a Python config. `%T` was the
+    /// folder of `%t` before 22 and is an error in 22. `%{s:stem}` came with 23.
+    pub lit_version: Option<u32>,
 }
 
 /// The spellings of a path substitution around its letter.
@@ -44,7 +45,7 @@ impl TestPaths {
             result.push_str(&rest[..at]);
             rest = &rest[at..];
             let found = self.lookup(rest);
-            if found.is_none() && rest.starts_with("%T") {
+            if found.is_none() && rest.starts_with("%T") && self.lit_version.is_none_or(|version| version == 22) {
                 return Err("%T is no longer supported. Please create directories with names based on %t.".into());
             }
             let (value, after) = found.unwrap_or(("%".into(), &rest[1..]));
@@ -67,8 +68,13 @@ impl TestPaths {
                 ("%{fs-sep}", "/"),
             ];
             let fixed = fixed.into_iter().find_map(|(name, value)| Some((value.into(), text.strip_prefix(name)?)));
-            fixed.or_else(|| Some((self.path('t')?, text.strip_prefix("%/et")?)))
+            fixed.or_else(|| Some((self.path('t')?, text.strip_prefix("%/et")?))).or_else(|| self.source_stem(text))
         })
+    }
+
+    fn source_stem<'a>(&self, text: &'a str) -> Option<(Cow<'_, str>, &'a str)> {
+        let rest = text.strip_prefix("%{s:stem}").filter(|_| self.lit_version.is_none_or(|version| version >= 23))?;
+        Some((Path::new(&self.source).file_stem()?.to_string_lossy(), rest))
     }
 
     fn path_form<'a>(&self, text: &'a str) -> Option<(Cow<'_, str>, &'a str)> {
@@ -92,7 +98,7 @@ impl TestPaths {
             's' => Some(self.source.as_str().into()),
             'S' | 'p' => Some(folder(&self.source).into()),
             't' => Some(format!("{}.tmp", self.scratch_stem).into()),
-            'T' if self.has_scratch_folder => Some(self.scratch_folder().into()),
+            'T' if self.lit_version.is_some_and(|version| version < 22) => Some(self.scratch_folder().into()),
             _ => None,
         }
     }

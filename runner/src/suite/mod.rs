@@ -43,13 +43,20 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub fn lit_version(self) -> Option<u32> {
+        match self {
+            Self::Lit { major } => Some(major),
+            Self::Native | Self::Bare => None,
+        }
+    }
+
     pub fn is_lit(self) -> bool {
-        matches!(self, Self::Lit { .. })
+        self.lit_version().is_some()
     }
 
     /// Whether the suite was written for a lit older than `version`, and expects its behaviour.
     pub fn predates(self, version: u32) -> bool {
-        matches!(self, Self::Lit { major } if major < version)
+        self.lit_version().is_some_and(|major| major < version)
     }
 }
 

@@ -33,6 +33,7 @@ DEFERRED = (
     "threading",
     "numbers",
     "signal",
+    "unittest",
 )
 
 # What a ShTest goes through. If a config replaces one of them, only Python can run its tests.
@@ -106,11 +107,19 @@ def is_importable(package: str) -> bool:
 def import_lit() -> Any:
     """Imports the parts of lit that a config expects to be there."""
     lit: Any = __import__("lit")
-    stand_ins = {name: Deferred(name) for name in DEFERRED if name not in sys.modules}
-    sys.modules.update(stand_ins)
+    stand_ins: Json = {name: Deferred(name) for name in DEFERRED if name not in sys.modules}
     if "lit.TestRunner" in stand_ins:
-        lit.TestRunner = stand_ins["lit.TestRunner"]
+        lit.TestRunner = sys.modules["lit.TestRunner"] = stand_ins.pop("lit.TestRunner")
+    # One module derives its own unit tests from TestCase, which nothing here runs.
+    if "unittest" in stand_ins:
+        stand_ins["unittest"] = ModuleType("unittest")
+        stand_ins["unittest"].TestCase = object
+    sys.modules.update(stand_ins)
     __import__("lit.LitConfig")
+    # Configs get the real modules.
+    for name, stand_in in stand_ins.items():
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
     return lit
 
 
@@ -166,6 +175,8 @@ class Bridge:
                 "Install it (`pip install lit`), or name it with --lit PATH or --build DIR."
             )
         self.lit = import_lit()
+        # The history file is rir-lit's to read.
+        self.lit.Test.read_test_times = lambda *_: None
 
         class LitConfig(self.lit.LitConfig.LitConfig):  # type: ignore[name-defined,misc]
             # rir-lit enforces time-outs itself, without psutil.
@@ -187,10 +198,7 @@ class Bridge:
         config.load_from_path(path, self.lit_config)
         source_root = os.path.realpath(config.test_source_root or folder)
         exec_root = os.path.realpath(config.test_exec_root or folder)
-        # The constructor would read the history file, which is rir-lit's job.
-        suite = object.__new__(self.lit.Test.TestSuite)
-        vars(suite).update(name=config.name, source_root=source_root, exec_root=exec_root)
-        vars(suite).update(config=config, test_times=None)
+        suite = self.lit.Test.TestSuite(config.name, source_root, exec_root, config)
         return {
             "name": config.name,
             "source_root": source_root,
@@ -240,7 +248,7 @@ class Bridge:
             "standalone": bool(getattr(config, "standalone_tests", False)),
             "recursion_limit": getattr(config, "recursiveExpansionLimit", None),
             "retries": getattr(config, "test_retry_attempts", None),
-            "timeout": getattr(config, "maxIndividualTestTime", None),
+            "timeout": config.maxIndividualTestTime if self.lit.__versioninfo__[0] >= 23 else None,
             "group": None if callable(group) else group_name(group),
             "has_group_function": callable(group),
             "warm": list(getattr(config, "rir_warm_tools", [])),
@@ -287,12 +295,12 @@ class Bridge:
             "errors": lit_config.numErrors,
         }
 
-    def run_test(self, test_id: int, xfail: bool, xfail_not: bool, exclude_xfail: bool, environment: Json) -> Json:
+    def run_test(self, test_id: int, xfail: bool, marks: Json, environment: Json) -> Json:
         import time
 
         test = self.tests[test_id]
         test.xfails += ["*"] if xfail else []
-        test.xfail_not, test.exclude_xfail = xfail_not, exclude_xfail
+        vars(test).update(marks)
         os.environ.update(environment)
         test.config.environment.update(environment)
         self.lit_config._maxIndividualTestTime = test.config.maxIndividualTestTime = 0

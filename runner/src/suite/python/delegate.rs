@@ -11,7 +11,6 @@ use std::time::Duration;
 use rir_tool::Cancel;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{Pid, Signal, kill_process_group};
-use serde::Serialize;
 use serde_json::json;
 
 use super::{Bridge, TestHandle, decode, send};
@@ -20,20 +19,29 @@ use crate::record::Record;
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
 /// What Python needs to know of the command line to run one test.
-#[derive(Serialize)]
 pub struct Delegation<'a> {
     pub xfail: bool,
     pub xfail_not: bool,
     pub exclude_xfail: bool,
+    pub unsupported_not: bool,
     pub environment: &'a BTreeMap<&'static str, PathBuf>,
 }
 
 impl Bridge {
     /// Has a forked copy of Python run the test. `None` if `cancel` stopped it.
     pub fn run_test(&self, test: TestHandle, how: &Delegation<'_>, cancel: &Cancel) -> Result<Option<Record>, String> {
-        let mut request = serde_json::to_value(how).map_err(|cause| cause.to_string())?;
-        request["method"] = json!("run_test");
-        request["test_id"] = json!(test.0);
+        let environment = how.environment.iter().map(|(name, folder)| (name, folder.to_string_lossy()));
+        let request = json!({
+            "method": "run_test",
+            "test_id": test.0,
+            "xfail": how.xfail,
+            "marks": {
+                "xfail_not": how.xfail_not,
+                "exclude_xfail": how.exclude_xfail,
+                "unsupported_not": how.unsupported_not,
+            },
+            "environment": environment.collect::<BTreeMap<_, _>>(),
+        });
         let reply =
             self.exchange(&request, cancel).map_err(|cause| format!("cannot hand the test to Python: {cause}"))?;
         reply.map(|reply| decode(&reply)).transpose()

@@ -47,7 +47,9 @@ pub(super) fn find(config: &Path, options: &SuiteOptions) -> Result<Lit> {
             lit.launcher = newest_versioned(&search_path);
         }
     }
-    let of_launcher = || lit.launcher.as_deref().filter(|_| !lit.is_fallback).and_then(interpreter);
+    // A `lit` that is no Python program is a shim, such as pyenv's, for the package that `python3` finds.
+    let has_shim = || lit.is_fallback && files::which("lit", &search_path).is_some();
+    let of_launcher = || lit.launcher.as_deref().filter(|_| !has_shim()).and_then(interpreter);
     lit.python = options.python.clone().or_else(of_launcher).unwrap_or_else(|| "python3".into());
     Ok(lit)
 }

@@ -1,0 +1,50 @@
+//! What the internal shell does while it runs, written into the commands for bash, which asks no hook.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use rir_shell::quote;
+
+use super::{Refusal, Role, command_text};
+use crate::files;
+use crate::script::Command;
+use crate::suite::Opt;
+
+static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^ \t|&;()<>]+").expect("a valid regex"));
+static READ_FILE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"%\{readfile:([^}]*)\}").expect("a valid regex"));
+
+pub(super) fn adapt(opt: Option<&Opt>, commands: &mut [Command]) -> Result<(), Refusal> {
+    let program = opt.map(|opt| match opt {
+        Opt::Program(program) => program.clone(),
+        Opt::Builtin => std::env::current_exe().unwrap_or_default().with_file_name("rir-opt"),
+    });
+    for Command { text, .. } in commands {
+        if let Some(program) = &program {
+            *text = with_opt(text, &quote(command_text(program)?));
+        }
+        if text.contains("%{readfile:") {
+            *text = with_files_read(text);
+        }
+    }
+    Ok(())
+}
+
+/// Replaces the word `opt`, and each path of a program of that name.
+fn with_opt(text: &str, program: &str) -> String {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let replace = |found: &Captures<'_>| {
+        let word = Path::new(found[0].trim_matches(QUOTES));
+        let is_whole = found[0].matches(QUOTES).count().is_multiple_of(2);
+        let is_program = || word.as_os_str() == "opt" || word.is_absolute() && files::is_executable(word);
+        if is_whole && Role::of(word.as_os_str()) == Role::Opt && is_program() { program } else { &found[0] }.to_owned()
+    };
+    WORD.replace_all(text, replace).into_owned()
+}
+
+/// bash ignores a failure inside `$(...)`, so the files are also tested for.
+fn with_files_read(text: &str) -> String {
+    let read = READ_FILE.replace_all(text, |found: &Captures<'_>| format!("$(cat {})", quote(&found[1])));
+    let tests = READ_FILE.captures_iter(text).map(|found| format!(" && test -e {}", quote(&found[1])));
+    read.into_owned() + &tests.collect::<String>()
+}

@@ -1,0 +1,106 @@
+//! Tests that hang, flood or flake, and runs that are interrupted or overlap.
+
+use std::process::Stdio;
+use std::time::Duration;
+use std::{fs, thread};
+
+use rir_lit::record::Code;
+use rir_lit::report::json::SavedReport;
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::sandbox::{FAILING, PASSING, Run, Sandbox};
+
+/// Writes the id of a grandchild of the runner to `pid`, and hangs.
+const HANGING: &str = "; RUN: sh -c 'sleep 600 & echo $! > %S/draft; mv %S/draft %S/pid; wait'\n";
+
+pub fn eventually(what: &str, condition: impl Fn() -> bool) {
+    let held = (0..6000).any(|_| {
+        condition() || {
+            thread::sleep(Duration::from_millis(10));
+            false
+        }
+    });
+    assert!(held, "never happened: {what}");
+}
+
+pub fn assert_ends(pid: &str) {
+    let is_gone =
+        || fs::read_to_string(format!("/proc/{}/stat", pid.trim())).map_or(true, |stat| stat.contains(") Z "));
+    eventually("the test's process ends", is_gone);
+}
+
+#[test]
+fn a_timeout_is_not_excused_by_xfail_or_retried() {
+    let test = "; XFAIL: *\n; ALLOW_RETRIES: 9\n; RUN: not sleep 600\n";
+    let sandbox = Sandbox::with(&[("lit.yaml", "timeout: 0.1\n"), ("a.ll", test)]);
+    sandbox
+        .run(".")
+        .exits(1)
+        .gives(&[("a.ll", "TIMEOUT")])
+        .says("a.ll:3: error: Reached timeout of 0.1")
+        .omits("Attempt");
+}
+
+#[test]
+fn the_timeout_flag_overrules_the_suite() {
+    let sandbox = Sandbox::with(&[("lit.yaml", "timeout: 0.001\n"), ("a.ll", "; RUN: sleep 0.1\n")]);
+    sandbox.run("--timeout 0 .").exits(0);
+}
+
+#[test]
+fn a_slow_test_is_named_while_it_runs() {
+    let sandbox = Sandbox::with(&[("a.ll", "; RUN: sh -c 'until grep -q Still %S/log; do sleep 0.02; done'\n")]);
+    let log = fs::File::create(sandbox.path("log")).unwrap();
+    Run::of(sandbox.command("--slow-after 0.1 --timeout 60 .").stdout(log)).exits(0);
+    assert!(sandbox.read("log").contains("s: suite :: a.ll --"));
+}
+
+#[test]
+fn an_interrupt_leaves_no_process_and_still_reports() {
+    for (signal, status) in [(Signal::INT, 130), (Signal::TERM, 143)] {
+        let sandbox = Sandbox::with(&[("a.ll", PASSING), ("b.ll", HANGING), ("c.ll", PASSING)]);
+        let runner =
+            sandbox.command("-j1 -o report.json .").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        eventually("the test starts", || sandbox.path("pid").exists());
+        kill_process(Pid::from_child(&runner), signal).unwrap();
+        Run::from(runner.wait_with_output().unwrap()).exits(status).says("interrupted").says("Skipped: 2");
+        assert_ends(&sandbox.read("pid"));
+        let report = SavedReport::read(&sandbox.path("report.json")).unwrap();
+        assert_eq!(report.tests.iter().map(|test| test.code).collect::<Vec<_>>(), [Code::Pass]);
+        assert_eq!(fs::read_dir(sandbox.outside("tmp")).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn a_retried_test_keeps_the_output_of_its_failed_attempt() {
+    let test = "; RUN: sh -c 'test -e %t || { touch %t; echo first$((1+1)); false; }'\n";
+    let run = Sandbox::with(&[("a.ll", test)]).run("-a --max-retries-per-test 2 .");
+    run.exits(0).says("FLAKYPASS: suite :: a.ll (1 of 1, 2 of 3 attempts)").says("first2");
+}
+
+#[test]
+fn a_flood_of_output_is_cut_in_the_middle() {
+    let run = Sandbox::with(&[("a.ll", "; RUN: seq 2000000 && false\n")])
+        .run(".")
+        .exits(1)
+        .says("\n1\n2\n")
+        .says("\n2000000\n");
+    assert!(run.stdout.len() < 100_000);
+}
+
+#[test]
+fn runs_at_the_same_time_share_no_scratch_file_and_lose_no_history() {
+    let test = "; RUN: sh -c 'mkdir %t && sleep 0.05'\n";
+    let names = ["a.ll", "b.ll", "c.ll", "d.ll"];
+    let sandbox = Sandbox::with(&[("lit.yaml", ""), ("shared.ll", test), ("z.ll", PASSING)]);
+    names.iter().for_each(|name| sandbox.write(name, FAILING));
+    thread::scope(|scope| {
+        for name in names {
+            let sandbox = &sandbox;
+            scope.spawn(move || {
+                sandbox.run(&format!("shared.ll {name}")).gives(&[("shared.ll", "PASS"), (name, "FAIL")])
+            });
+        }
+    });
+    sandbox.run("--filter-failed .").gives(&names.map(|name| (name, "FAIL")));
+}

@@ -1,0 +1,157 @@
+//! Python configs: what goes wrong with them, and what rir-lit decides for them by itself.
+
+use std::process::Command;
+
+use crate::faults::assert_ends;
+use crate::sandbox::{Llvm, PASSING, Run, Sandbox};
+
+const HEAD: &str = "\
+import os, lit.formats
+config.name = 'py'
+config.test_format = lit.formats.ShTest()
+config.suffixes = ['.ll']
+";
+
+/// A suite whose config ends with `config`, if there is a lit to read it.
+struct PythonSuite(Sandbox, Llvm);
+
+impl PythonSuite {
+    fn with(config: &str, files: &[(&str, &str)]) -> Option<Self> {
+        let sandbox = Sandbox::with(files);
+        sandbox.write("lit.cfg.py", [HEAD, config].concat());
+        Some(Self(sandbox, Llvm::find()?))
+    }
+
+    fn command(&self, args: &str) -> Command {
+        let mut command = self.0.command(args);
+        command.arg("--lit").arg(self.1.bin.join("lit"));
+        command
+    }
+
+    fn run(&self, args: &str) -> Run {
+        Run::of(&mut self.command(args))
+    }
+}
+
+#[test]
+fn missing_python_has_a_cure() {
+    let sandbox = Sandbox::with(&[("lit.cfg.py", HEAD), ("a.ll", PASSING)]);
+    sandbox.run("--python /no/python .").exits(2).says("is a Python config").says("--python PATH");
+    sandbox.run("--build . .").exits(2).says("no bin/llvm-lit");
+    sandbox.run("--no-config .").exits(0);
+}
+
+#[test]
+fn a_config_that_fails_says_why() {
+    for (config, expected) in [
+        ("config.llvm_tools_dir", "--build DIR"),
+        ("1 / 0", "ZeroDivisionError"),
+        ("lit_config.fatal('no compiler')", "no compiler"),
+        ("lit_config.error('one problem')", "1 error(s)"),
+        ("os._exit(0)", "Python ended"),
+        ("config.substitutions.append(('%n', 1))", "pair of strings"),
+        ("config.environment['N'] = 1", "not int"),
+    ] {
+        let Some(suite) = PythonSuite::with(config, &[("a.ll", PASSING)]) else { return };
+        suite.run(".").exits(2).says(expected);
+    }
+}
+
+#[test]
+fn a_config_may_print_read_and_own_a_temporary_folder() {
+    let config = "\
+import sys, tempfile
+print('configuring' + sys.stdin.read())
+config.keep = tempfile.TemporaryDirectory()
+config.substitutions.append(('%kept', config.keep.name))
+";
+    let Some(suite) = PythonSuite::with(config, &[("a.ll", "; RUN: test -d %kept\n")]) else { return };
+    suite.run(".").exits(0).says("configuring\n");
+    assert_eq!(std::fs::read_dir(suite.0.outside("tmp")).unwrap().count(), 0);
+}
+
+#[test]
+fn run_wide_settings_and_group_functions_count() {
+    let config = "\
+lit_config.maxIndividualTestTime = 1
+lit_config.parallelism_groups['locked'] = 1
+config.parallelism_group = lambda test: 'locked' if 'lock' in test.path_in_suite[-1] else None
+";
+    let locking = "; RUN: sh -c 'mkdir lock && sleep 0.05 && rmdir lock'\n";
+    let files = [("lock1.ll", locking), ("lock2.ll", locking), ("slow.ll", "; RUN: sleep 600\n")];
+    let Some(suite) = PythonSuite::with(config, &files) else { return };
+    suite.run("-j3 slow.ll").gives(&[("slow.ll", "TIMEOUT")]);
+    suite.run("-j3 --timeout 0 lock1.ll lock2.ll").exits(0);
+}
+
+#[test]
+fn the_program_under_test_is_the_suites_own() {
+    let test = "; RUN: echo x | FileCheck %s\n; CHECK: x\n";
+    let files = [("bin/FileCheck", "#!/bin/sh\nexit 1\n"), ("FileCheck/a.ll", test), ("other/a.ll", test)];
+    let Some(suite) = PythonSuite::with("", &files) else { return };
+    suite.run("--path bin .").gives(&[("FileCheck/a.ll", "FAIL"), ("other/a.ll", "PASS")]);
+    suite.run("--path bin --in-process FileCheck .").exits(0);
+}
+
+#[test]
+fn the_opt_flag_reaches_absolute_paths_and_bash() {
+    let files = [
+        ("theirs/opt", "#!/bin/sh\nexit 1\n"),
+        ("chosen", "#!/bin/sh\n"),
+        ("a.ll", "; RUN: %S/theirs/opt && opt\n"),
+        ("bash/a.ll", "; RUN: '%S/../theirs/opt' && (opt)\n"),
+        ("bash/lit.local.cfg", "config.test_format.execute_external = True\n"),
+    ];
+    let Some(suite) = PythonSuite::with("", &files) else { return };
+    suite.run("--opt ./chosen .").gives(&[("a.ll", "PASS"), ("bash/a.ll", "PASS")]);
+}
+
+#[test]
+fn lint_findings_fail_a_test_only_with_strict() {
+    let test = "; RUN: echo ret | FileCheck %s\n; CHECK: ret\n; CHECK-NOT ret void\n";
+    let Some(suite) = PythonSuite::with("", &[("a.ll", test)]) else { return };
+    suite.run(".").exits(0);
+    suite.run("--strict .").exits(1);
+}
+
+#[test]
+fn a_patched_test_runner_is_left_to_python() {
+    let config = "lit.TestRunner.executeShTest = lambda *arguments: (lit.Test.FAIL, 'patched')\n";
+    let Some(suite) = PythonSuite::with(config, &[("a.ll", PASSING)]) else { return };
+    suite.run("-v .").exits(1).says("patched");
+}
+
+#[test]
+fn a_test_that_python_runs_can_time_out_or_crash() {
+    let config = "\
+class Odd(lit.formats.ShTest):
+    def execute(self, test, lit_config):
+        if 'crash' in test.path_in_suite[-1]:
+            os._exit(0)
+        return super().execute(test, lit_config)
+config.test_format = Odd()
+";
+    let files = [("crash.ll", PASSING), ("hang.ll", "; RUN: sh -c 'echo $$ > %S/pid; exec sleep 600'\n")];
+    let Some(suite) = PythonSuite::with(config, &files) else { return };
+    suite.run("crash.ll").gives(&[("crash.ll", "UNRESOLVED")]);
+    suite.run("--timeout 1 hang.ll").gives(&[("hang.ll", "TIMEOUT")]);
+    if let Ok(pid) = std::fs::read_to_string(suite.0.path("pid")) {
+        assert_ends(&pid);
+    }
+}
+
+#[test]
+fn the_cases_of_a_googletest_shard_are_reported_one_by_one() {
+    let program = r#"#!/bin/sh
+case "$*" in *--gtest_list_tests*) printf 'Sums.\n  Right\n  Wrong\n'; exit;; esac
+echo '{"random_seed": 1, "testsuites": [{"name": "Sums", "testsuite": [
+  {"name": "Right", "result": "COMPLETED", "time": "0s"},
+  {"name": "Wrong", "result": "COMPLETED", "time": "0s", "failures": [{"failure": "2 + 2 != 5"}]}]}]}' > "${GTEST_OUTPUT#json:}"
+exit 1
+"#;
+    let config = "config.test_format = lit.formats.GoogleTest('.', 'Tests')\n";
+    let Some(suite) = PythonSuite::with(config, &[("unit/SumTests", program)]) else { return };
+    let run = suite.run("--no-gtest-sharding --xunit-xml-output report.xml .").exits(1);
+    run.says("Failed Tests (1):\n  py :: unit/./SumTests/Sums/Wrong").says("Passed: 1");
+    assert!(suite.0.read("report.xml").contains("2 + 2 != 5"));
+}

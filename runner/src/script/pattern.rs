@@ -29,6 +29,12 @@ impl Pattern {
         Self::new(text, text, None)
     }
 
+    /// `text`, where none of `endings` follows it.
+    pub fn literal_not_before(text: &str, endings: &[&str]) -> Self {
+        let endings: Vec<String> = endings.iter().map(|ending| regex::escape(ending)).collect();
+        Self::new(text, text, Some(format!("{}(?!{})", regex::escape(text), endings.join("|"))))
+    }
+
     fn new(source: &str, needle: &str, translated: Option<String>) -> Self {
         let needle = Finder::new(needle).into_owned();
         Self { source: source.to_owned(), needle, translated, compiled: OnceLock::new() }

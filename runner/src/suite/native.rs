@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fmt, fs};
 
@@ -13,7 +14,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use super::options::find_program;
 use super::{Config, Opt, SuiteOptions};
 use crate::error::{Error, Result};
-use crate::script::Substitution;
+use crate::script::{Pattern, Substitution};
 use crate::{files, messages};
 
 /// What tests see of the runner's environment. Anything else would make results differ by user.
@@ -159,19 +160,23 @@ impl<'a> ConfigFile<'a> {
 
     /// A folder's own go first, so that their values may use those of the folders above.
     fn add_substitutions(&self, table: &mut Vec<Substitution>) {
-        let mut own_end = 0;
+        let mut own = Vec::new();
         for (name, value) in &self.keys.substitutions.0 {
             let substitution = Substitution::literal(name, &self.expand(value));
-            if let Some(inherited) = table.iter_mut().find(|known| known.pattern.source() == name) {
-                *inherited = substitution;
-                continue;
+            match table.iter_mut().find(|known| known.pattern.source() == name) {
+                Some(inherited) => *inherited = substitution,
+                None => own.push(substitution),
             }
-            // `%opt` must not eat the start of `%opt-fast`.
-            let shorter = table[..own_end].iter().position(|known| name.contains(known.pattern.source()));
-            let longer = table.iter().rposition(|known| known.pattern.source().contains(name.as_str()));
-            let at = shorter.unwrap_or(own_end).max(longer.map_or(0, |at| at + 1));
-            own_end += usize::from(at <= own_end);
-            table.insert(at, substitution);
+        }
+        table.splice(0..0, own);
+        // `%cc` must not eat the start of `%cc1`, whichever comes first.
+        let names: Vec<String> = table.iter().map(|each| each.pattern.source().to_owned()).collect();
+        for (substitution, name) in table.iter_mut().zip(&names) {
+            let endings = names.iter().filter_map(|longer| longer.strip_prefix(name)).filter(|rest| !rest.is_empty());
+            let endings: Vec<&str> = endings.collect();
+            if !endings.is_empty() {
+                substitution.pattern = Arc::new(Pattern::literal_not_before(name, &endings));
+            }
         }
     }
 

@@ -152,6 +152,6 @@ exit 1
     let config = "config.test_format = lit.formats.GoogleTest('.', 'Tests')\n";
     let Some(suite) = PythonSuite::with(config, &[("unit/SumTests", program)]) else { return };
     let run = suite.run("--no-gtest-sharding --xunit-xml-output report.xml .").exits(1);
-    run.says("Failed Tests (1):\n  py :: unit/./SumTests/Sums/Wrong").says("Passed: 1");
+    run.says("Failed Tests (1):\n  py :: unit/Sums/Wrong").says("Passed: 1");
     assert!(suite.0.read("report.xml").contains("2 + 2 != 5"));
 }

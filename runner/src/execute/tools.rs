@@ -5,16 +5,17 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rir_checker::Style;
-use rir_shell::{Call, Dispatch, HardFailure, Hook, Stream};
+use rir_shell::{Call, Dispatch, Environment, HardFailure, Hook, Stream};
 use rir_tool::{Cancelled, Invocation};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Executor;
 use crate::files;
 use crate::record::Place;
+use crate::script::Pattern;
 use crate::suite::{Opt, Test};
 
 const FILECHECK: &str = "FileCheck";
@@ -44,24 +45,17 @@ impl Role {
     }
 }
 
-/// What a run has learnt about the programs that tests call.
+/// What a run has learnt about the programs that tests call FileCheck.
 #[derive(Default)]
 pub(super) struct ToolPolicy {
-    is_binary: Mutex<FxHashMap<OsString, bool>>,
+    /// By the program as written and, for a bare name, the `PATH` that it was looked up in.
+    is_replaceable: Mutex<FxHashMap<(OsString, OsString), bool>>,
 }
 
-impl ToolPolicy {
-    /// A script called FileCheck wraps the real one to change what it does, and a missing file must fail.
-    fn is_binary(&self, path: &Path) -> bool {
-        let mut known = self.is_binary.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&answer) = known.get(path.as_os_str()) {
-            return answer;
-        }
-        let mut start = [0; 2];
-        let answer = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start != *b"#!";
-        known.insert(path.into(), answer);
-        answer
-    }
+/// A script called FileCheck wraps the real one to change what it does, and a missing file must fail.
+fn is_binary(path: &Path) -> bool {
+    let mut start = [0; 2];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start != *b"#!"
 }
 
 impl Executor<'_> {
@@ -87,12 +81,26 @@ impl Executor<'_> {
         names(&self.options.external) || !names(&self.options.in_process) && (is_configured() || is_under_test())
     }
 
+    /// Whether ours runs where `test` calls `program`. In a native suite, a bare `FileCheck` is ours by definition.
+    fn stands_in_for_filecheck(&self, test: &Test, program: &OsStr, env: &Environment) -> bool {
+        let is_bare = Path::new(program).is_relative();
+        let is_replaceable = || {
+            let key = (program.to_owned(), env.get("PATH").filter(|_| is_bare).unwrap_or_default().to_owned());
+            let file = || if is_bare { self.launcher.which(program, env) } else { Some(program.into()) };
+            let mut known = self.policy.is_replaceable.lock().unwrap_or_else(PoisonError::into_inner);
+            *known.entry(key).or_insert_with(|| file().is_none_or(|file| is_binary(&file)))
+        };
+        !self.is_external(test, FILECHECK) && (is_bare && !test.suite.kind.is_lit() || is_replaceable())
+    }
+
     /// Which `opt` and which FileCheck `tests` use, for the first line of a run.
     pub fn describe_tools(&self, tests: &[&Test]) -> String {
-        let (mut opts, mut filechecks, mut seen) = (Vec::new(), Vec::new(), rustc_hash::FxHashSet::default());
+        let (mut opts, mut filechecks, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for test in tests {
             let is_external = test.config.bash.is_some() || test.python.is_some() || self.is_external(test, FILECHECK);
-            if seen.insert((std::sync::Arc::as_ptr(&test.config), is_external)) {
+            if seen.insert((Arc::as_ptr(&test.config), is_external)) {
+                let is_external =
+                    is_external || !self.stands_in_for_filecheck(test, FILECHECK.as_ref(), &test.config.environment);
                 opts.push(match &test.config.opt {
                     Some(Opt::Builtin) => "bundled".to_owned(),
                     Some(Opt::Program(program)) => program.display().to_string(),
@@ -114,7 +122,7 @@ impl Executor<'_> {
         let config = &test.config;
         let configured = config.tools.iter().find(|(known, _)| known == name).map(|(_, program)| program.clone());
         let substituted = || {
-            let replaces = |pattern: &crate::script::Pattern| pattern.search(&format!(" {name} ")) == Ok(true);
+            let replaces = |pattern: &Pattern| pattern.search(&format!(" {name} ")) == Ok(true);
             config
                 .substitutions
                 .iter()
@@ -146,12 +154,6 @@ impl TestTools<'_> {
         self.failures.into_inner()
     }
 
-    fn stands_in_for_filecheck(&self, call: &Call<'_>) -> bool {
-        let program = Path::new(&call.args[0]);
-        !self.executor.is_external(self.test, FILECHECK)
-            && (program.is_relative() || self.executor.policy.is_binary(program))
-    }
-
     fn filecheck<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
         let is_for_people = *call.stderr == Stream::Default && !call.negated;
         let style = if is_for_people { self.executor.style } else { Style::default() };
@@ -175,7 +177,9 @@ impl Hook for TestTools<'_> {
     fn dispatch<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
         let config = &self.test.config;
         match (self.role(call), &config.opt) {
-            (Role::FileCheck, _) if self.stands_in_for_filecheck(call) => self.filecheck(call),
+            (Role::FileCheck, _) if self.executor.stands_in_for_filecheck(self.test, &call.args[0], call.env) => {
+                self.filecheck(call)
+            }
             (Role::Opt, Some(Opt::Builtin)) => Dispatch::in_process(bundled_opt),
             (Role::Opt, Some(Opt::Program(program))) => Dispatch::program(program),
             _ => {

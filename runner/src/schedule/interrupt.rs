@@ -20,6 +20,12 @@ pub(super) fn catch() {
     }
 }
 
+/// From now on Ctrl-C ends the process at once.
+pub(super) fn release() {
+    // SAFETY: the default action needs no handler.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+}
+
 pub(super) fn received() -> Option<i32> {
     Some(RECEIVED.load(Ordering::Relaxed)).filter(|&signal| signal != 0)
 }

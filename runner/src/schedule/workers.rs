@@ -13,6 +13,8 @@ use crate::report::{Event, Reporter, emit};
 use crate::suite::Test;
 
 const TICK: Duration = Duration::from_millis(50);
+/// If stopped tests have not ended after this long, a further Ctrl-C no longer waits for them.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -56,6 +58,7 @@ struct State<'a> {
     /// What each worker is doing.
     running: Vec<Option<Running<'a>>>,
     ending: Ending,
+    stopped_at: Option<Instant>,
 }
 
 #[derive(Clone, Copy)]
@@ -78,6 +81,7 @@ impl<'a> Schedule<'a> {
             reporters,
             running: vec![None; self.limits.workers],
             ending: Ending { failures: 0, stop: None },
+            stopped_at: None,
         });
         interrupt::catch();
         let began = Instant::now();
@@ -124,6 +128,9 @@ impl<'a> Schedule<'a> {
         } else if self.limits.max_time.is_some_and(|most| began.elapsed() >= most) {
             self.stop(state, Stop::MaxTime);
         }
+        if state.stopped_at.is_some_and(|at| at.elapsed() >= PATIENCE) {
+            interrupt::release();
+        }
         for running in state.running.iter_mut().flatten() {
             let running_for = running.since.elapsed();
             if running_for >= self.limits.slow_after.saturating_mul(running.times_named + 1) {
@@ -137,6 +144,7 @@ impl<'a> Schedule<'a> {
     fn stop(&self, state: &mut State<'a>, why: Stop) {
         if state.ending.stop.is_none() {
             state.ending.stop = Some(why);
+            state.stopped_at = Some(Instant::now());
             (self.abort)();
         }
     }

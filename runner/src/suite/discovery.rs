@@ -58,6 +58,7 @@ pub fn discover(inputs: &[PathBuf], options: &SuiteOptions, lit_options: &LitOpt
         temp_variables: temp_variables(scratch.path())?,
         python: None,
         suites: Vec::new(),
+        searching: Vec::new(),
         located: FxHashMap::default(),
         configs: FxHashMap::default(),
         groups: BTreeMap::new(),
@@ -105,6 +106,8 @@ struct Finder<'a> {
     temp_variables: BTreeMap<&'static str, PathBuf>,
     python: Option<Bridge>,
     suites: Vec<Arc<Suite>>,
+    /// The suites whose folders are being walked, the outermost first.
+    searching: Vec<usize>,
     /// Where each folder seen so far lies, if it is in a suite.
     located: FxHashMap<PathBuf, Option<Location>>,
     configs: FxHashMap<Location, Arc<Config>>,
@@ -265,6 +268,7 @@ impl Finder<'_> {
 
     fn add_tree(&mut self, index: usize, top: &str) -> Result<()> {
         let suite = Arc::clone(&self.suites[index]);
+        self.searching.push(index);
         // The folders from `top` down to the current entry.
         let mut open: Vec<(String, Arc<Config>)> = Vec::new();
         let mut entries = WalkDir::new(suite.source_root.join(top)).follow_links(true).into_iter();
@@ -289,6 +293,7 @@ impl Finder<'_> {
                 self.add_test(index, &config, path)?;
             }
         }
+        self.searching.pop();
         Ok(())
     }
 
@@ -336,13 +341,10 @@ impl Finder<'_> {
             (suite.kind.is_lit() && suite.exec_root != suite.source_root).then(|| suite.exec_root.join(path));
         let mut candidates = in_build.into_iter().chain([suite.source_root.join(path)]);
         let Some(root) = candidates.find(|folder| self.root_config_in(folder).is_some()) else { return Ok(false) };
-        // A build folder inside the source tree leads back to the suite that is being searched.
-        let is_other = |&(nested, _): &Location| nested != index;
-        if let Some((nested, _)) = self.locate(&root)?.filter(is_other) {
-            if self.suites[nested].source_root == suite.source_root && self.suites[nested].exec_root == suite.exec_root
-            {
-                return Ok(true);
-            }
+        let Some((nested, _)) = self.locate(&root)? else { return Ok(true) };
+        // A build folder inside the source tree leads back to a suite that is being searched.
+        let roots = |suite: &Suite| (suite.source_root.clone(), suite.exec_root.clone());
+        if self.searching.iter().all(|&outer| roots(&self.suites[outer]) != roots(&self.suites[nested])) {
             let before = self.tests.len();
             self.add_tree(nested, "")?;
             if self.tests.len() == before {

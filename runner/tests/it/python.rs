@@ -87,10 +87,18 @@ config.parallelism_group = lambda test: 'locked' if 'lock' in test.path_in_suite
 #[test]
 fn the_program_under_test_is_the_suites_own() {
     let test = "; RUN: echo x | FileCheck %s\n; CHECK: x\n";
-    let files = [("bin/FileCheck", "#!/bin/sh\nexit 1\n"), ("FileCheck/a.ll", test), ("other/a.ll", test)];
+    let files = [("bin/.keep", ""), ("FileCheck/a.ll", test), ("other/a.ll", test)];
     let Some(suite) = PythonSuite::with("", &files) else { return };
+    std::os::unix::fs::symlink(suite.1.bin.join("count"), suite.0.path("bin/FileCheck")).unwrap();
     suite.run("--path bin .").gives(&[("FileCheck/a.ll", "FAIL"), ("other/a.ll", "PASS")]);
     suite.run("--path bin --in-process FileCheck .").exits(0);
+}
+
+#[test]
+fn a_script_on_the_path_that_wraps_filecheck_is_run() {
+    let files = [("bin/FileCheck", "#!/bin/sh\nexit 1\n"), ("a.ll", "; RUN: echo x | FileCheck %s\n; CHECK: x\n")];
+    let Some(suite) = PythonSuite::with("", &files) else { return };
+    suite.run("--path bin .").gives(&[("a.ll", "FAIL")]).says("bin/FileCheck --");
 }
 
 #[test]
@@ -147,11 +155,12 @@ case "$*" in *--gtest_list_tests*) printf 'Sums.\n  Right\n  Wrong\n'; exit;; es
 echo '{"random_seed": 1, "testsuites": [{"name": "Sums", "testsuite": [
   {"name": "Right", "result": "COMPLETED", "time": "0s"},
   {"name": "Wrong", "result": "COMPLETED", "time": "0s", "failures": [{"failure": "2 + 2 != 5"}]}]}]}' > "${GTEST_OUTPUT#json:}"
+printf '[ RUN      ] Sums.Wrong\n[  FAILED  ] Sums.Wrong\n'
 exit 1
 "#;
     let config = "config.test_format = lit.formats.GoogleTest('.', 'Tests')\n";
     let Some(suite) = PythonSuite::with(config, &[("unit/SumTests", program)]) else { return };
     let run = suite.run("--no-gtest-sharding --xunit-xml-output report.xml .").exits(1);
-    run.says("Failed Tests (1):\n  py :: unit/Sums/Wrong").says("Passed: 1");
+    run.says("FAIL: py :: unit/./SumTests").says("Failed Tests (1):\n  py :: unit/Sums/Wrong").says("Passed: 1");
     assert!(suite.0.read("report.xml").contains("2 + 2 != 5"));
 }

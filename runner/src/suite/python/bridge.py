@@ -27,11 +27,12 @@ ModuleType = type(sys)
 DEFERRED = (
     "lit.TestRunner",
     "inspect",
-    "platform",
+    "pathlib",
     "subprocess",
     "shlex",
     "threading",
     "numbers",
+    "shutil",
     "signal",
     "unittest",
 )
@@ -47,6 +48,9 @@ RUNNER_FUNCTIONS = (
     "applySubstitutions",
     "getTempPaths",
 )
+
+# A format may define further codes, which count as PASS or FAIL.
+CODES = {"EXCLUDED", "SKIPPED", "UNSUPPORTED", "PASS", "FLAKYPASS", "XFAIL", "UNRESOLVED", "TIMEOUT", "FAIL", "XPASS"}
 
 
 class Deferred(ModuleType):  # type: ignore[misc,valid-type]
@@ -89,7 +93,7 @@ def read_launcher(path: str) -> Json:
     try:
         with open(path, "rb") as program:
             code = compile(program.read(), path, "exec")
-        exec(code, {"__name__": "__main__", "__file__": path})
+        exec(code, {"__name__": "__main__", "__file__": path})  # noqa: S102 (it is the program that the user would run)
     except LauncherCalledMain as call:
         return dict(call.args[0])
     finally:
@@ -140,7 +144,7 @@ def record(name: str, result: Any, path: str) -> Json:
     code, output = result.code.name, result.output or ""
     if isinstance(output, bytes):
         output = output.decode(errors="replace")
-    if code not in "EXCLUDED SKIPPED UNSUPPORTED PASS FLAKYPASS XFAIL UNRESOLVED TIMEOUT FAIL XPASS".split():
+    if code not in CODES:
         code, output = "FAIL" if result.code.isFailure else "PASS", f"Result code: {code}\n{output}"
     return {
         "name": name,
@@ -321,7 +325,7 @@ class Bridge:
         try:
             result = test.config.test_format.execute(test, self.lit_config)
             return result if isinstance(result, results.Result) else results.Result(*result)
-        except Exception:
+        except Exception:  # noqa: BLE001 (a format may raise anything)
             import traceback
 
             return results.Result(results.UNRESOLVED, "Exception during script execution:\n" + traceback.format_exc())
@@ -335,7 +339,7 @@ def answer(bridge: Bridge, line: bytes) -> bytes:
         reply = json.dumps({"Err": str(refusal)})
     except SystemExit as stop:
         reply = json.dumps({"Err": stop.code if isinstance(stop.code, str) else "it stopped with the error above"})
-    except Exception:
+    except Exception:  # noqa: BLE001 (a config may raise anything)
         import traceback
 
         reply = json.dumps({"Err": traceback.format_exc().rstrip()})
@@ -361,7 +365,8 @@ def serve_one_test(bridge: Bridge, channel: int) -> NoReturn:
 def serve_tests(bridge: Bridge, control: int) -> None:
     import socket
 
-    __import__("lit.TestRunner").TestRunner.executeShTest  # noqa: B018 (load it once, not in each child)
+    # Loaded once here, not in each child.
+    vars(bridge.lit.TestRunner)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
     server = socket.socket(fileno=control)
     while True:

@@ -84,10 +84,11 @@ impl Launcher {
         std::path::absolute(found).ok()
     }
 
-    /// Whether a test may have made `path`: it lies in a scratch folder, or is named like lit's `%t`.
+    /// Whether a test may have made `path`: it lies in a scratch folder, or where lit's `%t` does.
     pub fn is_scratch(&self, path: &Path) -> bool {
         let mut below_output = path.iter().skip_while(|part| *part != "Output");
         below_output.any(|part| part.to_string_lossy().contains(".tmp"))
+            || path.parent().is_some_and(|folder| folder.ends_with("Output"))
             || self.options.scratch_dirs.iter().any(|dir| path.starts_with(dir))
     }
 

@@ -103,8 +103,7 @@ impl<'a> Session<'a> {
 
     fn run_list(&self, list: &List, state: &mut State<'_>) -> Result<i32, Abort> {
         if list.rest.iter().any(|(connector, _)| *connector == Connector::Background) {
-            state.words = list.first.commands[0].written();
-            return Err(Abort::Refused("unsupported shell operator: '&'".into()));
+            return Err(Abort::Unresolved("unsupported shell operator: '&'".into()));
         }
         let mut status = pipeline::run(self, state, &list.first)?;
         for (connector, next) in &list.rest {

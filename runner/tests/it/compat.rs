@@ -47,6 +47,12 @@ fn scripts() {
 }
 
 #[test]
+fn shell() {
+    compare_with_plain_lit("shell");
+    compare_with_plain_lit("shell-errors");
+}
+
+#[test]
 fn python_only_settings() {
     compare_with_plain_lit("python");
 }

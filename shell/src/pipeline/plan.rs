@@ -230,7 +230,9 @@ impl<'p, 'h> Planner<'p, 'h> {
             }
             // The innermost `not` fails, whichever kind it is.
             self.negation.programs.pop();
-            return self.in_process(tools::failure(format!("Error: Unable to find `{name}' in PATH\n")));
+            return self.in_process(tools::failure(format!(
+                "error: unable to find `{name}' in PATH: No such file or directory\n"
+            )));
         };
         Ok(Work::Process(Launch {
             program,

@@ -12,7 +12,7 @@ pub(super) fn run(invocation: &mut Invocation<'_>, _: &SystemHost) -> io::Result
         writeln!(invocation.stderr, "usage: {program} <expected line count>")?;
         return Ok(2);
     };
-    let Some(expected) = argument.to_str().and_then(|text| text.trim_start().parse::<i64>().ok()) else {
+    let Some(expected) = expected_lines(&argument.to_string_lossy()) else {
         writeln!(invocation.stderr, "{program}: invalid count argument '{}'", argument.display())?;
         return Ok(2);
     };
@@ -25,4 +25,11 @@ pub(super) fn run(invocation: &mut Invocation<'_>, _: &SystemHost) -> io::Result
         writeln!(invocation.stderr, "Expected {expected} lines, got {lines}.")?;
     }
     Ok(i32::from(lines != expected))
+}
+
+/// LLVM rejects a number with something behind it, but takes a word that is no number at all for 0.
+fn expected_lines(argument: &str) -> Option<i64> {
+    let argument = argument.trim_start();
+    let digits = argument.strip_prefix(['+', '-']).unwrap_or(argument);
+    if digits.starts_with(|c: char| c.is_ascii_digit()) { argument.parse().ok() } else { Some(0) }
 }

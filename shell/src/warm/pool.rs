@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use super::channel::Request;
 pub(crate) use super::paused::Fork;
 use super::paused::PausedCopy;
-use super::protocol;
+use super::{protocol, safety};
 use crate::environment::Variables;
 use crate::process::Launch;
 
@@ -56,10 +57,16 @@ struct Entry {
     renew_after: u64,
 }
 
-#[derive(Default)]
 pub(crate) struct Pool {
+    created: SystemTime,
     /// The most recently used comes last.
     entries: Mutex<Vec<Entry>>,
+}
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self { created: SystemTime::now(), entries: Mutex::default() }
+    }
 }
 
 impl Pool {
@@ -106,7 +113,9 @@ impl Pool {
 
     fn renew(&self, launch: &Launch, uses: u64) -> Option<Arc<PausedCopy>> {
         let is_much_used = uses > MUCH_USED_AFTER;
-        let copy = PausedCopy::start(launch, is_much_used).map(Arc::new);
+        // A program that is younger than the run was made by a test, or by a build that is still going.
+        let is_settled = safety::changed_at(&launch.program).is_some_and(|changed| changed <= self.created);
+        let copy = is_settled.then(|| PausedCopy::start(launch, is_much_used)).flatten().map(Arc::new);
         let mut entries = self.entries();
         let entry = entries.iter_mut().rfind(|entry| entry.kind.matches(launch))?;
         let _retired = std::mem::replace(&mut entry.copy, copy.clone());

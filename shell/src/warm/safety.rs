@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 
@@ -88,6 +89,12 @@ pub(super) fn inspect(pid: u32) -> io::Result<Option<BTreeSet<PathBuf>>> {
         files.extend(path.map(|path| path.to_path_lossy().into_owned()));
     }
     Ok(Some(files))
+}
+
+/// When the file was last written, moved or linked. Unlike the time of modification, no copy keeps it.
+pub(super) fn changed_at(path: &Path) -> Option<SystemTime> {
+    let file = path.metadata().ok()?;
+    SystemTime::UNIX_EPOCH.checked_add(Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
 }
 
 /// Tells when a file has been replaced or rewritten.

@@ -34,9 +34,7 @@ fn connectors_bind_from_the_left() {
 #[test]
 fn what_the_shell_refuses_cannot_be_caught() {
     let sandbox = Sandbox::new();
-    for line in
-        ["no-such-program || true", "not no-such-program", "true & true", "true 1>f", "true 3>&1", "not", "cd . | cat"]
-    {
+    for line in ["no-such-program || true", "not no-such-program", "true 1>f", "true 3>&1", "not", "cd . | cat"] {
         let transcript = sandbox.run(line);
         assert_eq!(transcript.outcome, Outcome::Failed { line: 1, status: 127 }, "{line}");
         assert!(!stderr(&transcript).is_empty());
@@ -89,9 +87,9 @@ fn an_overridden_redirection_opens_nothing() {
 }
 
 #[test]
-fn a_file_that_does_not_open_leaves_the_test_unresolved() {
+fn what_cannot_be_set_up_leaves_the_test_unresolved() {
     let sandbox = Sandbox::new();
-    for line in ["not sort < missing", "true > missing/f", "not cat < ."] {
+    for line in ["not sort < missing", "true > missing/f", "not cat < .", "true & true"] {
         assert!(matches!(sandbox.run(line).outcome, Outcome::Unresolved { line: 1, .. }), "{line}");
     }
 }

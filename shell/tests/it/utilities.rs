@@ -79,7 +79,7 @@ fn diff_folders() {
 fn count() {
     let sandbox = Sandbox::new();
     sandbox.write("f", "a\nb\nunfinished");
-    assert_eq!(["count 2 < f", "count 0", "count", "count x"].map(|line| sandbox.status(line)), [0, 0, 2, 2]);
+    assert_eq!(["count 2 < f", "count 0", "count", "count 0x"].map(|line| sandbox.status(line)), [0, 0, 2, 2]);
     assert_eq!(stderr(&sandbox.run("count 3 < f")), "Expected 3 lines, got 2.\n");
 }
 

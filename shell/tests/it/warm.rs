@@ -3,14 +3,20 @@
 use std::collections::HashSet;
 use std::process::{Command, Stdio};
 
-use rir_shell::{LauncherOptions, Outcome, Started, Transcript};
+use rir_shell::{Launcher, LauncherOptions, Outcome, Started, Transcript};
 
 use crate::sandbox::{Sandbox, assert_dies, run, stdout};
 
 /// A sandbox with `probe.c` built as `./opt`.
-fn with_probe(options: LauncherOptions) -> Sandbox {
-    let sandbox = Sandbox::with(options);
+fn with_probe() -> Sandbox {
+    let sandbox = Sandbox::new();
     build(&sandbox, "opt", "-DBUILD=1");
+    new_run(sandbox)
+}
+
+/// Only programs that are older than the launcher start warm.
+fn new_run(mut sandbox: Sandbox) -> Sandbox {
+    sandbox.launcher = Launcher::new(LauncherOptions::default());
     sandbox
 }
 
@@ -44,7 +50,7 @@ fn second_start(sandbox: &Sandbox, script: &str) -> Started {
 
 #[test]
 fn a_fork_looks_like_a_cold_start() {
-    let sandbox = with_probe(LauncherOptions::default());
+    let sandbox = with_probe();
     let script = "mkdir -p d\ncd d\numask 027\necho input | env A=1 ../opt a '' 'b c'";
     assert_eq!(second_start(&sandbox, script), Started::Warm);
     let transcript = sandbox.run(script);
@@ -55,7 +61,7 @@ fn a_fork_looks_like_a_cold_start() {
 
 #[test]
 fn tests_share_a_copy_only_if_constructors_saw_the_same() {
-    let sandbox = with_probe(LauncherOptions::default());
+    let sandbox = with_probe();
     sandbox.output("./opt\n./opt");
     let renamed = sandbox.run("env LIT_CURRENT_TESTCASE=other ./opt");
     assert!(started(&renamed) == Started::Warm && stdout(&renamed).contains("LIT_CURRENT_TESTCASE=other\n"));
@@ -65,12 +71,13 @@ fn tests_share_a_copy_only_if_constructors_saw_the_same() {
 
 #[test]
 fn what_is_unsafe_starts_cold() {
-    let sandbox = with_probe(LauncherOptions::default());
+    let sandbox = with_probe();
     for hazard in ["thread", "print", "open", "share", "name", "arguments", "exit"] {
         assert_eq!(second_start(&sandbox, &format!("env HAZARD={hazard} ./opt")), Started::Cold, "{hazard}");
     }
     sandbox.write_script("llvm-script", "echo ran >> log");
     build(&sandbox, "llvm-sanitized", "-DBUILD=1 -rdynamic -Wl,--defsym=__asan_init=main");
+    let sandbox = new_run(sandbox);
     for script in [
         "./llvm-script",
         "./llvm-sanitized",
@@ -85,8 +92,11 @@ fn what_is_unsafe_starts_cold() {
 
 #[test]
 fn only_chosen_programs_start_warm() {
-    let sandbox = with_probe(LauncherOptions::default());
+    let sandbox = with_probe();
     sandbox.output("mkdir -p Output/t.tmp\ncp opt Output/t.tmp/opt\ncp opt other\ncp opt llc-22");
+    let sandbox = new_run(sandbox);
+    sandbox.output("sleep 0.02\ncp opt llvm-new");
+    assert_eq!(second_start(&sandbox, "./llvm-new"), Started::Cold);
     assert_eq!(second_start(&sandbox, "./Output/t.tmp/opt"), Started::Cold);
     assert_eq!(second_start(&sandbox, "./other"), Started::Cold);
     assert_eq!(second_start(&sandbox, "./llc-22"), Started::Warm);
@@ -101,7 +111,7 @@ fn only_chosen_programs_start_warm() {
 
 #[test]
 fn a_replaced_program_is_noticed() {
-    let sandbox = with_probe(LauncherOptions::default());
+    let sandbox = with_probe();
     assert_eq!(second_start(&sandbox, "./opt"), Started::Warm);
     build(&sandbox, "opt", "-DBUILD=2");
     for _ in 0..3 {
@@ -116,6 +126,7 @@ fn a_replaced_library_is_noticed() {
     library(1);
     let link = ["-o", "opt", "-L.", "-lprobe", "-Wl,-rpath,$ORIGIN"];
     assert!(Command::new("cc").current_dir(&sandbox.dir).args(link).status().unwrap().success());
+    let sandbox = new_run(sandbox);
     assert_eq!(second_start(&sandbox, "./opt"), Started::Warm);
     library(2);
     assert!(sandbox.output("./opt").starts_with("build 2"));
@@ -123,7 +134,7 @@ fn a_replaced_library_is_noticed() {
 
 #[test]
 fn renewed_copies_have_new_addresses_and_the_same_results() {
-    let sandbox = with_probe(LauncherOptions::default());
+    let sandbox = with_probe();
     let cold = sandbox.output("./opt");
     let addresses: HashSet<String> = (0..100).map(|_| sandbox.output("./opt address")).collect();
     assert_eq!(sandbox.output("./opt"), cold);

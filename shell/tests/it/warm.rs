@@ -122,13 +122,13 @@ fn a_replaced_program_is_noticed() {
 #[test]
 fn a_replaced_library_is_noticed() {
     let sandbox = Sandbox::new();
-    let library = |number| build(&sandbox, "libprobe.so", &format!("-DBUILD={number} -shared -fPIC"));
-    library(1);
+    let library = |sandbox: &Sandbox, number| build(sandbox, "libprobe.so", &format!("-DBUILD={number} -shared -fPIC"));
+    library(&sandbox, 1);
     let link = ["-o", "opt", "-L.", "-lprobe", "-Wl,-rpath,$ORIGIN"];
     assert!(Command::new("cc").current_dir(&sandbox.dir).args(link).status().unwrap().success());
     let sandbox = new_run(sandbox);
     assert_eq!(second_start(&sandbox, "./opt"), Started::Warm);
-    library(2);
+    library(&sandbox, 2);
     assert!(sandbox.output("./opt").starts_with("build 2"));
 }
 

@@ -38,7 +38,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Find checks that can never fail
-    Lint(lint::LintArgs),
+    Lint(Box<lint::LintArgs>),
     /// Write a starter lit.yaml and a first test
     Init(init::InitArgs),
 }

@@ -115,6 +115,9 @@ struct Settings {
     no_bar: bool,
 }
 
+/// A flag's name, whether it may have been given, and what it does.
+type Flag<'a> = (&'a str, bool, &'a dyn Fn(&mut Settings));
+
 impl Settings {
     /// Output needs a result line above it.
     fn show_output(&mut self, detail: Detail) {
@@ -161,7 +164,7 @@ impl OutputArgs {
 
     /// Applies the flags in the order in which they were written, so that `-q -v` shows failures.
     fn settings(&self, matches: &ArgMatches) -> Settings {
-        let flags: [(&str, bool, &dyn Fn(&mut Settings)); _] = [
+        let flags: [Flag<'_>; _] = [
             ("quiet", self.quiet, &|it| {
                 *it = Settings {
                     results: Some(Detail::Failed),

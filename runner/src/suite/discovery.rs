@@ -259,7 +259,7 @@ impl Finder<'_> {
         let kind = self.suites[index].kind;
         if config.python.is_some_and(|handle| !handle.is_plain) {
             self.add_python_tests(index, &config, &path, false)
-        } else if !kind.is_lit() || config.standalone || is_test_name(name, &config, kind) {
+        } else if !kind.is_lit() || config.standalone || is_test_name(name, &config) {
             self.add_test(index, &config, path)
         } else {
             Ok(())
@@ -289,7 +289,7 @@ impl Finder<'_> {
                     Some(config) => open.push((path, config)),
                     None => entries.skip_current_dir(),
                 }
-            } else if let Some(config) = parent.filter(|config| is_test_name(&name, config, suite.kind)) {
+            } else if let Some(config) = parent.filter(|config| is_test_name(&name, config)) {
                 self.add_test(index, &config, path)?;
             }
         }
@@ -309,7 +309,7 @@ impl Finder<'_> {
             return Err(Error::new(format!("cannot search for tests: {cause}")));
         };
         let name = name.to_string_lossy();
-        if is_test_name(&name, config, self.suites[index].kind) {
+        if is_test_name(&name, config) {
             self.add_test(index, config, join(folder, &name))?;
         }
         Ok(())
@@ -381,9 +381,10 @@ impl Finder<'_> {
 }
 
 /// Whether a file called `name` is a test that we run ourselves.
-fn is_test_name(name: &str, config: &Config, kind: Kind) -> bool {
+fn is_test_name(name: &str, config: &Config) -> bool {
     let extension = name.rfind('.').map_or("", |dot| &name[dot..]);
-    let matches = |suffix: &String| if kind.predates(20) { extension == suffix } else { name.ends_with(suffix) };
+    let matches =
+        |suffix: &String| if config.suffixes_are_extensions { extension == suffix } else { name.ends_with(suffix) };
     config.python.is_none_or(|handle| handle.is_plain)
         && !name.starts_with('.')
         && config.suffixes.iter().any(matches)

@@ -64,6 +64,8 @@ impl Kind {
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub suffixes: Vec<String>,
+    /// Whether a suffix must be all of a file's extension, as in older versions of lit.
+    pub suffixes_are_extensions: bool,
     /// Names of files and folders that hold no tests.
     pub excludes: Vec<String>,
     /// Tests are not searched for, only named.

@@ -230,6 +230,12 @@ class Bridge:
         functions = [getattr(runner, name) for name in RUNNER_FUNCTIONS if hasattr(runner, name)]
         return all(getattr(function, "__globals__", None) is vars(runner) for function in functions)
 
+    def compares_extensions(self) -> bool:
+        """Whether this lit compares suffixes with a file's extension, as older ones do, or with its ending."""
+        base = self.lit.formats.FileBasedTest
+        search = vars(base).get("getTestsForPath") or base.getTestsInDirectory
+        return "splitext" in search.__code__.co_names
+
     def describe(self, suite: Any, config: Any) -> Json:
         self.configs.append((suite, config))
         test_format = config.test_format
@@ -243,6 +249,7 @@ class Bridge:
             "preamble": list(test_format.preamble_commands) if is_plain else [],
             "substitutions": [substitution(*pair) for pair in substitutions],
             "suffixes": list(config.suffixes),
+            "suffixes_are_extensions": self.compares_extensions(),
             "excludes": [name for name in config.excludes if isinstance(name, str)],
             "environment": {name: os.fspath(value) for name, value in config.environment.items()},
             "features": [name for name in config.available_features if isinstance(name, str)],

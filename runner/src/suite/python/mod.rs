@@ -102,6 +102,7 @@ struct ConfigData {
     preamble: Vec<String>,
     substitutions: Vec<SubstitutionData>,
     suffixes: Vec<String>,
+    suffixes_are_extensions: bool,
     excludes: Vec<String>,
     environment: BTreeMap<String, String>,
     features: Vec<String>,
@@ -225,6 +226,7 @@ impl Bridge {
         Config {
             substitutions: substitutions.collect(),
             suffixes: data.suffixes,
+            suffixes_are_extensions: data.suffixes_are_extensions,
             excludes: data.excludes,
             standalone: data.standalone,
             unsupported: data.unsupported,

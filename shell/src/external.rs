@@ -15,7 +15,7 @@ const MARKER: &str = " # RUN: at line ";
 
 pub(crate) fn run(
     session: &Session<'_>,
-    state: &mut State<'_>,
+    state: &mut State,
     lines: &[Line<'_>],
     bash: Option<&Path>,
     script: &Path,

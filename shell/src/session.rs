@@ -85,7 +85,7 @@ impl<'a> Session<'a> {
         Transcript { commands: state.records, outcome }
     }
 
-    fn interpret(&self, lines: &[Line<'_>], state: &mut State<'_>) -> Result<i32, Abort> {
+    fn interpret(&self, lines: &[Line<'_>], state: &mut State) -> Result<i32, Abort> {
         let mut lists = Vec::with_capacity(lines.len());
         for line in lines.iter().filter(|line| !line.text.trim().is_empty()) {
             state.line = line.number;
@@ -101,7 +101,7 @@ impl<'a> Session<'a> {
         Ok(0)
     }
 
-    fn run_list(&self, list: &List, state: &mut State<'_>) -> Result<i32, Abort> {
+    fn run_list(&self, list: &List, state: &mut State) -> Result<i32, Abort> {
         if list.rest.iter().any(|(connector, _)| *connector == Connector::Background) {
             return Err(Abort::Unresolved("unsupported shell operator: '&'".into()));
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::process::{Limit, Strays};
 use crate::{CommandRecord, Environment, Session};
 
-pub(crate) struct State<'a> {
+pub(crate) struct State {
     pub dir: PathBuf,
     pub dir_stack: Vec<PathBuf>,
     pub env: Environment,
@@ -17,11 +17,11 @@ pub(crate) struct State<'a> {
     /// The command that is to blame for an [`Abort::Refused`].
     pub words: Vec<OsString>,
     pub records: Vec<CommandRecord>,
-    pub strays: Strays<'a>,
+    pub strays: Strays,
 }
 
-impl<'a> State<'a> {
-    pub fn new(session: &Session<'a>) -> Self {
+impl State {
+    pub fn new(session: &Session<'_>) -> Self {
         Self {
             dir: std::path::absolute(&session.dir).unwrap_or_else(|_| session.dir.clone()),
             dir_stack: Vec::new(),
@@ -31,7 +31,7 @@ impl<'a> State<'a> {
             line: 0,
             words: Vec::new(),
             records: Vec::new(),
-            strays: Strays::new(session.launcher),
+            strays: Strays::default(),
         }
     }
 }

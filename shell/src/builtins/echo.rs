@@ -8,7 +8,7 @@ use crate::CommandRecord;
 use crate::pipeline::{Output, Redirections, literal};
 use crate::state::Abort;
 
-pub(super) fn echo(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
+pub(super) fn echo(context: Context<'_>) -> Result<CommandRecord, Abort> {
     let redirections = Redirections::open(context.redirects, &context.state.dir, context.session)?;
     if redirections.stdin.is_some() || !matches!(redirections.stderr, Output::Stderr) {
         return Err(Abort::Refused(format!("stdin and stderr redirects not supported for {}", context.name)));

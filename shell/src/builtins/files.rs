@@ -9,7 +9,7 @@ use crate::state::Abort;
 use crate::tools::Options;
 use crate::{CommandRecord, glob};
 
-pub(super) fn mkdir(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
+pub(super) fn mkdir(context: Context<'_>) -> Result<CommandRecord, Abort> {
     let (options, paths) = arguments(&context, "p")?;
     let mut errors = String::new();
     for path in paths {
@@ -25,7 +25,7 @@ pub(super) fn mkdir(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
     Ok(record(&errors))
 }
 
-pub(super) fn rm(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
+pub(super) fn rm(context: Context<'_>) -> Result<CommandRecord, Abort> {
     let (options, paths) = arguments(&context, "frR")?;
     let mut errors = String::new();
     for path in paths {
@@ -45,7 +45,7 @@ fn remove(path: &Path, recursive: bool) -> io::Result<()> {
     }
 }
 
-fn arguments(context: &Context<'_, '_>, flags: &str) -> Result<(Options, Vec<PathBuf>), Abort> {
+fn arguments(context: &Context<'_>, flags: &str) -> Result<(Options, Vec<PathBuf>), Abort> {
     let (name, dir) = (context.name, &context.state.dir);
     let args: Vec<_> = context.args.iter().flat_map(|word| glob::expand(word, dir)).collect();
     let options =

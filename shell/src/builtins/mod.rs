@@ -12,15 +12,15 @@ use crate::state::{Abort, State};
 use crate::syntax::{Redirect, Word};
 use crate::{CommandRecord, Environment, Session};
 
-pub(crate) struct Context<'c, 's> {
+pub(crate) struct Context<'c> {
     pub session: &'c Session<'c>,
-    pub state: &'c mut State<'s>,
+    pub state: &'c mut State,
     pub name: &'c str,
     pub args: &'c [Word],
     pub redirects: &'c [Redirect],
 }
 
-type Builtin = fn(Context<'_, '_>) -> Result<CommandRecord, Abort>;
+type Builtin = fn(Context<'_>) -> Result<CommandRecord, Abort>;
 
 pub(crate) fn find(name: &str) -> Option<Builtin> {
     Some(match name {
@@ -50,7 +50,7 @@ fn success() -> Result<CommandRecord, Abort> {
     Ok(CommandRecord::default())
 }
 
-impl<'c> Context<'c, '_> {
+impl<'c> Context<'c> {
     fn only_argument(&self) -> Result<&'c str, Abort> {
         match self.args {
             [word] => literal(word),
@@ -59,7 +59,7 @@ impl<'c> Context<'c, '_> {
     }
 }
 
-fn change_dir(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
+fn change_dir(context: Context<'_>) -> Result<CommandRecord, Abort> {
     let target = Path::new(context.only_argument()?);
     let state = context.state;
     let dir = if target.is_absolute() { target.to_owned() } else { resolve_links(&state.dir.join(target)) };
@@ -82,7 +82,7 @@ fn resolve_links(path: &Path) -> PathBuf {
     })
 }
 
-fn pop_dir(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
+fn pop_dir(context: Context<'_>) -> Result<CommandRecord, Abort> {
     if !context.args.is_empty() {
         return Err(Abort::Refused("'popd' does not support arguments".into()));
     }
@@ -91,13 +91,13 @@ fn pop_dir(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
     success()
 }
 
-fn export(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
+fn export(context: Context<'_>) -> Result<CommandRecord, Abort> {
     context.only_argument()?;
     update_env(&mut context.state.env, context.args)?;
     success()
 }
 
-fn umask(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
+fn umask(context: Context<'_>) -> Result<CommandRecord, Abort> {
     let text = context.only_argument()?;
     let mask = u32::from_str_radix(text.trim_start_matches("0o"), 8)
         .map_err(|_| Abort::Refused(format!("Error: 'umask': '{text}' is not an octal number")))?;
@@ -105,7 +105,7 @@ fn umask(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
     success()
 }
 
-fn ulimit(context: Context<'_, '_>) -> Result<CommandRecord, Abort> {
+fn ulimit(context: Context<'_>) -> Result<CommandRecord, Abort> {
     let [option, value] = context.args else {
         return Err(Abort::Refused("'ulimit' requires two arguments".into()));
     };

@@ -20,7 +20,7 @@ use crate::{CommandRecord, HardFailure, Observed, Session, SystemHost, Tool};
 /// Runs the stages. Whatever the result, no process is left and each stage has a record.
 pub(super) fn execute(
     session: &Session<'_>,
-    state: &mut State<'_>,
+    state: &mut State,
     stages: &mut [Stage<'_>],
 ) -> (Vec<CommandRecord>, Result<(), Abort>) {
     let mut executor = Executor { session, pump: Pump::new(session, &mut state.strays, stages.len()), current: 0 };
@@ -40,13 +40,13 @@ impl Stage<'_> {
     }
 }
 
-struct Executor<'p, 's> {
+struct Executor<'p> {
     session: &'p Session<'p>,
-    pump: Pump<'p, 's>,
+    pump: Pump<'p>,
     current: usize,
 }
 
-impl Executor<'_, '_> {
+impl Executor<'_> {
     fn run(&mut self, stages: &mut [Stage<'_>]) -> Result<(), Abort> {
         let mut postponed = Vec::new();
         let mut feed = None;
@@ -125,7 +125,7 @@ impl Executor<'_, '_> {
 }
 
 /// The descriptor through which process `index` writes to `output`.
-fn descriptor(pump: &mut Pump<'_, '_>, index: usize, output: &Output, link: &Link) -> io::Result<OwnedFd> {
+fn descriptor(pump: &mut Pump<'_>, index: usize, output: &Output, link: &Link) -> io::Result<OwnedFd> {
     match (output, link) {
         (Output::File(open), _) => open.file.as_fd().try_clone_to_owned(),
         (Output::Stderr, _) => pump.pipe_to(index, Sink::Stderr),
@@ -138,7 +138,7 @@ fn descriptor(pump: &mut Pump<'_, '_>, index: usize, output: &Output, link: &Lin
 /// Starts a process. Without a destination of its own, stderr goes with stdout.
 fn start(
     session: &Session<'_>,
-    pump: &mut Pump<'_, '_>,
+    pump: &mut Pump<'_>,
     index: usize,
     launch: &Launch,
     (stdin, stdout): (BorrowedFd<'_>, BorrowedFd<'_>),
@@ -155,7 +155,7 @@ fn start(
 
 fn run_tool(
     session: &Session<'_>,
-    streams: &RefCell<Streams<'_, '_, '_>>,
+    streams: &RefCell<Streams<'_, '_>>,
     tool: Tool<'_>,
     args: &[OsString],
     system: SystemHost,
@@ -181,7 +181,7 @@ fn panic_message(payload: &dyn Any) -> &str {
 }
 
 /// Runs a process with all its input known beforehand, and its output passed on by this thread.
-fn run_observed(session: &Session<'_>, streams: &mut Streams<'_, '_, '_>, launch: &Launch) -> Result<i32, Abort> {
+fn run_observed(session: &Session<'_>, streams: &mut Streams<'_, '_>, launch: &Launch) -> Result<i32, Abort> {
     let (index, redirections) = (streams.index, streams.redirections);
     let regular_file = redirections
         .stdin

@@ -31,7 +31,7 @@ use crate::{CommandRecord, Session};
 const REDIRECTED_SHOWN: u64 = 1024;
 
 /// Runs `pipeline`, adds its commands to the transcript and returns its status.
-pub(crate) fn run(session: &Session<'_>, state: &mut State<'_>, pipeline: &Pipeline) -> Result<i32, Abort> {
+pub(crate) fn run(session: &Session<'_>, state: &mut State, pipeline: &Pipeline) -> Result<i32, Abort> {
     if session.is_stopped() {
         return Err(Abort::Stopped);
     }
@@ -46,7 +46,7 @@ pub(crate) fn run(session: &Session<'_>, state: &mut State<'_>, pipeline: &Pipel
 }
 
 /// Runs one program, without redirections.
-pub(crate) fn run_program(session: &Session<'_>, state: &mut State<'_>, launch: Launch) -> Result<i32, Abort> {
+pub(crate) fn run_program(session: &Session<'_>, state: &mut State, launch: Launch) -> Result<i32, Abort> {
     let stage = Stage {
         words: launch.args.clone(),
         negation: negation::Negation::default(),
@@ -57,7 +57,7 @@ pub(crate) fn run_program(session: &Session<'_>, state: &mut State<'_>, launch: 
     run_stages(session, state, vec![stage])
 }
 
-fn run_stages(session: &Session<'_>, state: &mut State<'_>, mut stages: Vec<Stage<'_>>) -> Result<i32, Abort> {
+fn run_stages(session: &Session<'_>, state: &mut State, mut stages: Vec<Stage<'_>>) -> Result<i32, Abort> {
     let (records, result) = execute::execute(session, state, &mut stages);
     if let Err(Abort::Refused(_)) = result {
         return result.map(|()| 0);

@@ -34,7 +34,7 @@ pub(super) enum Work<'h> {
     Tool { tool: Tool<'h>, args: Vec<OsString>, host: SystemHost },
 }
 
-pub(super) fn plan<'h>(session: &Session<'h>, state: &mut State<'_>, pipeline: &Pipeline) -> Result<Plan<'h>, Abort> {
+pub(super) fn plan<'h>(session: &Session<'h>, state: &mut State, pipeline: &Pipeline) -> Result<Plan<'h>, Abort> {
     let mut stages: Vec<Stage<'h>> = Vec::with_capacity(pipeline.commands.len());
     for command in &pipeline.commands {
         state.words = command.written();
@@ -61,7 +61,7 @@ pub(super) fn plan<'h>(session: &Session<'h>, state: &mut State<'_>, pipeline: &
 /// Runs the command if it is one that the shell itself carries out.
 fn run_builtin(
     session: &Session<'_>,
-    state: &mut State<'_>,
+    state: &mut State,
     peeled: &Peeled<'_>,
     command: &Command,
     is_piped: bool,
@@ -92,7 +92,7 @@ fn run_builtin(
 /// One command on its way from words to [`Work`].
 struct Planner<'p, 'h> {
     session: &'p Session<'h>,
-    state: &'p State<'p>,
+    state: &'p State,
     args: Vec<OsString>,
     env: Environment,
     limits: Vec<Limit>,
@@ -102,7 +102,7 @@ struct Planner<'p, 'h> {
 }
 
 impl<'p, 'h> Planner<'p, 'h> {
-    fn new(session: &'p Session<'h>, state: &'p State<'p>, peeled: Peeled<'_>) -> Self {
+    fn new(session: &'p Session<'h>, state: &'p State, peeled: Peeled<'_>) -> Self {
         let mut args = Vec::with_capacity(peeled.words.len());
         for (index, word) in peeled.words.iter().enumerate() {
             args.extend(glob::expand(word, &state.dir).into_iter().take(if index == 0 { 1 } else { usize::MAX }));

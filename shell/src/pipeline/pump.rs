@@ -62,15 +62,15 @@ pub(super) struct Slot {
     linger_until: Option<Instant>,
 }
 
-pub(super) struct Pump<'p, 's> {
+pub(super) struct Pump<'p> {
     session: &'p Session<'p>,
-    strays: &'p mut Strays<'s>,
+    strays: &'p mut Strays,
     pub slots: Vec<Slot>,
     inflows: Vec<Inflow>,
 }
 
-impl<'p, 's> Pump<'p, 's> {
-    pub fn new(session: &'p Session<'p>, strays: &'p mut Strays<'s>, commands: usize) -> Self {
+impl<'p> Pump<'p> {
+    pub fn new(session: &'p Session<'p>, strays: &'p mut Strays, commands: usize) -> Self {
         Self { session, strays, slots: (0..commands).map(|_| Slot::default()).collect(), inflows: Vec::new() }
     }
 
@@ -196,6 +196,7 @@ impl<'p, 's> Pump<'p, 's> {
     fn reap(&mut self, index: usize, child: Child) -> io::Result<()> {
         let group = child.pid();
         let status = child.wait();
+        self.session.launcher.groups().remove(&group);
         self.strays.leader_ended(group);
         self.slots[index].linger_until = Some(Instant::now() + LINGER);
         self.end(index, status?)
@@ -236,7 +237,7 @@ impl<'p, 's> Pump<'p, 's> {
         if matches!(sink, Sink::NextProcess | Sink::NextTool | Sink::Relay) {
             // The reader needs an end of file, and only their death gives it one.
             slot.record.stderr.push(b"note: killed children that kept this command's output open after it ended\n");
-            process::kill_trees(slot.group.as_slice(), &[pipe.as_fd()]);
+            process::kill_trees(slot.group.filter(|&group| process::has_strays(group)).as_slice(), &[pipe.as_fd()]);
             slot.linger_until = Some(Instant::now() + LINGER);
             if slot.group.take().is_none() {
                 // They have survived once already.

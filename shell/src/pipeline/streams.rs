@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 
 use rir_tool::Host;
@@ -14,6 +14,9 @@ use super::pump::{Pump, Sink};
 use super::redirect::{Output, Redirections};
 use crate::state::Abort;
 use crate::{Observed, SystemHost};
+
+/// How much input a tool may take in at once. An endless writer must fail its test, not the whole run.
+const WHOLE_INPUT_LIMIT: u64 = 1536 << 20;
 
 /// Where a command's [`Output::Onward`] leads.
 pub(super) enum Link {
@@ -36,8 +39,8 @@ impl Recording {
     }
 }
 
-pub(super) struct Streams<'a, 'p, 's> {
-    pub pump: &'a mut Pump<'p, 's>,
+pub(super) struct Streams<'a, 'p> {
+    pub pump: &'a mut Pump<'p>,
     pub index: usize,
     pub redirections: &'a Redirections,
     pub link: Link,
@@ -47,7 +50,7 @@ pub(super) struct Streams<'a, 'p, 's> {
     pub abort: Option<Abort>,
 }
 
-impl Streams<'_, '_, '_> {
+impl Streams<'_, '_> {
     pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match &self.redirections.stdin {
             Some(open) => {
@@ -93,11 +96,7 @@ impl Streams<'_, '_, '_> {
         self.index > 0 && self.pump.is_flowing(self.index - 1, Sink::NextTool)
     }
 
-    pub fn wait(
-        &mut self,
-        awaited: Option<(std::os::fd::BorrowedFd<'_>, PollFlags)>,
-        busy: Option<usize>,
-    ) -> io::Result<bool> {
+    pub fn wait(&mut self, awaited: Option<(BorrowedFd<'_>, PollFlags)>, busy: Option<usize>) -> io::Result<bool> {
         self.pump.step(awaited, busy).map_err(|abort| self.give_up(abort))
     }
 
@@ -108,7 +107,7 @@ impl Streams<'_, '_, '_> {
 }
 
 /// Writes to a pipe without ever blocking, and runs the pump while the pipe is full.
-fn feed(pump: &mut Pump<'_, '_>, writer: usize, pipe: &OwnedFd, mut bytes: &[u8]) -> io::Result<Result<(), Abort>> {
+fn feed(pump: &mut Pump<'_>, writer: usize, pipe: &OwnedFd, mut bytes: &[u8]) -> io::Result<Result<(), Abort>> {
     while !bytes.is_empty() {
         match pump.step(Some((pipe.as_fd(), PollFlags::OUT)), Some(writer)) {
             Err(abort) => return Ok(Err(abort)),
@@ -127,18 +126,28 @@ fn feed(pump: &mut Pump<'_, '_>, writer: usize, pipe: &OwnedFd, mut bytes: &[u8]
 
 /// One of the three streams, as a tool holds it.
 #[derive(Clone, Copy)]
-pub(super) struct Handle<'h, 'a, 'p, 's> {
-    pub streams: &'h RefCell<Streams<'a, 'p, 's>>,
+pub(super) struct Handle<'h, 'a, 'p> {
+    pub streams: &'h RefCell<Streams<'a, 'p>>,
     pub is_stderr: bool,
 }
 
-impl Read for Handle<'_, '_, '_, '_> {
+impl Read for Handle<'_, '_, '_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.streams.borrow_mut().read(buffer)
     }
+
+    fn read_to_end(&mut self, contents: &mut Vec<u8>) -> io::Result<usize> {
+        let count = self.take(WHOLE_INPUT_LIMIT + 1).read_to_end(contents)?;
+        if count as u64 > WHOLE_INPUT_LIMIT {
+            let limit = WHOLE_INPUT_LIMIT >> 20;
+            let message = format!("the input of an in-process command is over {limit} MiB; see --external");
+            return Err(self.streams.borrow_mut().give_up(Abort::Hard(message)));
+        }
+        Ok(count)
+    }
 }
 
-impl Write for Handle<'_, '_, '_, '_> {
+impl Write for Handle<'_, '_, '_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let streams = &mut *self.streams.borrow_mut();
         if self.is_stderr { streams.write(&streams.redirections.stderr, bytes) } else { streams.write_stdout(bytes) }?;
@@ -151,9 +160,9 @@ impl Write for Handle<'_, '_, '_, '_> {
 }
 
 /// Makes `/dev/stdin` and its kin mean the command's streams, not those of this process.
-pub(super) struct CommandHost<'h, 'a, 'p, 's> {
+pub(super) struct CommandHost<'h, 'a, 'p> {
     pub system: SystemHost,
-    pub handle: Handle<'h, 'a, 'p, 's>,
+    pub handle: Handle<'h, 'a, 'p>,
 }
 
 pub(crate) fn standard_descriptor(path: &Path) -> Option<u8> {
@@ -165,7 +174,7 @@ pub(crate) fn standard_descriptor(path: &Path) -> Option<u8> {
     }
 }
 
-impl Host for CommandHost<'_, '_, '_, '_> {
+impl Host for CommandHost<'_, '_, '_> {
     fn var(&self, name: &str) -> Option<OsString> {
         self.system.var(name)
     }

@@ -4,7 +4,7 @@ mod tree;
 
 use std::ffi::OsString;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
@@ -13,7 +13,7 @@ use std::time::Duration;
 use rustix::fs::Mode;
 use rustix::process::{Pid, Resource, Rlimit};
 
-pub(crate) use tree::{Strays, kill_trees};
+pub(crate) use tree::{Strays, has_strays, kill_trees};
 
 use crate::{Environment, Started, warm};
 
@@ -127,6 +127,17 @@ fn exit_signal(pid: Pid) -> Option<OwnedFd> {
 #[cfg(not(target_os = "linux"))]
 fn exit_signal(_: Pid) -> Option<OwnedFd> {
     None
+}
+
+/// All workers share one table of descriptors, where each of lit's has its own. So the limit is
+/// raised if `newest` shows that the table is half full. Otherwise it stays, since children inherit it.
+pub(crate) fn keep_descriptors_available(newest: BorrowedFd<'_>) {
+    let limit = rustix::process::getrlimit(Resource::Nofile);
+    if let Some(current) = limit.current.filter(|&current| newest.as_raw_fd() as u64 > current / 2) {
+        let current = Some((current * 2).min(limit.maximum.unwrap_or(u64::MAX)));
+        // If this is refused, the command that runs out of descriptors says so.
+        let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+    }
 }
 
 /// lit's commands get three descriptors, and not for instance the job server's pipe of a `make`.

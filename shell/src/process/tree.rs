@@ -7,27 +7,19 @@ use std::path::PathBuf;
 
 use rustix::process::{self, Pid, Signal};
 
-use crate::Launcher;
-
 /// What a test's finished commands left running. It is killed when the test ends.
-pub(crate) struct Strays<'a> {
-    launcher: &'a Launcher,
+#[derive(Default)]
+pub(crate) struct Strays {
     groups: Vec<Pid>,
     /// Pipes that strays still write to. Closing one early would kill a server that the test needs.
     pipes: Vec<OwnedFd>,
 }
 
-impl<'a> Strays<'a> {
-    pub fn new(launcher: &'a Launcher) -> Self {
-        Self { launcher, groups: Vec::new(), pipes: Vec::new() }
-    }
-
+impl Strays {
     /// Notes that the leader of `group` has been reaped.
     pub fn leader_ended(&mut self, group: Pid) {
-        if process::test_kill_process_group(group).is_ok() {
+        if has_strays(group) {
             self.groups.push(group);
-        } else {
-            self.launcher.groups().remove(&group);
         }
     }
 
@@ -36,13 +28,17 @@ impl<'a> Strays<'a> {
     }
 }
 
-impl Drop for Strays<'_> {
+impl Drop for Strays {
     fn drop(&mut self) {
+        self.groups.retain(|&group| has_strays(group));
         kill_trees(&self.groups, &self.pipes.iter().map(AsFd::as_fd).collect::<Vec<_>>());
-        for group in &self.groups {
-            self.launcher.groups().remove(group);
-        }
     }
+}
+
+/// Whether a group whose leader has been reaped still has members. If it has a leader again, its
+/// number has gone to somebody else.
+pub(crate) fn has_strays(group: Pid) -> bool {
+    process::test_kill_process_group(group).is_ok() && process::test_kill_process(group).is_err()
 }
 
 /// Kills the process groups. Where there is a `/proc`, also kills the processes whose output goes to
@@ -90,7 +86,9 @@ struct Entry {
 
 fn processes() -> impl Iterator<Item = Entry> {
     let pid = |text: &str| Pid::from_raw(text.parse().ok().filter(|&raw| raw > 0)?);
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
+    // In a container, `/proc` may number the processes of another namespace.
+    let is_ours = fs::read_link("/proc/self").is_ok_and(|own| own.to_str().and_then(pid) == Some(process::getpid()));
+    fs::read_dir("/proc").into_iter().filter(move |_| is_ours).flatten().flatten().filter_map(move |entry| {
         let own = pid(entry.file_name().to_str()?)?;
         let stat = fs::read(entry.path().join("stat")).ok()?;
         // The program's name comes in parentheses, and may contain anything. The state follows.

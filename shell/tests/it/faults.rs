@@ -50,6 +50,12 @@ fn an_endless_writer_that_nobody_reads_gets_a_broken_pipe() {
 }
 
 #[test]
+fn an_endless_input_fails_the_test_and_spares_the_run() {
+    let outcome = Sandbox::new().run("yes | not diff - /dev/null").outcome;
+    assert!(matches!(outcome, Outcome::HardFailure { message, .. } if message.contains("over 1536 MiB")));
+}
+
+#[test]
 fn late_output_of_a_child_is_awaited() {
     assert_eq!(Sandbox::new().output("sh -c '(sleep 0.1; echo late) &' | cat"), "late\n");
 }

@@ -9,10 +9,13 @@ use rir_tool::Invocation;
 
 use crate::sandbox::{Sandbox, run, stdout};
 
+/// A command's arguments, its three streams, and whether it is negated.
+type Asked = (Vec<String>, [Stream; 3], bool);
+
 /// A few in-process commands. Those whose environment has `OBSERVE` are observed.
 #[derive(Default)]
 pub struct Tools {
-    calls: RefCell<Vec<(Vec<String>, [Stream; 3], bool)>>,
+    calls: RefCell<Vec<Asked>>,
     observed: RefCell<Vec<Observed>>,
 }
 

@@ -133,11 +133,11 @@ impl Reporter for Terminal {
                 self.line(format_args!("-- Still running after {}s: {} --", running_for.as_secs(), test.name()));
             }
             Event::Tick => {
-                self.flush();
                 if let Some(bar) = &self.bar {
                     bar.set_position(self.finished as u64);
                     bar.set_message(if self.failed > 0 { format!("({} failed)", self.failed) } else { String::new() });
                 }
+                self.flush();
             }
             Event::Ended { stopped_by } => {
                 if let Some(bar) = self.bar.take() {

@@ -14,7 +14,6 @@ use crate::suite::Test;
 pub enum Order {
     Lexical,
     Random,
-    /// Those that failed last time first, then the slowest
     Smart,
 }
 
@@ -39,7 +38,7 @@ pub struct SelectionOptions {
     /// Run this shard, from 1 to M [env: LIT_RUN_SHARD]
     #[arg(long, value_name = "N")]
     run_shard: Option<NonZeroUsize>,
-    /// The order in which tests start
+    /// The order in which tests start; smart is last time's failures first, then the slowest
     #[arg(long, default_value = "smart", overrides_with = "shuffle")]
     order: Order,
     /// The same as --order=random

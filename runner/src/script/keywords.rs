@@ -77,6 +77,12 @@ impl Script {
             let text = str::from_utf8(&source[keyword.end()..at])
                 .map_err(|_| ScriptError::at(line, "this directive is not valid UTF-8"))?
                 .trim_end();
+            if line == 1 && at == source.len() && text.contains('\r') {
+                return Err(ScriptError::at(
+                    line,
+                    "the lines of this file end in a bare CR, and must end in LF or CRLF",
+                ));
+            }
             match keyword.as_bytes() {
                 b"RUN:" => script.add_step(StepKind::Run, line, text)?,
                 b"DEFINE:" => script.add_step(StepKind::Define, line, text)?,

@@ -104,3 +104,14 @@ fn runs_at_the_same_time_share_no_scratch_file_and_lose_no_history() {
     });
     sandbox.run("--filter-failed .").gives(&names.map(|name| (name, "FAIL")));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_suite_of_100_000_tests_needs_little_memory() {
+    let sandbox = Sandbox::with(&[("a.ll", "; RUN: sh -c 'grep VmHWM /proc/$PPID/status > %S/peak'\n")]);
+    (0..1000).for_each(|number| sandbox.write(&format!("Inputs/{number}.ll"), PASSING));
+    (0..100).for_each(|number| std::os::unix::fs::symlink("Inputs", sandbox.path(&format!("copy{number}"))).unwrap());
+    sandbox.run("--max-tests 1 --xunit-xml-output report.xml .").exits(0).says("Total Discovered Tests: 100001");
+    let kilobytes: usize = sandbox.read("peak").split_whitespace().nth(1).unwrap().parse().unwrap();
+    assert!(kilobytes < 300_000, "{kilobytes} kB");
+}

@@ -71,6 +71,14 @@ config.substitutions.append(('%kept', config.keep.name))
 }
 
 #[test]
+fn python_ends_with_a_runner_that_is_killed() {
+    let config = "with open('pid', 'w') as file: file.write(str(os.getpid()))\n";
+    let Some(suite) = PythonSuite::with(config, &[("a.ll", "; RUN: sh -c 'kill -9 $PPID'\n")]) else { return };
+    suite.run(".").exits(-1);
+    assert_ends(&suite.0.read("pid"));
+}
+
+#[test]
 fn run_wide_settings_and_group_functions_count() {
     let config = "\
 lit_config.maxIndividualTestTime = 1

@@ -23,6 +23,7 @@ fn a_script_that_cannot_be_read_says_where_and_why() {
     let doubling = doubling + "; RUN: echo %{n39}\n";
     for (source, expected) in [
         (&b"\n; RUN: echo \xff\n"[..], "a.ll:2: error: this directive is not valid UTF-8"),
+        (b"; RUN: true\r; RUN: false\r", "end in a bare CR"),
         (&wide, "the file is UTF-16"),
         (b"; RUN: mkdir %T/x\n", "a.ll:1: error: %T is no longer supported"),
         (deep.as_bytes(), "a.ll:2: error: the expression nests more than 256 deep"),

@@ -15,6 +15,7 @@ pub mod error;
 pub mod execute;
 mod files;
 pub mod lint;
+mod memory;
 pub mod messages;
 pub mod record;
 pub mod report;
@@ -22,7 +23,3 @@ pub mod schedule;
 pub mod script;
 pub mod standalone;
 pub mod suite;
-
-/// The stack of a thread that runs the optimizer or the validator, which recurse over their input.
-/// Only the part that is used takes memory.
-const STACK_SIZE: usize = 256 << 20;

@@ -1,10 +1,10 @@
 //! The result of one test, as every report sees it and as the JSON report stores it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::suite::Test;
 
@@ -66,6 +66,7 @@ impl Code {
 /// A line that a failure points at.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
+    #[serde(serialize_with = "as_text")]
     pub file: PathBuf,
     pub line: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -87,7 +88,7 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub metrics: BTreeMap<String, serde_json::Value>,
     /// The test's source.
-    #[serde(default)]
+    #[serde(default, serialize_with = "as_text")]
     pub file: PathBuf,
     /// Seconds since the run began.
     #[serde(default)]
@@ -118,6 +119,11 @@ pub struct Record {
 pub struct Attempts {
     pub made: u32,
     pub allowed: u32,
+}
+
+/// A path that is not UTF-8 must not cost the whole report.
+fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 impl Record {

@@ -8,9 +8,11 @@ use std::{env, thread};
 use rir_shell::SystemHost;
 use rir_tool::{Cancel, Invocation};
 
+use crate::memory;
+
 /// Calls `tool` with this process's arguments, environment and streams. It returns the exit status.
 pub fn run(tool: impl FnOnce(Invocation<'_>) -> u8) -> ExitCode {
-    keep_freed_memory();
+    memory::keep_freed();
     let args: Vec<OsString> = env::args_os().collect();
     let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let status = tool(Invocation {
@@ -34,22 +36,11 @@ pub fn run(tool: impl FnOnce(Invocation<'_>) -> u8) -> ExitCode {
 
 /// [`run`], for a tool that recurses over its input.
 pub fn run_on_large_stack(tool: impl FnOnce(Invocation<'_>) -> u8 + Send + 'static) -> ExitCode {
-    match thread::Builder::new().stack_size(crate::STACK_SIZE).spawn(|| run(tool)) {
+    match thread::Builder::new().stack_size(memory::stack_size(1)).spawn(|| run(tool)) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(cause) => {
             let _ = writeln!(io::stderr(), "error: cannot start a thread: {cause}");
             ExitCode::FAILURE
         }
-    }
-}
-
-/// By default glibc hands memory back after each test and faults it in again for the next.
-pub(crate) fn keep_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for (parameter, bytes) in
-        [(libc::M_TOP_PAD, 4 << 20), (libc::M_TRIM_THRESHOLD, 16 << 20), (libc::M_MMAP_THRESHOLD, 4 << 20)]
-    {
-        // SAFETY: mallopt takes plain numbers, and locks what it changes.
-        unsafe { libc::mallopt(parameter, bytes) };
     }
 }

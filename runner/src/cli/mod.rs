@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::Result;
-use crate::{messages, standalone};
+use crate::{memory, messages};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,7 +52,7 @@ enum Verdict {
 }
 
 pub fn main() -> ExitCode {
-    standalone::keep_freed_memory();
+    memory::keep_freed();
     let mut command = Cli::command();
     let verdict = words::expanded(|word| command.find_subcommand(word).is_some())
         .and_then(|words| dispatch(&command.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit())));

@@ -44,7 +44,11 @@ impl<'t> Prepared<'t> {
     /// Reads a test, which need not have a RUN line.
     pub fn read(test: &'t Test) -> Result<Self, Refusal> {
         let file = test.source();
-        let source = fs::read(&file).map_err(|cause| Refusal::unresolved(format!("cannot read the test: {cause}")))?;
+        let source = fs::read(&file).map_err(|cause| {
+            let is_garbled = test.path.contains(char::REPLACEMENT_CHARACTER);
+            let cause = if is_garbled { "its name is not valid UTF-8".to_owned() } else { cause.to_string() };
+            Refusal::unresolved(format!("cannot read the test: {cause}"))
+        })?;
         let script = Script::parse(&source)?;
         let exec_root = command_text(&test.suite.exec_root)?.trim_end_matches('/');
         let (folder, name) = test.path.split_at(test.path.rfind('/').map_or(0, |slash| slash + 1));

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::interrupt;
 use super::queue::Queue;
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::record::{Code, Record};
 use crate::report::{Event, Reporter, emit};
 use crate::suite::Test;
@@ -74,7 +75,9 @@ impl<'a> Schedule<'a> {
     /// Each thread of the pool takes tests until the queue is empty. Only then is it free for
     /// parallel work that another thread's test has spawned, so no test's clock ever covers another test.
     pub fn run(&self, reporters: &'a mut [Box<dyn Reporter>]) -> Result<Ending> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.limits.workers).stack_size(crate::STACK_SIZE);
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.limits.workers)
+            .stack_size(memory::stack_size(self.limits.workers));
         let pool = pool.build().map_err(|cause| Error::new(format!("cannot start the workers: {cause}")))?;
         let state = Mutex::new(State {
             queue: Queue::new(self.tests, self.groups),

@@ -81,8 +81,8 @@ pub fn discover(inputs: &[PathBuf], options: &SuiteOptions, lit_options: &LitOpt
         (&test.suite.name, test.suite.source_root.as_os_str(), Arc::as_ptr(&test.suite), &test.path)
     }
     tests.sort_by(|a, b| identity(a).cmp(&identity(b)));
-    // A test named twice would race with itself for its scratch files.
-    tests.dedup_by(|a, b| identity(a) == identity(b));
+    // A test named twice would race with itself for its scratch files. A Python format may reuse a name.
+    tests.dedup_by(|a, b| a.python.is_none() && identity(a) == identity(b));
     Ok(Discovered { tests, groups, lit, python, temp_variables, scratch })
 }
 

@@ -46,6 +46,16 @@ fn junit_keeps_names_and_output_as_text() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf8_is_red_and_reported() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = Sandbox::with(&[]);
+    std::fs::write(sandbox.path("").join(std::ffi::OsStr::from_bytes(b"caf\xe9.ll")), PASSING).unwrap();
+    sandbox.run("-o report.json .").exits(1).says("its name is not valid UTF-8");
+    assert_eq!(json(&sandbox, "report.json")["tests"][0]["name"], "suite :: caf\u{fffd}.ll");
+}
+
+#[test]
 fn time_trace_and_resultdb() {
     let sandbox = Sandbox::with(&[("a.ll", PASSING), ("b.ll", FAILING)]);
     sandbox.run("--report-failures-only --time-trace-output trace.json --resultdb-output db.json .").exits(1);

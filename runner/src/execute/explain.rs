@@ -44,7 +44,10 @@ impl<'t> Explanation<'t> {
         }
         let fault = self.fault_of(&transcript.outcome);
         let last_line = fault.as_ref().map_or(usize::MAX, |(line, _)| *line);
-        let mut records = transcript.commands.iter().peekable();
+        // The shell kills the rest of a pipeline after a hard failure, which is nothing to explain.
+        let is_hard = matches!(transcript.outcome, Outcome::HardFailure { .. });
+        let mut records =
+            transcript.commands.iter().filter(|record| !is_hard || record.status != -libc::SIGKILL).peekable();
         for command in commands.iter().take_while(|command| command.line.unwrap_or(0) <= last_line) {
             match command.line {
                 Some(line) => self.text.extend(["# RUN: at line ", &line.to_string()]),

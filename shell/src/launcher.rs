@@ -110,7 +110,6 @@ impl Launcher {
     }
 
     pub(crate) fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> io::Result<Child> {
-        process::keep_descriptors_available(stdio[2]);
         let warm = if self.may_warm(launch) { self.pool.start(launch, stdio) } else { None };
         let (child, count) = match warm {
             Some(fork) => (Child::Warm(fork), &self.warm_starts),

@@ -33,6 +33,7 @@ pub use environment::Environment;
 pub use hook::{Action, Call, Dispatch, HardFailure, Hook, Observed, Observer, Stream, Tool};
 pub use host::SystemHost;
 pub use launcher::{Launcher, LauncherOptions, StartCounts};
+pub use process::reserve_descriptors;
 pub use session::{Line, Session, Shell};
 pub use syntax::{parse, quote};
 pub use transcript::{Captured, CommandRecord, Outcome, Started, Transcript};

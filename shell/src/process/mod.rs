@@ -4,7 +4,7 @@ mod tree;
 
 use std::ffi::OsString;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
@@ -129,14 +129,16 @@ fn exit_signal(_: Pid) -> Option<OwnedFd> {
     None
 }
 
-/// All workers share one table of descriptors, where each of lit's has its own. So the limit is
-/// raised if `newest` shows that the table is half full. Otherwise it stays, since children inherit it.
-pub(crate) fn keep_descriptors_available(newest: BorrowedFd<'_>) {
+/// Raises this process's limit on open files for so many sessions at once, and no further, since
+/// children inherit it. Our workers share one table of descriptors, where each of lit's has its own.
+pub fn reserve_descriptors(sessions: usize) {
+    /// The pipes of a long pipeline, and a socket for each of several warm tools.
+    const PER_SESSION: u64 = 32;
     let limit = rustix::process::getrlimit(Resource::Nofile);
-    if let Some(current) = limit.current.filter(|&current| newest.as_raw_fd() as u64 > current / 2) {
-        let current = Some((current * 2).min(limit.maximum.unwrap_or(u64::MAX)));
+    let needed = (sessions as u64).saturating_add(2).saturating_mul(PER_SESSION).min(limit.maximum.unwrap_or(u64::MAX));
+    if limit.current.is_some_and(|current| current < needed) {
         // If this is refused, the command that runs out of descriptors says so.
-        let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+        let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: Some(needed), ..limit });
     }
 }
 

@@ -55,6 +55,27 @@ fn an_endless_input_fails_the_test_and_spares_the_run() {
     assert!(matches!(outcome, Outcome::HardFailure { message, .. } if message.contains("over 1536 MiB")));
 }
 
+/// Runs itself a second time, under a low limit.
+#[test]
+fn many_sessions_do_not_run_out_of_descriptors() {
+    let sandbox = Sandbox::new();
+    if std::env::var_os("RIR_SHELL_TEST_LIMITED").is_none() {
+        let program = std::env::current_exe().unwrap();
+        let limited = "ulimit -Sn 32 && exec \"$0\" --exact faults::many_sessions_do_not_run_out_of_descriptors";
+        let program = rir_shell::quote(program.to_str().unwrap());
+        assert!(
+            sandbox.output(&format!("env RIR_SHELL_TEST_LIMITED=1 sh -c '{limited}' {program}")).contains("1 passed")
+        );
+        return;
+    }
+    rir_shell::reserve_descriptors(30);
+    std::thread::scope(|scope| {
+        for _ in 0..30 {
+            scope.spawn(|| sandbox.output("sleep 0.2 | sort | count 0"));
+        }
+    });
+}
+
 #[test]
 fn late_output_of_a_child_is_awaited() {
     assert_eq!(Sandbox::new().output("sh -c '(sleep 0.1; echo late) &' | cat"), "late\n");

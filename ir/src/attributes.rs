@@ -96,6 +96,12 @@ bitflags::bitflags! {
     }
 }
 
+impl ModRef {
+    pub fn name(self) -> &'static str {
+        ["none", "read", "write", "readwrite"][usize::from(self.bits())]
+    }
+}
+
 keywords! {
     /// The kinds of memory that the `memory` attribute tells apart.
     MemoryLocation {
@@ -152,6 +158,16 @@ bitflags::bitflags! {
         const READ_PROVENANCE = 4;
         const PROVENANCE = 12;
     }
+}
+
+impl CaptureParts {
+    /// The words of `captures`, in the order of printing.
+    pub const WORDS: [(&str, CaptureParts); 4] = [
+        ("address", Self::ADDRESS),
+        ("address_is_null", Self::ADDRESS_IS_NULL),
+        ("provenance", Self::PROVENANCE),
+        ("read_provenance", Self::READ_PROVENANCE),
+    ];
 }
 
 /// What escapes of a pointer argument through the result, and in any other way.

@@ -179,6 +179,11 @@ impl DataLayout {
         Ok(())
     }
 
+    /// For when an opaque struct gets its fields.
+    pub(crate) fn forget_structs(&mut self) {
+        self.structs = Mutex::default();
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -70,6 +70,8 @@ pub struct GlobalData {
     /// A variable has function attributes only.
     pub attrs: Attrs,
     pub metadata: Attachments,
+    /// Where its name stands in the text that it was read from.
+    pub source_offset: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -120,6 +122,7 @@ impl GlobalData {
             comdat: None,
             attrs: Attrs::default(),
             metadata: Attachments::default(),
+            source_offset: None,
         }
     }
 
@@ -133,6 +136,11 @@ impl GlobalData {
 
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         self.as_function()?.intrinsic
+    }
+
+    /// Whether its linkage or visibility alone makes it `dso_local`.
+    pub fn is_implicitly_dso_local(&self) -> bool {
+        self.linkage.is_local() || self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak
     }
 
     pub fn is_declaration(&self) -> bool {
@@ -170,8 +178,17 @@ pub(crate) struct GlobalTable {
 
 #[derive(Default)]
 pub(crate) struct GlobalIndex {
-    pub order: Vec<Global>,
-    pub by_name: FxHashMap<Sym, Global>,
+    order: Vec<Global>,
+    by_name: FxHashMap<Sym, Global>,
+}
+
+impl GlobalIndex {
+    pub fn add(&mut self, global: Global, name: Sym) {
+        self.order.push(global);
+        if name != Sym::EMPTY {
+            self.by_name.insert(name, global);
+        }
+    }
 }
 
 impl Context {
@@ -220,11 +237,20 @@ impl Context {
         }
         let name = data.name;
         let global = Global(self.globals.data.push_with(|_| data));
-        index.order.push(global);
-        if name != Sym::EMPTY {
-            index.by_name.insert(name, global);
-        }
+        index.add(global, name);
         global
+    }
+
+    /// The global of this name; if there is none, a function is declared.
+    pub fn declare_function(&self, name: &[u8], signature: Type, intrinsic: Option<Intrinsic>, attrs: Attrs) -> Global {
+        let kind = GlobalKind::Function(FunctionInfo { intrinsic, ..FunctionInfo::default() });
+        let address_space = self.layout.program_space;
+        self.add_global(GlobalData { attrs, address_space, ..GlobalData::new(self.sym(name), signature, kind) })
+    }
+
+    /// Lets another global take the name of one that is about to be removed.
+    pub(crate) fn release_name(&self, global: Global) {
+        lock(&self.globals.index).by_name.remove(&self.global(global).name);
     }
 
     /// Takes globals out of the module. Nothing may refer to them any more.

@@ -47,6 +47,26 @@ impl MdData {
         };
         items.iter().chain(fields.iter().flat_map(|(_, field)| field.references())).flatten().copied()
     }
+
+    pub(crate) fn make_distinct(&mut self) {
+        if let MdData::Tuple { distinct, .. } | MdData::Node { distinct, .. } = self {
+            *distinct = true;
+        }
+    }
+
+    pub(crate) fn references_mut(&mut self) -> impl Iterator<Item = &mut Md> {
+        let (items, fields): (&mut [Option<Md>], &mut [(&str, MdField)]) = match self {
+            MdData::Tuple { items, .. } => (items, &mut []),
+            MdData::Node { fields, .. } => (&mut [], fields),
+            _ => (&mut [], &mut []),
+        };
+        let in_fields = fields.iter_mut().flat_map(|(_, field)| match field {
+            MdField::Ref(target) => std::slice::from_mut(target),
+            MdField::List(items) => items,
+            _ => &mut [],
+        });
+        items.iter_mut().chain(in_fields).flatten()
+    }
 }
 
 impl MdField {
@@ -129,6 +149,11 @@ impl Attachments {
     /// Adds one more: a global may have several of a kind.
     pub fn add(&mut self, kind: MdKind, md: Md) {
         self.0.insert(self.0.partition_point(|&(own, _)| own <= kind), (kind, md));
+    }
+
+    /// Replaces each node by what `map` makes of it, and drops it for `None`.
+    pub fn map(&mut self, mut map: impl FnMut(MdKind, Md) -> Option<Md>) {
+        self.0.retain(|(kind, md)| map(*kind, *md).map(|new| *md = new).is_some());
     }
 
     pub fn retain(&mut self, keep: impl Fn(MdKind) -> bool) {

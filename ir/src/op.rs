@@ -1,7 +1,7 @@
 //! What an instruction does, apart from its operands.
 
 use crate::keyword::keywords;
-use crate::{Attrs, CallSite, FloatPred, Indices, IntPred, Sym, Type};
+use crate::{Attrs, CallConv, CallSite, FloatPred, Indices, IntPred, Sym, Type};
 
 /// An operation with all its fixed parameters. Each variant lists its operands, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -358,10 +358,6 @@ keywords! {
     #[derive(Default)]
     TailKind { #[default] None = "", Tail = "tail", MustTail = "musttail", NoTail = "notail" }
 }
-
-/// A calling convention, by its number. The default is C's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct CallConv(pub u16);
 
 /// An operand bundle: its tag, and how many of the call's operands are its.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -100,6 +100,11 @@ impl Function {
         self.phi_blocks.get(&phi).map_or(&[], Vec::as_slice)
     }
 
+    /// For a phi that was made with its operands.
+    pub(crate) fn set_phi_blocks(&mut self, phi: Inst, blocks: Vec<Block>) {
+        self.phi_blocks.insert(phi, blocks);
+    }
+
     pub fn phi_blocks_mut(&mut self, phi: Inst) -> &mut [Block] {
         self.phi_blocks.get_mut(&phi).map_or(&mut [], Vec::as_mut_slice)
     }

@@ -15,6 +15,13 @@ keywords! {
     }
 }
 
+impl RecordKind {
+    /// The record that stands for a call of `llvm.dbg.NAME`.
+    pub(crate) fn for_intrinsic(name: &[u8]) -> Option<Self> {
+        Self::ALL.iter().copied().find(|kind| kind.name().as_bytes().strip_prefix(b"dbg_") == Some(name))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DebugRecord {
     pub kind: RecordKind,
@@ -81,6 +88,11 @@ impl RecordTable {
         }
     }
 
+    pub fn nodes_mut(&mut self) -> impl Iterator<Item = &mut Md> {
+        let operands = self.records.values_mut().flatten().flat_map(|record| &mut record.operands);
+        operands.filter_map(|operand| if let RecordOperand::Md(md) = operand { Some(md) } else { None })
+    }
+
     fn prepend(&mut self, inst: Inst, mut records: Records) {
         records.extend(self.before.remove(&inst).unwrap_or_default());
         self.before.insert(inst, records);
@@ -99,7 +111,7 @@ impl Function {
 
     /// The records that stand right before an instruction.
     pub fn records_before(&self, inst: Inst) -> Vec<Record> {
-        self.debug.live(self.debug.before.get(&inst))
+        if self.has_records() { self.debug.live(self.debug.before.get(&inst)) } else { Vec::new() }
     }
 
     /// The records that mention a local value.
@@ -133,6 +145,10 @@ impl Function {
 
     pub fn remove_record(&mut self, id: Record) {
         self.debug.records[id] = None;
+    }
+
+    pub fn drop_all_records(&mut self) {
+        self.debug = RecordTable::default();
     }
 
     /// Removes the records that stand before an instruction.

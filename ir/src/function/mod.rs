@@ -17,7 +17,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 pub use debug::{DebugRecord, RecordKind, RecordOperand};
 pub use layout::Position;
 
-use crate::{Attachments, Block, Context, Flags, Global, Inst, Md, MdKind, Op, Sym, Type, Use, Value};
+use crate::{Attachments, Block, ConstData, Context, Flags, Global, Inst, Md, MdKind, Op, Sym, Type, Use, Value};
 
 #[derive(Clone)]
 pub struct Function {
@@ -36,6 +36,8 @@ pub struct Function {
     metadata: SecondaryMap<Inst, Attachments>,
     names: names::NameTable,
     debug: debug::RecordTable,
+    /// Where each instruction starts in the text that it was read from; 0 for one that was not.
+    source_offsets: SecondaryMap<Inst, u32>,
 }
 
 #[derive(Clone)]
@@ -88,6 +90,7 @@ impl Function {
             metadata: SecondaryMap::new(),
             names: Default::default(),
             debug: Default::default(),
+            source_offsets: SecondaryMap::new(),
         }
     }
 
@@ -198,6 +201,36 @@ impl Function {
         self.clear_name(inst);
         if self.debug.describes(inst.into()) {
             self.replace_in_records(inst.into(), ctx.poison(self.ty(inst)).into());
+        }
+    }
+
+    /// Where an instruction starts in the text that it was read from.
+    pub fn source_offset(&self, inst: Inst) -> Option<usize> {
+        Some(self.source_offsets[inst] as usize).filter(|&offset| offset != 0)
+    }
+
+    pub(crate) fn set_source_offset(&mut self, inst: Inst, offset: usize) {
+        self.source_offsets[inst] = offset as u32;
+    }
+
+    /// Gives back the room that the tables have reserved for growth.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.insts.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.operands.shrink_to_fit();
+        self.links.shrink_to_fit();
+    }
+
+    /// This body's part of [`Module::map_metadata`](crate::Module::map_metadata).
+    pub(crate) fn map_metadata(&mut self, ctx: &Context, map: &mut dyn FnMut(Option<MdKind>, Md) -> Option<Md>) {
+        self.metadata.values_mut().for_each(|attachments| attachments.map(|kind, md| map(Some(kind), md)));
+        self.debug.nodes_mut().for_each(|md| *md = map(None, *md).unwrap_or(*md));
+        for operand in &mut self.operands {
+            if let Value::Const(constant) = operand
+                && let ConstData::Metadata(md) = *ctx.const_data(*constant)
+            {
+                *constant = ctx.intern_const(Type::METADATA, ConstData::Metadata(map(None, md).unwrap_or(md)));
+            }
         }
     }
 

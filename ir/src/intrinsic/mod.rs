@@ -3,7 +3,7 @@
 pub(crate) mod table;
 
 use crate::keyword::keywords;
-use crate::{BinOp, Context, FunctionInfo, Global, GlobalData, GlobalKind, Type};
+use crate::{BinOp, Context, Global, Type};
 
 keywords! {
     /// Named without `llvm.` and type suffixes. Add a variant when a pass needs to tell one apart.
@@ -88,11 +88,7 @@ impl Context {
         let row = table::Row::named(intrinsic.name()).expect("every named intrinsic is in the table");
         let signature = self.function_type(ret, params, row.is_variadic());
         let name = row.mangled_name(self, signature).expect("the signature fits the intrinsic");
-        self.find_global(&name).unwrap_or_else(|| {
-            let info = FunctionInfo { intrinsic: Some(intrinsic), ..FunctionInfo::default() };
-            let mut data = GlobalData::new(self.sym(&name), signature, GlobalKind::Function(info));
-            data.address_space = self.layout.program_space;
-            self.add_global(data)
-        })
+        self.find_global(&name)
+            .unwrap_or_else(|| self.declare_function(&name, signature, Some(intrinsic), row.attrs(self, signature)))
     }
 }

@@ -12,7 +12,8 @@
 use std::cmp::Ordering;
 use std::io::Write;
 
-use crate::{Context, FloatKind, Type, TypeData};
+use crate::parse::parse_attr_set;
+use crate::{AttrPlace, Attrs, Context, FloatKind, Intrinsic, Type, TypeData};
 
 const TABLE: &str = include_str!("table.txt");
 
@@ -33,6 +34,28 @@ impl Row {
             }
         }
         None
+    }
+
+    /// The row for a function's full name, whose type suffixes may be right or wrong.
+    pub fn for_function(name: &str) -> Option<Row> {
+        let full = name.strip_prefix("llvm.")?;
+        let row = std::iter::successors(Some(full), |name| Some(name.rsplit_once('.')?.0)).find_map(Self::named)?;
+        let overloaded = || [1, 2].iter().any(|&index| row.column(index).split(' ').any(is_overloaded));
+        (row.name() == full || overloaded()).then_some(row)
+    }
+
+    pub fn intrinsic(self) -> Intrinsic {
+        Intrinsic::from_name(self.name()).unwrap_or(Intrinsic::Other)
+    }
+
+    pub fn attrs(self, ctx: &Context, signature: Type) -> Attrs {
+        let width = ctx.as_function(signature).and_then(|signature| ctx.int_width(signature.ret)).unwrap_or(1);
+        let places = [AttrPlace::Function, AttrPlace::Return].into_iter().chain((0..).map(AttrPlace::Param));
+        let mut attrs = Attrs::default();
+        places
+            .zip(self.0.split('|').skip(3))
+            .for_each(|(place, text)| attrs.set(place, parse_attr_set(ctx, text, width)));
+        attrs
     }
 
     fn column(self, index: usize) -> &'static str {
@@ -71,10 +94,13 @@ impl Row {
             return None;
         }
         let mut pairs = results.iter().chain(&params).zip(result_types.iter().chain(&signature.params));
-        let is_overloaded = |word: &str| matches!(word, "int" | "float" | "vector" | "pointer" | "pointers" | "any");
         let overloads: Vec<Type> = pairs.clone().filter(|(word, _)| is_overloaded(word)).map(|(_, &ty)| ty).collect();
         pairs.all(|(word, &ty)| fits(ctx, word, ty, &overloads)).then_some(overloads)
     }
+}
+
+fn is_overloaded(word: &str) -> bool {
+    matches!(word, "int" | "float" | "vector" | "pointer" | "pointers" | "any")
 }
 
 fn fits(ctx: &Context, word: &str, ty: Type, overloads: &[Type]) -> bool {

@@ -165,6 +165,26 @@ impl Float {
         Self::from_raw(FloatKind::Double, value.to_bits().into()).convert(kind).0
     }
 
+    /// From the bits of the double that IR text writes for it; `None` unless that is exact.
+    pub(crate) fn from_double_bits(kind: FloatKind, bits: u64) -> Option<Self> {
+        let double = Self::from_raw(FloatKind::Double, bits.into());
+        let (value, exact) = double.convert(kind);
+        let value = if double.class() == FpClass::SNAN { value.signalling() } else { value };
+        (exact && kind.width() <= 64).then_some(value)
+    }
+
+    /// The bits of the double that IR text writes for it.
+    pub(crate) fn double_bits(self) -> u64 {
+        let double = self.convert(FloatKind::Double).0;
+        if self.class() == FpClass::SNAN { double.signalling() } else { double }.words[0]
+    }
+
+    /// Undoes the quieting of a converted NaN, if that leaves a NaN.
+    fn signalling(self) -> Self {
+        let cleared = Self::from_raw(self.kind, self.raw() & !(1 << (self.kind.precision() - 2)));
+        if cleared.is_nan() { cleared } else { self }
+    }
+
     /// The nearest double.
     pub fn to_f64(self) -> f64 {
         f64::from_bits(self.convert(FloatKind::Double).0.words[0])

@@ -1,11 +1,15 @@
 //! The LLVM IR optimizer bundled with rir-lit.
 //!
-//! A pass ([`pass`]) is a function of one body, listed in [`passes`]. It learns facts from
-//! [`analysis`], which changes nothing, and edits through [`builder`] and [`transform`].
+//! [`run`] is `opt`'s command line. A pass ([`pass`]) is a function of one body, listed in
+//! [`passes`]. It learns facts from [`analysis`], which changes nothing, and edits
+//! through [`builder`] and [`transform`].
 
 pub mod analysis;
 pub mod builder;
+mod driver;
 pub mod pass;
 pub mod passes;
 pub mod term;
 pub mod transform;
+
+pub use driver::{Stop, Survey, Teardown, run, survey};

@@ -190,8 +190,9 @@ impl Hook for TestTools<'_> {
     }
 }
 
-fn bundled_opt(_invocation: Invocation<'_>) -> Result<i32, HardFailure> {
-    Err(HardFailure("this build has no bundled optimizer: choose one with --opt PATH".to_owned()))
+fn bundled_opt(invocation: Invocation<'_>) -> Result<i32, HardFailure> {
+    let code = rir_optimizer::run(invocation, rir_optimizer::Teardown::Free);
+    code.map(i32::from).map_err(|stop| HardFailure(stop.to_string()))
 }
 
 fn stopped(cause: Cancelled) -> HardFailure {

@@ -1,0 +1,113 @@
+//! `-print-changed`, `-print-before-all` and `-print-after-all`.
+
+use std::io::{self, Write};
+
+use rir_ir::Module;
+use similar::TextDiff;
+
+use crate::pass::Pass;
+
+#[derive(Default)]
+pub struct Tracing {
+    pub before: bool,
+    pub after: bool,
+    pub changes: Option<Changes>,
+}
+
+/// How `-print-changed` reports.
+#[derive(Clone, Copy)]
+pub struct Changes {
+    /// Leaves out the module at the start, and the passes that changed nothing.
+    quiet: bool,
+    diff: bool,
+}
+
+impl Changes {
+    pub fn named(style: &str) -> Option<Self> {
+        let known = matches!(style, "" | "quiet" | "diff" | "diff-quiet");
+        known.then(|| Self { quiet: style.ends_with("quiet"), diff: style.starts_with("diff") })
+    }
+}
+
+impl Tracing {
+    pub fn start(&self, module: &Module, out: &mut dyn Write) -> io::Result<()> {
+        if self.changes.is_some_and(|changes| !changes.quiet) {
+            writeln!(out, "*** IR Dump At Start ***")?;
+            write_module(module, out)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the function's text, if [`Self::after_pass`] will need it.
+    pub fn before_pass(&self, module: &Module, index: usize, pass: &Pass, out: &mut dyn Write) -> io::Result<String> {
+        if self.before {
+            write!(out, "; *** IR Dump Before {} ***\n{}", title(module, index, pass), function_text(module, index))?;
+        }
+        Ok(self.changes.map(|_| function_text(module, index)).unwrap_or_default())
+    }
+
+    pub fn after_pass(
+        &self,
+        module: &Module,
+        index: usize,
+        pass: &Pass,
+        before: String,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        if !self.after && self.changes.is_none() {
+            return Ok(());
+        }
+        let (title, after) = (title(module, index, pass), function_text(module, index));
+        if self.after {
+            write!(out, "; *** IR Dump After {title} ***\n{after}")?;
+        }
+        match self.changes {
+            Some(Changes { quiet: false, .. }) if before == after => {
+                writeln!(out, "*** IR Dump After {title} omitted because no change ***")
+            }
+            Some(Changes { diff, .. }) if before != after => {
+                let shown = if diff { difference(&before, &after) } else { after };
+                write!(out, "*** IR Dump After {title} ***\n{shown}")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn difference(before: &str, after: &str) -> String {
+    TextDiff::from_lines(before, after)
+        .iter_all_changes()
+        .map(|line| format!("{}{}", line.tag(), line.value()))
+        .collect()
+}
+
+/// Tools that read these dumps know a pass by the name of its class in LLVM.
+fn title(module: &Module, index: usize, pass: &Pass) -> String {
+    let class = match pass.name {
+        "adce" => "ADCEPass",
+        "dce" => "DCEPass",
+        "early-cse" => "EarlyCSEPass",
+        "instcombine" => "InstCombinePass",
+        "instsimplify" => "InstSimplifyPass",
+        "lcssa" => "LCSSAPass",
+        "loop-simplify" => "LoopSimplifyPass",
+        "mem2reg" => "PromotePass",
+        "objc-arc-contract" => "ObjCARCContractPass",
+        "simple-loop-unswitch" => "SimpleLoopUnswitchPass",
+        "simplifycfg" => "SimplifyCFGPass",
+        other => other,
+    };
+    format!("{class} on {}", String::from_utf8_lossy(module.ctx.global_name(module.functions[index].global)))
+}
+
+pub fn function_text(module: &Module, index: usize) -> String {
+    let mut text = Vec::new();
+    rir_ir::print::function(module, &module.functions[index], &mut text);
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+pub fn write_module(module: &Module, out: &mut dyn Write) -> io::Result<()> {
+    let mut text = Vec::new();
+    rir_ir::print::module(module, &mut text);
+    out.write_all(&text)
+}

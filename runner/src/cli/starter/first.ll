@@ -1,8 +1,8 @@
-; RUN: opt -S -passes=instcombine %s | FileCheck %s
+; RUN: opt -S -passes=dce %s | FileCheck %s
 
-define i32 @subtract_zero(i32 %x) {
-; CHECK-LABEL: @subtract_zero(
+define i32 @unused_product(i32 %x) {
+; CHECK-LABEL: @unused_product(
 ; CHECK-NEXT:    ret i32 %x
-  %difference = sub i32 %x, 0
-  ret i32 %difference
+  %product = mul i32 %x, %x
+  ret i32 %x
 }

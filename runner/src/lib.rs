@@ -8,6 +8,8 @@
 //! 4. [`execute`] runs those in the shell, and makes a [`record::Record`] of the result.
 //! 5. [`report`] shows the record and writes it to files.
 //!
+//! [`validate`] proves the `opt` runs of step 4, and [`update`] takes the same steps to write CHECK lines.
+//!
 //! [`cli`] joins them into the commands of `rir-lit`. [`standalone`] is the `main` of the other programs.
 
 pub mod cli;
@@ -23,3 +25,5 @@ pub mod schedule;
 pub mod script;
 pub mod standalone;
 pub mod suite;
+pub mod update;
+pub mod validate;

@@ -5,6 +5,7 @@ mod lint;
 mod list;
 mod output;
 mod run;
+mod update;
 mod words;
 
 use std::process::ExitCode;
@@ -37,6 +38,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write CHECK lines from what the RUN lines print
+    Update(Box<update::UpdateArgs>),
     /// Find checks that can never fail
     Lint(Box<lint::LintArgs>),
     /// Write a starter lit.yaml and a first test
@@ -54,8 +57,10 @@ enum Verdict {
 pub fn main() -> ExitCode {
     memory::keep_freed();
     let mut command = Cli::command();
-    let verdict = words::expanded(|word| command.find_subcommand(word).is_some())
-        .and_then(|words| dispatch(&command.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit())));
+    let verdict = words::expanded(|word| command.find_subcommand(word).is_some()).and_then(|mut words| {
+        let script_flags = update::take_script_flags(&mut words)?;
+        dispatch(&command.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit()), &script_flags)
+    });
     ExitCode::from(match verdict {
         Ok(Verdict::Green) => 0,
         Ok(Verdict::Red) => 1,
@@ -67,10 +72,11 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn dispatch(matches: &ArgMatches) -> Result<Verdict> {
+fn dispatch(matches: &ArgMatches, script_flags: &rir_updater::Flags) -> Result<Verdict> {
     let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     match cli.command {
         None => run::run(&cli.run, matches),
+        Some(Command::Update(args)) => update::run(&args, script_flags),
         Some(Command::Lint(args)) => lint::run(&args),
         Some(Command::Init(args)) => init::run(&args),
     }

@@ -2,22 +2,23 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::thread;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::ArgMatches;
+use rustc_hash::FxHashSet;
 
-use super::Verdict;
 use super::list::ListArgs;
 use super::output::{Display, OutputArgs};
+use super::{Verdict, update};
 use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::messages::{self, Level};
 use crate::record::{Code, Record};
 use crate::report::{Event, Reporter, Summary, Terminal, emit};
-use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, count_from};
+use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, worker_count};
 use crate::suite::python::LitOptions;
-use crate::suite::{Discovered, SuiteOptions, discover};
+use crate::suite::{SuiteOptions, discover};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct RunArgs {
@@ -39,6 +40,9 @@ pub(super) struct RunArgs {
     /// Exit with 0 even if tests fail
     #[arg(long)]
     ignore_fail: bool,
+    /// Afterwards, regenerate the checks of the generated tests that failed
+    #[arg(long)]
+    update_tests: bool,
     /// Leave the record of test times as it is
     #[arg(long, conflicts_with = "time_tests")]
     skip_test_time_recording: bool,
@@ -81,8 +85,7 @@ struct PythonArgs {
 
 pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
     let display = args.output.display(matches);
-    let workers = count_from(args.workers, "LIT_MAX_WORKERS")?;
-    let workers = workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZeroUsize::get));
+    let workers = worker_count(args.workers)?;
     let found = discover(&args.paths, &args.suites, &args.lit_options(display.level))?;
     if args.list.show(&found) {
         return Ok(Verdict::Green);
@@ -95,11 +98,20 @@ pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
     let mut reporters = args.reporters(&display, &selection, history);
 
     let began = Instant::now();
-    let ending = args.execute(&found, &selection, workers, &display, &mut reporters)?;
+    let executor = Executor::new(&found, &args.suites, &args.execution, display.terminal.color);
+    let failed = Mutex::default();
+    let mut ending = args.execute(&executor, &selection, workers, &failed, &mut reporters)?;
     let elapsed = began.elapsed();
     // Each report gets its chance, whatever happened to the one before.
     let unwritten =
         reporters.iter_mut().filter_map(|reporter| reporter.finish(elapsed).err()).map(messages::error).count();
+    if args.update_tests && !matches!(ending.stop, Some(Stop::Signal(_))) {
+        // The first executor may have been aborted by `--max-failures`.
+        let executor = Executor::new(&found, &args.suites, &args.execution, display.terminal.color);
+        let failed: FxHashSet<PathBuf> = failed.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let tests = selection.selected.iter().copied().filter(|test| failed.contains(&test.source()));
+        ending.stop = update::renew(&executor, tests, workers)?.or(ending.stop);
+    }
     Ok(match ending {
         Ending { stop: Some(Stop::Signal(signal)), .. } => Verdict::Interrupted { signal },
         _ if unwritten > 0 => Verdict::Red,
@@ -147,10 +159,10 @@ impl RunArgs {
 
     fn execute(
         &self,
-        found: &Discovered,
+        executor: &Executor<'_>,
         selection: &Selection<'_>,
         workers: usize,
-        display: &Display,
+        failed: &Mutex<FxHashSet<PathBuf>>,
         reporters: &mut [Box<dyn Reporter>],
     ) -> Result<Ending> {
         let tests = &selection.selected;
@@ -161,7 +173,7 @@ impl RunArgs {
         if tests.is_empty() {
             return Ok(Ending { failures: 0, stop: None });
         }
-        let executor = Executor::new(found, &self.suites, &self.execution, display.terminal.color);
+        let found = executor.found();
         let (selected, discovered, tools) = (tests.len(), found.tests.len(), &executor.describe_tools(tests));
         emit(reporters, Event::Started { selected, discovered, workers: workers.min(selected), tools });
         let limits = Limits {
@@ -170,7 +182,14 @@ impl RunArgs {
             max_time: self.max_time,
             slow_after: self.slow_after,
         };
-        let (run_test, abort) = (&|test: &_| executor.run(test), &|| executor.abort());
+        let run_test = &|test: &_| {
+            let record = executor.run(test);
+            if self.update_tests && record.code == Code::Fail {
+                failed.lock().unwrap_or_else(PoisonError::into_inner).insert(record.file.clone());
+            }
+            record
+        };
+        let abort = &|| executor.abort();
         Schedule { tests, groups: &found.groups, limits, run_test, abort }.run(reporters)
     }
 }

@@ -24,11 +24,13 @@ pub(super) struct Explanation<'t> {
     time_limit: Option<Duration>,
     text: String,
     places: Vec<Place>,
+    /// The command that updates the test, without its path, if that may cure it.
+    pub update: Option<String>,
 }
 
 impl<'t> Explanation<'t> {
     pub fn new(test: &'t Test, time_limit: Option<Duration>) -> Self {
-        Self { test, time_limit, text: String::new(), places: Vec::new() }
+        Self { test, time_limit, text: String::new(), places: Vec::new(), update: None }
     }
 
     /// `check_failures` are FileCheck's, each with the line of its RUN. `attempts` is set for a retried test.
@@ -139,7 +141,7 @@ impl<'t> Explanation<'t> {
         self.text.extend([text.trim_end_matches('\n'), "\n"]);
     }
 
-    /// `rerun` is the result of [`rerun_command`]. `has_color` says that the text may hold colours.
+    /// `rerun` is the result of [`own_command`]. `has_color` says that the text may hold colours.
     pub fn into_record(mut self, code: Code, rerun: &str, has_color: bool) -> Record {
         let mut record = Record::of(self.test, code, "");
         if code.is_failure() {
@@ -147,6 +149,9 @@ impl<'t> Explanation<'t> {
             let path = files::shortened(&path).to_string_lossy();
             let guard = if path.starts_with(['-', '@']) { "./" } else { "" };
             self.say(&format!("\nTo reproduce: {rerun} {guard}{}", quote(&path)));
+            if let Some(update) = self.update.take() {
+                self.say(&format!("To update its checks: {update} {guard}{}", quote(&path)));
+            }
             record.places = self.places;
         }
         if has_color && let Cow::Owned(plain) = without_colors(&self.text) {
@@ -161,7 +166,7 @@ fn without_colors(text: &str) -> Cow<'_, str> {
     if text.contains('\x1b') { COLOR.replace_all(text, "") } else { Cow::Borrowed(text) }
 }
 
-fn ending(status: i32) -> String {
+pub fn ending(status: i32) -> String {
     if status < 0 { format!("was killed by signal {}", -status) } else { format!("failed with exit status {status}") }
 }
 
@@ -169,9 +174,9 @@ pub(super) fn timeout_message(limit: Option<Duration>) -> String {
     format!("Reached timeout of {} seconds", limit.unwrap_or_default().as_secs_f64())
 }
 
-/// This program as it was called, with `flags` and with the output of failures on.
-pub(super) fn rerun_command(flags: Vec<String>) -> String {
+/// This program as it was called, with `first` and `flags`.
+pub(super) fn own_command(first: &str, flags: Vec<String>) -> String {
     let program = std::env::args_os().next().map_or("rir-lit".to_owned(), |name| name.to_string_lossy().into_owned());
-    let words = [program, "-v".to_owned()].into_iter().chain(flags);
+    let words = [program, first.to_owned()].into_iter().chain(flags);
     words.map(|word| quote(&word).into_owned()).collect::<Vec<_>>().join(" ")
 }

@@ -19,6 +19,7 @@ use rir_checker::{Format, Style};
 use rir_shell::{Hook, Launcher, LauncherOptions, Line, Outcome, Session, Shell, Transcript};
 use rir_tool::Cancel;
 
+pub(crate) use explain::ending;
 pub use options::ExecutionOptions;
 pub(crate) use options::seconds;
 pub use prepare::{Prepared, Refusal};
@@ -27,11 +28,11 @@ pub use tools::{Role, TestTools};
 use self::explain::Explanation;
 use self::options::Marks;
 use self::tools::ToolPolicy;
-use crate::lint;
 use crate::record::{Attempts, Code, Record};
 use crate::script::Command;
 use crate::suite::python::{Bridge, Delegation, TestHandle};
-use crate::suite::{Discovered, SuiteOptions, Test};
+use crate::suite::{Discovered, Kind, SuiteOptions, Test};
+use crate::{lint, update};
 
 /// What the tests of a run share.
 pub struct Executor<'a> {
@@ -45,11 +46,12 @@ pub struct Executor<'a> {
     style: Style,
     /// The command that runs a test again, without the test's path.
     rerun: String,
+    suites: &'a SuiteOptions,
 }
 
 impl<'a> Executor<'a> {
     /// `color` says whether records carry a coloured copy of their output.
-    pub fn new(found: &'a Discovered, suites: &SuiteOptions, options: &'a ExecutionOptions, color: bool) -> Self {
+    pub fn new(found: &'a Discovered, suites: &'a SuiteOptions, options: &'a ExecutionOptions, color: bool) -> Self {
         let mut warm_names = options.warm.clone();
         for name in found.tests.iter().flat_map(|test| &test.config.warm) {
             if !warm_names.contains(name) {
@@ -66,8 +68,22 @@ impl<'a> Executor<'a> {
             policy: ToolPolicy::default(),
             cancel: Cancel::new(),
             style: Style { format: Format::Rich, color, ..Style::default() },
-            rerun: explain::rerun_command([suites.words(), options.words()].concat()),
+            rerun: explain::own_command("-v", [suites.words(), options.words()].concat()),
+            suites,
         }
+    }
+
+    pub fn found(&self) -> &'a Discovered {
+        self.found
+    }
+
+    pub fn style(&self) -> Style {
+        self.style
+    }
+
+    /// Whether `opt` is the bundled one only because neither a flag nor a config says anything.
+    pub fn assumes_opt(&self, test: &Test) -> bool {
+        test.suite.kind == Kind::Bare && self.suites.opt.is_none()
     }
 
     /// Stops every running test, which then counts as skipped.
@@ -98,6 +114,22 @@ impl<'a> Executor<'a> {
         hook: &dyn Hook,
         cancel: &Cancel,
     ) -> Transcript {
+        let shell = prepared.test.config.bash.as_ref().map_or(Shell::Internal, |bash| Shell::External {
+            bash: Some(bash.clone()),
+            script: format!("{}.script", prepared.paths.scratch_stem).into(),
+        });
+        self.attempt_in(shell, prepared, commands, hook, cancel)
+    }
+
+    /// [`Self::attempt`] in a shell that need not be the suite's.
+    pub fn attempt_in(
+        &self,
+        shell: Shell,
+        prepared: &Prepared<'_>,
+        commands: &[Command],
+        hook: &dyn Hook,
+        cancel: &Cancel,
+    ) -> Transcript {
         let Prepared { test, paths, .. } = prepared;
         if let Err(cause) = fs::create_dir_all(paths.scratch_folder()) {
             let message = format!("cannot create {}: {cause}", paths.scratch_folder());
@@ -112,10 +144,7 @@ impl<'a> Executor<'a> {
         session.hook = Some(hook);
         session.external = &external;
         session.not_accepts_crash = test.suite.kind.predates(22);
-        if let Some(bash) = &test.config.bash {
-            session.shell =
-                Shell::External { bash: Some(bash.clone()), script: format!("{}.script", paths.scratch_stem).into() };
-        }
+        session.shell = shell;
         let lines = commands.iter().map(|command| Line { number: command.line.unwrap_or(0), text: &command.text });
         session.run(&lines.collect::<Vec<_>>())
     }
@@ -150,6 +179,11 @@ impl<'a> Executor<'a> {
         let mut code = code_of(&outcome, expects_failure, attempts.is_some());
         if code == Code::XPass {
             explanation.add_unexpected_pass(prepared.script.xfail.first().map(|condition| condition.line));
+        }
+        if code == Code::Fail && matches!(outcome, Outcome::Failed { .. }) && update::is_generated(&prepared.source) {
+            let opt = self.assumes_opt(test).then(|| "--opt=builtin".to_owned());
+            explanation.update =
+                Some(explain::own_command("update", self.suites.words().into_iter().chain(opt).collect()));
         }
         let is_strict = (self.options.strict || test.config.strict) && !self.options.no_strict;
         let findings =

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::tools::STAND_INS;
 use crate::suite::Test;
+use crate::validate::ValidationOptions;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Execution")]
@@ -36,6 +37,8 @@ pub struct ExecutionOptions {
     /// Do not look for checks that can never fail
     #[arg(long)]
     pub no_strict: bool,
+    #[command(flatten)]
+    pub validation: ValidationOptions,
     /// Expect these tests to fail: paths or names, separated by `;` [env: LIT_XFAIL]
     #[arg(long, value_name = "LIST")]
     pub xfail: Option<String>,
@@ -72,6 +75,7 @@ impl ExecutionOptions {
             switch("--no-warm", self.no_warm),
             switch("--strict", self.strict),
             switch("--no-strict", self.no_strict),
+            self.validation.word().map(String::from),
             self.xfail.as_ref().map(|list| format!("--xfail={list}")),
             self.xfail_not.as_ref().map(|list| format!("--xfail-not={list}")),
             self.unsupported_not.as_ref().map(|list| format!("--unsupported-not={list}")),

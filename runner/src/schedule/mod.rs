@@ -7,5 +7,5 @@ mod select;
 mod workers;
 
 pub use history::History;
-pub use select::{Order, Selection, SelectionOptions, count_from};
+pub use select::{Order, Selection, SelectionOptions, worker_count};
 pub use workers::{Ending, Limits, Schedule, Stop};

@@ -139,8 +139,14 @@ fn name_pattern(flag: Option<&str>, variable: &str) -> Result<Option<Pattern>> {
     text.map(|text| Pattern::python(&format!("(?i){text}")).checked().map_err(Error::new)).transpose()
 }
 
+/// How many workers `-j` asks for, or else the environment, or else the machine.
+pub fn worker_count(flag: Option<NonZeroUsize>) -> Result<usize> {
+    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    Ok(count_from(flag, "LIT_MAX_WORKERS")?.unwrap_or_else(cores))
+}
+
 /// The value of a flag, or else of the environment variable that is its default.
-pub fn count_from(flag: Option<NonZeroUsize>, variable: &str) -> Result<Option<usize>> {
+fn count_from(flag: Option<NonZeroUsize>, variable: &str) -> Result<Option<usize>> {
     let from_variable = || {
         let text = env::var(variable).ok().filter(|text| !text.is_empty())?;
         Some(text.parse().map_err(|_| Error::new(format!("{variable} must be a positive integer, not '{text}'"))))

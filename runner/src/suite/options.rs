@@ -38,7 +38,7 @@ pub struct SuiteOptions {
 }
 
 impl SuiteOptions {
-    pub(super) fn prefix(&self) -> &str {
+    pub fn prefix(&self) -> &str {
         self.config_prefix.as_deref().unwrap_or("lit")
     }
 

@@ -1,0 +1,149 @@
+//! `rir-lit update`: write CHECK lines from what the RUN lines print.
+
+use std::ffi::OsString;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rir_updater::Flags;
+
+use super::Verdict;
+use crate::error::{Error, Result};
+use crate::execute::{ExecutionOptions, Executor, seconds};
+use crate::files;
+use crate::messages::{Color, Level};
+use crate::report::print;
+use crate::schedule::{Stop, worker_count};
+use crate::suite::python::LitOptions;
+use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test, discover};
+use crate::update::{Updater, is_generated};
+use crate::validate::ValidationOptions;
+
+const SCRIPT_FLAGS: &str = "\
+Flags of update_test_checks.py:
+  --opt-binary PATH, --tool NAME, --tool-binary PATH, --version N, --function NAME,
+  --function-signature, --check-attributes, --scrub-attributes, --check-globals [none|smart|all],
+  --global-value-regex RE..., --global-hex-value-regex RE..., --include-generated-funcs,
+  --filter RE, --filter-out RE, --filter-out-after RE, --replace-value-regex RE...,
+  -p, --preserve-names, --prefix-filecheck-ir-name P, --reset-variable-names, --disable, --enable,
+  --no-generate-body-for-unused-prefixes, -u, --update-only, --force-update, -v, --verbose
+
+Exit status: 0 if all went well, 1 if a file was refused or is stale, 2 for bad usage or a bad config.";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = SCRIPT_FLAGS, args_override_self = true)]
+pub(super) struct UpdateArgs {
+    /// Tests, and folders to search for tests
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Write nothing: print a diff, and exit with 1 if a file is stale
+    #[arg(long)]
+    check: bool,
+    /// How many files are updated at once [env: LIT_MAX_WORKERS] [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N")]
+    workers: Option<NonZeroUsize>,
+    /// Give up on a file after this long; 0 for no limit [default: the suite's]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Start every program afresh
+    #[arg(long)]
+    no_warm: bool,
+    /// When to use colours
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: Color,
+    #[command(flatten)]
+    validation: ValidationOptions,
+    #[command(flatten)]
+    suites: SuiteOptions,
+}
+
+/// If `words` call this command, takes the script's flags out of them. Their grammar is not clap's.
+pub(super) fn take_script_flags(words: &mut Vec<OsString>) -> Result<Flags> {
+    if words.get(1).is_none_or(|word| word != "update") {
+        return Ok(Flags::default());
+    }
+    let as_text = |word: OsString| word.into_string().map_err(|word| format!("{} is not valid UTF-8", word.display()));
+    let own: Vec<String> = words.drain(2..).map(as_text).collect::<std::result::Result<_, _>>().map_err(Error::new)?;
+    let (flags, rest) = Flags::parse(own).map_err(|cause| Error::new(cause.to_string()))?;
+    words.extend(rest.into_iter().map(OsString::from));
+    Ok(flags)
+}
+
+pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
+    let options = flags.options();
+    let binary = options.tool_binary.as_deref().map(|text| Opt::find(text, Path::new(""))).transpose();
+    let mut suites = args.suites.clone();
+    let mut tool = None;
+    match binary.map_err(Error::new)? {
+        Some(Opt::Program(program)) if options.tool != "opt" => tool = Some(program),
+        opt => suites.opt = opt.or(suites.opt),
+    }
+    let is_chosen = suites.opt.is_some() || tool.is_some();
+    let found = find(&args.paths, &mut suites, is_chosen)?;
+    if let Some(test) = found.tests.iter().find(|test| !is_chosen && test.suite.kind == Kind::Bare) {
+        return Err(Error::new(format!(
+            "no config says which opt is to write the checks of {}: give --opt PATH or --opt builtin",
+            files::shortened(&test.source()).display()
+        )));
+    }
+    let (timeout, no_warm, validation) = (args.timeout, args.no_warm, args.validation);
+    let execution = ExecutionOptions { timeout, no_warm, validation, ..ExecutionOptions::default() };
+    let color = args.color.is_on_for_stdout();
+    let named = args.paths.iter().filter(|path| !path.is_dir()).filter_map(|path| std::path::absolute(path).ok());
+    let updater = Updater {
+        executor: &Executor::new(&found, &suites, &execution, color),
+        flags,
+        tool: tool.as_deref().map(|program| (options.tool.as_str(), program)),
+        only_check: args.check,
+        named: &named.map(|path| files::real(&path)).collect::<Vec<_>>(),
+    };
+    let tests: Vec<&Test> = found.tests.iter().collect();
+    let reports = updater.run(&tests, worker_count(args.workers)?)?;
+    reports.show(options.verbose, color);
+    Ok(match reports.stop {
+        Some(Stop::Signal(signal)) => Verdict::Interrupted { signal },
+        _ if reports.is_clean() => Verdict::Green,
+        _ => Verdict::Red,
+    })
+}
+
+/// `--update-tests`: updates those of the `failed` tests that are generated. Says if it was stopped.
+pub(super) fn renew<'t>(
+    executor: &Executor<'_>,
+    failed: impl Iterator<Item = &'t Test>,
+    workers: usize,
+) -> Result<Option<Stop>> {
+    let tests: Vec<&Test> =
+        failed.filter(|test| fs::read(test.source()).is_ok_and(|text| is_generated(&text))).collect();
+    if tests.is_empty() {
+        return Ok(None);
+    }
+    let updater = Updater { executor, flags: &Flags::default(), tool: None, only_check: false, named: &[] };
+    let reports = updater.run(&tests, workers)?;
+    print("\nUpdating the generated tests that failed:\n");
+    reports.show(true, executor.style().color);
+    Ok(reports.stop)
+}
+
+/// Finds the tests. Where the tool `is_chosen`, a Python config that cannot be read without a build is left out.
+fn find(paths: &[PathBuf], suites: &mut SuiteOptions, is_chosen: bool) -> Result<Discovered> {
+    let lies_below = |path: &PathBuf, ending: &str| {
+        let name = format!("{}.{ending}", suites.prefix());
+        std::path::absolute(path).is_ok_and(|path| path.ancestors().any(|folder| folder.join(&name).exists()))
+    };
+    let all_below = |ending| paths.iter().all(|path| lies_below(path, ending));
+    let any_below = |ending| paths.iter().any(|path| lies_below(path, ending));
+    let is_source_tree = is_chosen
+        && suites.build.is_none()
+        && (all_below("cfg.py") || all_below("cfg"))
+        && !["yaml", "site.cfg.py", "site.cfg"].into_iter().any(any_below);
+    if !is_source_tree || !all_below("site.cfg.py.in") {
+        match discover(paths, suites, &LitOptions::default()) {
+            Err(_) if is_source_tree => Level::Note.note("the suite's config cannot be read here; going on without it"),
+            result => return result,
+        }
+    }
+    suites.no_config = true;
+    discover(paths, suites, &LitOptions::default())
+}

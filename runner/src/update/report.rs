@@ -1,0 +1,135 @@
+//! What became of each file in an update, and how that is shown.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use similar::TextDiff;
+
+use crate::files;
+use crate::report::print;
+use crate::schedule::Stop;
+
+#[derive(Debug)]
+pub enum Change {
+    Updated {
+        hand_written_replaced: usize,
+    },
+    /// It would be updated, but for `--check`.
+    Stale {
+        diff: String,
+    },
+    Unchanged,
+    /// The file is sound, but not this run's to update.
+    Skipped(String),
+    /// `detail` is what a tool printed, or a counterexample.
+    Refused {
+        line: Option<usize>,
+        cause: String,
+        detail: String,
+    },
+}
+
+impl Change {
+    pub(super) fn refused(line: Option<usize>, cause: impl Display) -> Self {
+        Self::Refused { line, cause: cause.to_string(), detail: String::new() }
+    }
+
+    pub(super) fn stale(path: &Path, old: &[u8], new: &str) -> Self {
+        let (name, old) = (files::shortened(path).to_string_lossy(), String::from_utf8_lossy(old));
+        Self::Stale { diff: TextDiff::from_lines(&*old, new).unified_diff().header(&name, &name).to_string() }
+    }
+
+    /// In the order of the summary.
+    const WORDS: [&'static str; 5] = ["updated", "stale", "unchanged", "skipped", "refused"];
+
+    fn word(&self) -> &'static str {
+        Self::WORDS[match self {
+            Self::Updated { .. } => 0,
+            Self::Stale { .. } => 1,
+            Self::Unchanged => 2,
+            Self::Skipped(_) => 3,
+            Self::Refused { .. } => 4,
+        }]
+    }
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub file: PathBuf,
+    pub change: Change,
+    pub warnings: Vec<String>,
+}
+
+impl Report {
+    pub(super) fn new(file: PathBuf) -> Self {
+        Self { file, change: Change::Unchanged, warnings: Vec::new() }
+    }
+
+    pub(super) fn warn(&mut self, warning: impl Display) {
+        self.warnings.push(warning.to_string());
+    }
+
+    fn show(&self, verbose: bool, color: bool) {
+        let (name, word) = (files::shortened(&self.file).display(), self.change.word());
+        for warning in &self.warnings {
+            crate::messages::Level::Warning.warn(format_args!("{name}: {warning}"));
+        }
+        print(&match &self.change {
+            Change::Unchanged if !verbose => return,
+            Change::Unchanged | Change::Updated { hand_written_replaced: 0 } => format!("{word}: {name}\n"),
+            Change::Updated { hand_written_replaced: count } => {
+                format!("{word}: {name}: replaced {count} hand-written check line(s)\n")
+            }
+            Change::Stale { diff } => format!("{word}: {name}\n{}", if color { colored(diff) } else { diff.clone() }),
+            Change::Skipped(reason) => format!("{word}: {name}: {reason}\n"),
+            Change::Refused { line, cause, detail } => {
+                let at_line = line.map(|line| format!(":{line}")).unwrap_or_default();
+                let end = if detail.is_empty() { "" } else { "\n" };
+                format!("{word}: {name}{at_line}: {cause}\n{}{end}", detail.trim_end())
+            }
+        });
+    }
+}
+
+/// The reports of a run, by path.
+#[derive(Debug)]
+pub struct Reports {
+    files: Vec<Report>,
+    /// Set if some files had no turn.
+    pub stop: Option<Stop>,
+}
+
+impl Reports {
+    pub(super) fn new(mut files: Vec<Report>, stop: Option<Stop>) -> Self {
+        files.sort_by(|a, b| a.file.cmp(&b.file));
+        Self { files, stop }
+    }
+
+    /// Whether no file was refused or is stale.
+    pub fn is_clean(&self) -> bool {
+        !self.files.iter().any(|report| matches!(report.change, Change::Refused { .. } | Change::Stale { .. }))
+    }
+
+    /// `verbose` also lists the files that did not change.
+    pub fn show(&self, verbose: bool, color: bool) {
+        self.files.iter().for_each(|report| report.show(verbose, color));
+        let count = |word| self.files.iter().filter(|report| report.change.word() == word).count();
+        let counts = Change::WORDS.into_iter().map(|word| (count(word), word)).filter(|(count, _)| *count > 0);
+        let counts: Vec<String> = counts.map(|(count, word)| format!("{count} {word}")).collect();
+        print(&format!("{} file(s): {}\n", self.files.len(), counts.join(", ")));
+    }
+}
+
+fn colored(diff: &str) -> String {
+    let paint = |(index, line): (usize, &str)| {
+        let style = match line.as_bytes().first() {
+            _ if index < 2 => "1",
+            Some(b'+') => "32",
+            Some(b'-') => "31",
+            Some(b'@') => "36",
+            _ => return format!("{line}\n"),
+        };
+        format!("\x1b[{style}m{line}\x1b[0m\n")
+    };
+    diff.lines().enumerate().map(paint).collect()
+}

@@ -1,0 +1,5 @@
+//! Translation validation of the `opt` runs in a test.
+
+mod options;
+
+pub use options::{Mode, ValidationOptions};

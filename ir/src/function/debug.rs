@@ -136,6 +136,12 @@ impl Function {
         id
     }
 
+    /// Adds a record before those that stand before `inst`.
+    pub fn add_record_first(&mut self, inst: Inst, record: DebugRecord) {
+        self.add_record(inst, record);
+        self.debug.before.entry(inst).or_default().rotate_right(1);
+    }
+
     pub fn set_record(&mut self, id: Record, record: DebugRecord) {
         for value in record.operands.iter().flat_map(RecordOperand::values).filter(|value| !value.is_const()) {
             self.debug.by_value.entry(*value).or_default().push(id);

@@ -49,7 +49,7 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
 }
 
 fn has_attached_call(ctx: &Context, f: &Function, inst: Inst) -> bool {
-    f.bundles(ctx, inst).any(|(tag, _)| ctx.bytes(tag) == b"clang.arc.attachedcall")
+    f.ty(inst) != Type::VOID && f.bundles(ctx, inst).any(|(tag, _)| ctx.bytes(tag) == b"clang.arc.attachedcall")
 }
 
 /// The back end puts the attached call right after the call that carries it, and needs room there.

@@ -6,6 +6,8 @@ use super::classify::is_no_op;
 use crate::analysis::pointer::strip_casts;
 
 const MAX_NAMES: usize = 256;
+/// Each of many retains of one value would go through all its uses.
+const MAX_USES: usize = 256;
 
 pub fn use_result_for_argument(ctx: &Context, f: &mut Function, dom: &DomTree, call: Inst) {
     if !dom.is_reachable(f.block_of(call)) {
@@ -13,7 +15,7 @@ pub fn use_result_for_argument(ctx: &Context, f: &mut Function, dom: &DomTree, c
     }
     for name in other_names(ctx, f, f.operand(call, 0)) {
         let is_later = |&slot: &_| dom.is_reachable(f.use_block(slot)) && dom.dominates_use(f, call.into(), slot);
-        if f.type_of(ctx, name) == f.ty(call) {
+        if f.type_of(ctx, name) == f.ty(call) && f.uses(name).nth(MAX_USES).is_none() {
             for slot in f.uses(name).filter(is_later).collect::<Vec<_>>() {
                 f.set_use(slot, call);
             }

@@ -21,6 +21,7 @@ pub struct CommandLine {
     pub data_layout: Option<String>,
     pub cpu: Option<String>,
     pub features: Vec<String>,
+    pub ignores_alias_metadata: bool,
     pub verify: bool,
     pub verify_each: bool,
     pub tracing: Tracing,
@@ -168,11 +169,10 @@ impl CommandLine {
             "mcpu" if value == "native" => return Err(Error::lacking("has no -mcpu=native")),
             "mcpu" => self.cpu = Some(value.into_owned()).filter(|cpu| !cpu.is_empty()),
             "mattr" => self.features.extend(value.split(',').filter(|it| !it.is_empty()).map(signed_feature)),
-            "aa-pipeline" if value == "default" || value.split(',').any(|it| it == "basic-aa") => {
-                let other = value.split(',').find(|it| !ALIAS_ANALYSES.contains(it));
-                other.map_or(Ok(()), |other| Err(Error::lacking(format_args!("has no alias analysis '{other}'"))))?;
-            }
-            "aa-pipeline" => return Err(Error::lacking(format_args!("always uses basic-aa, not '{value}'"))),
+            "aa-pipeline" => match &*value {
+                "default" | "basic-aa" => self.ignores_alias_metadata = value == "basic-aa",
+                _ => return Err(Error::lacking(format_args!("has no -aa-pipeline={value}"))),
+            },
             "disable-verify" => self.verify = !switch()?,
             "verify-each" => self.verify_each = switch()?,
             "print-before-all" => self.tracing.before = switch()?,
@@ -192,8 +192,6 @@ impl CommandLine {
         Ok(())
     }
 }
-
-const ALIAS_ANALYSES: &[&str] = &["default", "basic-aa"];
 
 fn signed_feature(feature: &str) -> String {
     let sign = if feature.starts_with(['+', '-']) { "" } else { "+" };

@@ -11,9 +11,10 @@ mod trace;
 use std::fmt;
 use std::path::Path;
 
-use rir_ir::{Attr, Module, ParseOptions};
+use rir_ir::{Attr, Function, Module, ParseOptions};
 use rir_tool::{Cancelled, Invocation};
 
+use crate::analysis::tags::Tags;
 use args::{CommandLine, Request};
 use pipeline::Pipeline;
 pub use survey::{Survey, survey};
@@ -129,6 +130,10 @@ fn read(io: &mut Invocation<'_>, line: &CommandLine) -> Result<Module, Error> {
     {
         writeln!(io.stderr, "{name}:{}", error.locate(&text))?;
         return Err(Error::Ordinary(format!("{name}: error: input module is broken!")));
+    }
+    let has_alias_metadata = |f: &Function| f.all_insts().any(|inst| Tags::of(f.metadata(inst)) != Tags::default());
+    if line.ignores_alias_metadata && module.functions.iter().any(has_alias_metadata) {
+        return Err(Error::lacking("cannot ignore !tbaa and !noalias, as -aa-pipeline=basic-aa asks"));
     }
     describe_processor(&mut module, line);
     Ok(module)

@@ -1,7 +1,7 @@
 //! `adce`: takes everything for dead, branches too, until it is shown to matter (Cytron et al., 1991).
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rir_ir::{Block, Context, DomTree, Function, Inst, Md, MdField, MdKind, Op, RecordKind, RecordOperand};
+use rir_ir::{Block, Context, DomTree, Function, Inst, Md, MdKind, Op, RecordKind, RecordOperand};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::effects::has_side_effects;
@@ -10,6 +10,7 @@ use crate::builder::Builder;
 use crate::pass::{Env, Pass, PassResult};
 use crate::transform::blocks::TrivialPhis;
 use crate::transform::dead::erase;
+use crate::transform::debug::linked;
 use crate::transform::terminators::remove_edges_but;
 
 pub const PASS: Pass = Pass {
@@ -146,22 +147,20 @@ fn drop_records_of_dead_scopes(ctx: &Context, f: &mut Function, live: &EntitySet
     if !f.has_records() {
         return;
     }
-    let link =
-        |node: Md, name: &str| if let Some(&MdField::Ref(target)) = ctx.md_field(node, name) { target } else { None };
     let stays = |&inst: &Inst| live.contains(inst) || f.op(inst).is_terminator();
     let mut pending: Vec<Md> =
         f.all_insts().filter(stays).filter_map(|inst| f.metadata(inst).get(MdKind::DBG)).collect();
     let mut scopes = FxHashSet::default();
     while let Some(node) = pending.pop() {
         if scopes.insert(node) {
-            pending.extend([link(node, "scope"), link(node, "inlinedAt")].into_iter().flatten());
+            pending.extend([linked(ctx, node, "scope"), linked(ctx, node, "inlinedAt")].into_iter().flatten());
         }
     }
     for id in f.all_insts().flat_map(|inst| f.records_before(inst)).collect::<Vec<_>>() {
         let record = f.record(id);
         if let Some(&RecordOperand::Md(location)) = record.operands.last()
             && record.kind != RecordKind::Assign
-            && link(location, "scope").is_some_and(|scope| !scopes.contains(&scope))
+            && linked(ctx, location, "scope").is_some_and(|scope| !scopes.contains(&scope))
         {
             f.remove_record(id);
         }

@@ -1,7 +1,7 @@
 //! Keeping debug records true while the values that they describe change.
 
 use rir_ir::{
-    BinOp, CastOp, Context, DebugRecord, Function, GepStep, Inst, IntPred, Md, MdData, MdField, Op, RecordKind,
+    BinOp, CastOp, Context, DebugRecord, Function, GepStep, Inst, IntPred, Md, MdData, MdField, MdKind, Op, RecordKind,
     RecordOperand, Value,
 };
 
@@ -23,6 +23,44 @@ pub fn expression_words(ctx: &Context, expression: Md) -> Vec<String> {
 pub fn expression(ctx: &Context, words: &[String]) -> Md {
     let fields = words.iter().map(|word| ("", MdField::Word(ctx.sym(word)))).collect();
     ctx.intern_md(MdData::Node { distinct: false, kind: "DIExpression", fields })
+}
+
+/// The node that a field of a debug-information node refers to.
+pub fn linked(ctx: &Context, node: Md, field: &str) -> Option<Md> {
+    if let MdField::Ref(target) = ctx.md_field(node, field)? { *target } else { None }
+}
+
+/// A location that belongs to no line.
+pub fn lineless(ctx: &Context, scope: Md, inlined_at: Option<Md>) -> Md {
+    let links = [("scope", Some(scope)), ("inlinedAt", inlined_at)].into_iter().filter(|link| link.1.is_some());
+    let fields =
+        [("line", MdField::Word(ctx.sym("0")))].into_iter().chain(links.map(|(name, md)| (name, MdField::Ref(md))));
+    ctx.intern_md(MdData::Node { distinct: false, kind: "DILocation", fields: fields.collect() })
+}
+
+/// A location for code that comes from two: no line, in the innermost scope around both.
+pub fn common_location(ctx: &Context, a: Option<Md>, b: Option<Md>) -> Option<Md> {
+    const MAX_SCOPES: usize = 256;
+    let frame = |location: Md| Some((linked(ctx, location, "scope")?, linked(ctx, location, "inlinedAt")));
+    let outer = |&(scope, inlined_at): &(Md, Option<Md>)| match ctx.md_data(scope) {
+        MdData::Node { kind: "DISubprogram", .. } => frame(inlined_at?),
+        _ => Some((linked(ctx, scope, "scope")?, inlined_at)),
+    };
+    let frames = |location: Md| std::iter::successors(frame(location), outer).take(MAX_SCOPES);
+    let (a, b) = a.zip(b)?;
+    if a == b {
+        return Some(a);
+    }
+    frames(a)
+        .find(|&own| frames(b).any(|other| other == own))
+        .map(|(scope, inlined_at)| lineless(ctx, scope, inlined_at))
+}
+
+/// For an instruction that stands for `other` too. A call must keep some location.
+pub fn merge_locations(ctx: &Context, f: &mut Function, kept: Inst, other: Inst) {
+    let [own, other] = [kept, other].map(|inst| f.metadata(inst).get(MdKind::DBG));
+    let fallback = own.filter(|_| f.op(kept).call_site().is_some());
+    f.set_metadata(kept, MdKind::DBG, common_location(ctx, own, other).or(fallback));
 }
 
 /// Before `inst` is deleted: makes the records that describe it compute it from its operands.

@@ -2,6 +2,7 @@
 
 use rir_ir::{ApInt, Attr, AttrKind, AttrPlace, AttrSet, Attrs, Context, Function, Inst, Md, MdKind, Op, Value};
 
+use super::debug::merge_locations;
 use crate::analysis::tags::common_access_tag;
 
 /// Whether two instructions differ at most in their operands and in what [`merge`] reconciles.
@@ -37,6 +38,9 @@ pub fn merge(ctx: &Context, f: &mut Function, kept: Inst, dropped: Inst, place: 
     f.set_flags(kept, f.flags(kept) & f.flags(dropped));
     merge_attrs(ctx, f, kept, dropped);
     merge_metadata(ctx, f, kept, dropped, place);
+    if place == Kept::Moved {
+        merge_locations(ctx, f, kept, dropped);
+    }
 }
 
 pub fn merge_attrs(ctx: &Context, f: &mut Function, kept: Inst, dropped: Inst) {

@@ -3,7 +3,10 @@
 use cranelift_entity::EntitySet;
 use rir_ir::{AttrKind, Block, Context, Function, Inst, Intrinsic, Op, TailKind, Value};
 
+use rustc_hash::FxHashSet;
+
 use super::blocks::{TrivialPhis, erase_blocks, remove_predecessor};
+use super::split::suffixed;
 use super::terminators::{fold_terminator, invoke_targets, invoke_to_call, make_unreachable};
 use crate::analysis::effects::{call_is, has_side_effects};
 use crate::analysis::pointer::{null_is_valid, strip_casts};
@@ -31,9 +34,11 @@ pub fn prune(ctx: &Context, f: &mut Function) -> bool {
             make_unreachable(ctx, f, first);
             changed = true;
         }
-        if let Op::Invoke(_) = f.op(f.terminator(block)) {
-            changed |= prune_invoke(ctx, f, f.terminator(block));
-        }
+        changed |= match f.op(f.terminator(block)) {
+            Op::Invoke(_) => prune_invoke(ctx, f, f.terminator(block)),
+            Op::CatchSwitch { unwinds } => prune_handlers(ctx, f, f.terminator(block), 1 + usize::from(unwinds)),
+            _ => false,
+        };
         changed |= fold_terminator(ctx, f, block);
         pending.extend(f.successors(block).filter(|&successor| seen.insert(successor)));
     }
@@ -73,7 +78,7 @@ fn prune_invoke(ctx: &Context, f: &mut Function, invoke: Inst) -> bool {
         call_is(ctx, f, invoke, AttrKind::NoReturn) && f.first_inst(normal).map(|it| f.op(it)) != Some(Op::Unreachable);
     if cuts_normal {
         remove_predecessor(ctx, f, normal, block, TrivialPhis::Fold);
-        let end = f.insert_block(ctx, super::split::suffixed(ctx, f, normal, ".unreachable"), Some(normal));
+        let end = f.insert_block(ctx, suffixed(ctx, f, normal, ".unreachable"), Some(normal));
         Builder::at_end(ctx, f, end).unreachable();
         f.set_operand(invoke, f.operands(invoke).len() - 3, end);
     }
@@ -88,4 +93,19 @@ fn prune_invoke(ctx: &Context, f: &mut Function, invoke: Inst) -> bool {
         }
     }
     cuts_normal || cuts_unwind
+}
+
+/// A handler that catches the same as an earlier one is never chosen. They start at the operand `first`.
+fn prune_handlers(ctx: &Context, f: &mut Function, dispatch: Inst, first: usize) -> bool {
+    let mut seen = FxHashSet::default();
+    let caught = |handler: Block| f.first_non_phi(handler).map(|pad| f.operands(pad));
+    let handlers = f.operands(dispatch)[first..].iter().filter_map(|operand| operand.as_block());
+    let (kept, hidden): (Vec<Block>, Vec<Block>) = handlers.partition(|&handler| seen.insert(caught(handler)));
+    if hidden.is_empty() {
+        return false;
+    }
+    f.truncate_operands(dispatch, first);
+    kept.into_iter().for_each(|handler| f.push_operand(dispatch, handler));
+    hidden.into_iter().for_each(|handler| remove_predecessor(ctx, f, handler, f.block_of(dispatch), TrivialPhis::Fold));
+    true
 }

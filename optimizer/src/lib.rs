@@ -9,6 +9,7 @@ pub mod builder;
 mod driver;
 pub mod pass;
 pub mod passes;
+pub mod pattern;
 pub mod term;
 pub mod transform;
 

@@ -1,0 +1,44 @@
+//! The functions of C's math library, as far as intrinsics stand for them.
+
+use rir_ir::{Context, FloatKind, Function, Inst, Intrinsic};
+
+use super::effects::{library_callee, may_write};
+
+/// The name of the math function that is called, without its suffix for the type, if the first
+/// argument and the result are floats of that type.
+pub fn math_function<'c>(ctx: &'c Context, f: &Function, call: Inst) -> Option<&'c str> {
+    let name = str::from_utf8(library_callee(ctx, f, call)?).ok()?;
+    let name = name.strip_prefix("__").and_then(|name| name.strip_suffix("_finite")).unwrap_or(name);
+    let ty = f.type_of(ctx, *f.call_args(ctx, call).first()?);
+    match ctx.float_kind(ty).filter(|_| ty == f.ty(call) && !ctx.is_vector(ty))? {
+        FloatKind::Double => Some(name),
+        FloatKind::Single => name.strip_suffix('f'),
+        FloatKind::Half | FloatKind::BFloat => None,
+        _ => name.strip_suffix('l'),
+    }
+}
+
+/// The intrinsic that gives the same value as a math function, and its number of arguments.
+pub fn intrinsic_for(name: &str) -> Option<(Intrinsic, usize)> {
+    use Intrinsic::*;
+    let intrinsic = match name {
+        "fmin" => MinNum,
+        "fmax" => MaxNum,
+        _ => Intrinsic::from_name(name)?,
+    };
+    match intrinsic {
+        FAbs | Sqrt | Floor | Ceil | Trunc | Round | RoundEven | Rint | NearbyInt => Some((intrinsic, 1)),
+        Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan => Some((intrinsic, 1)),
+        CopySign | Pow => Some((intrinsic, 2)),
+        MinNum | MaxNum if name.starts_with('f') => Some((intrinsic, 2)),
+        _ => None,
+    }
+}
+
+/// The intrinsic that can stand for a call of a math function, which must not set `errno`.
+pub fn pure_intrinsic(ctx: &Context, f: &Function, call: Inst) -> Option<Intrinsic> {
+    let (intrinsic, arity) = intrinsic_for(math_function(ctx, f, call)?)?;
+    let args = f.call_args(ctx, call);
+    let fits = args.len() == arity && args.iter().all(|&arg| f.type_of(ctx, arg) == f.ty(call));
+    (fits && !may_write(ctx, f, call)).then_some(intrinsic)
+}

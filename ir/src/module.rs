@@ -23,6 +23,10 @@ pub struct Module {
     pub asm: Vec<u8>,
     pub comdats: rustc_hash::FxHashMap<Sym, ComdatKind>,
     pub named_metadata: Vec<(Sym, Vec<Md>)>,
+    /// Where the named metadata starts in the text that the module was read from.
+    pub named_metadata_offset: Option<usize>,
+    /// What the reader has dropped, for the user to know.
+    pub warnings: Vec<String>,
 }
 
 impl Module {

@@ -82,7 +82,7 @@ pub(super) fn shuffle(ctx: &Context, ty: Type, a: Const, b: Const, mask: &[u32])
     }
     let count = ctx.fixed_lanes(ctx.const_type(a))?;
     build(ctx, ty, ctx.fixed_lanes(ty)?, &|at| match mask[at as usize] {
-        POISON_LANE => Some(ctx.poison(ctx.scalar_type(ty))),
+        POISON_LANE => Some(ctx.undef(ctx.scalar_type(ty))),
         pick if pick < count => lane_at(ctx, a, pick),
         pick => lane_at(ctx, b, pick - count),
     })

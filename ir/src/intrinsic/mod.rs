@@ -82,6 +82,14 @@ impl Intrinsic {
     }
 }
 
+/// Whether a function's name is in the part of `llvm.` that belongs to a target. The table has only some of those.
+pub(crate) fn is_target_intrinsic(name: &[u8]) -> bool {
+    const TARGETS: &str =
+        "x86 aarch64 arm amdgcn r600 nvvm riscv ppc s390 wasm hexagon mips bpf loongarch spv ve xcore";
+    let second = name.split(|&byte| byte == b'.').nth(1);
+    TARGETS.split(' ').any(|target| Some(target.as_bytes()) == second)
+}
+
 impl Context {
     /// The declaration of an intrinsic with this signature; it is added to the module if missing.
     pub fn declare_intrinsic(&self, intrinsic: Intrinsic, ret: Type, params: &[Type]) -> Global {

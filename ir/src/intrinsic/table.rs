@@ -1,10 +1,11 @@
-//! The signatures and attributes of LLVM 22's target-independent intrinsics.
+//! The signatures and attributes of LLVM 22's intrinsics: the target-independent ones, and those
+//! of the most used targets. `ci/intrinsic_table.py` writes `table.txt`.
 //!
-//! `table.txt` has a line for each, sorted by name, and is searched where it lies, so it costs
-//! nothing at start-up: `name|results|parameters|function attributes|result attributes|attributes
-//! of each parameter...`. A type is one of:
+//! That has a line for each, sorted by name, and is searched where it lies, so it costs nothing at
+//! start-up: `name|results|parameters|function attributes|result attributes|attributes of each
+//! parameter...`. Among the attributes, `*` stands for [`USUAL_ATTRS`]. A type is one of:
 //!
-//! - a plain type, or `...`;
+//! - a plain type as names spell it, `ptr` in any address space, or `...`;
 //! - `int`, `float`, `vector`, `pointer`, `pointers` or `any`: overloaded, and spelled in the name;
 //! - `=N` or `laneN`: the Nth overloaded type, or the type of its lanes;
 //! - `_`: derived from an overloaded type in some other way, and not checked.
@@ -16,6 +17,8 @@ use crate::parse::parse_attr_set;
 use crate::{AttrPlace, Attrs, Context, FloatKind, Intrinsic, Type, TypeData};
 
 const TABLE: &str = include_str!("table.txt");
+
+const USUAL_ATTRS: &str = "nocallback nofree nosync nounwind willreturn";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Row(&'static str);
@@ -49,12 +52,12 @@ impl Row {
     }
 
     pub fn attrs(self, ctx: &Context, signature: Type) -> Attrs {
-        let width = ctx.as_function(signature).and_then(|signature| ctx.int_width(signature.ret)).unwrap_or(1);
         let places = [AttrPlace::Function, AttrPlace::Return].into_iter().chain((0..).map(AttrPlace::Param));
+        let types = [Type::VOID].into_iter().chain(ctx.subtypes(signature));
         let mut attrs = Attrs::default();
-        places
-            .zip(self.0.split('|').skip(3))
-            .for_each(|(place, text)| attrs.set(place, parse_attr_set(ctx, text, width)));
+        for ((place, ty), text) in places.zip(types).zip(self.0.split('|').skip(3)) {
+            attrs.set(place, parse_attr_set(ctx, &text.replace('*', USUAL_ATTRS), ctx.int_width(ty).unwrap_or(1)));
+        }
         attrs
     }
 
@@ -68,6 +71,10 @@ impl Row {
 
     pub fn is_variadic(self) -> bool {
         self.column(2).ends_with("...")
+    }
+
+    pub fn accepts(self, ctx: &Context, signature: Type) -> bool {
+        self.overloads(ctx, signature).is_some()
     }
 
     /// The full name for this signature; `None` if it does not fit.
@@ -110,13 +117,14 @@ fn fits(ctx: &Context, word: &str, ty: Type, overloads: &[Type]) -> bool {
         "int" => ctx.int_width(ty).is_some(),
         "float" => ctx.float_kind(ty).is_some(),
         "vector" => ctx.is_vector(ty),
-        "pointer" | "pointers" => ctx.address_space(ty).is_some(),
-        "ptr" => ty == Type::PTR,
-        "double" => ty == Type::DOUBLE,
-        "token" => ty == Type::TOKEN,
-        "metadata" => ty == Type::METADATA,
-        _ if word.starts_with('i') => word[1..].parse().is_ok_and(|width| ty == ctx.int_type(width)),
-        _ => overload("=").or_else(|| Some(ctx.scalar_type(overload("lane")?))) == Some(ty),
+        "ptr" | "pointer" | "pointers" => ctx.address_space(ty).is_some(),
+        _ if word.starts_with('=') => overload("=") == Some(ty),
+        _ if word.starts_with("lane") => overload("lane").map(|whole| ctx.scalar_type(whole)) == Some(ty),
+        _ => {
+            let mut mangled = Vec::new();
+            mangle(ctx, ty, &mut mangled);
+            mangled == word.as_bytes()
+        }
     }
 }
 

@@ -37,14 +37,15 @@ impl Groups {
     }
 }
 
-/// Attributes without types or strings, as the table of intrinsics has them. A range is given `width` bits.
+/// Attributes without types or strings, as the table of intrinsics has them. A range comes last; it
+/// is given `width` bits, and left out if that is too few.
 pub(crate) fn parse_attr_set(ctx: &Context, text: &str, width: u32) -> AttrSet {
     let mut t = Tokens::new(text.as_bytes());
     ctx.attr_set(std::iter::from_fn(|| {
         let kind = t.eat_keyword(AttrKind::from_name)?;
         let attr =
             if kind == AttrKind::Range { t.in_parens(|t| (t.advance(), t.range(width)).1) } else { t.plain_attr(kind) };
-        Some(attr.ok().expect("the table is well formed"))
+        attr.ok()
     }))
 }
 

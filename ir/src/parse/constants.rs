@@ -191,7 +191,8 @@ impl Parser<'_> {
         let types = [ty, Type::I32, Type::I64, Type::PTR, Type::PTR];
         let parts: [Const; 5] =
             std::array::from_fn(|index| given.get(index).copied().unwrap_or_else(|| ctx.zero(types[index])));
-        let typed = parts.map(|part| ctx.const_type(part)) == types && ctx.address_space(ty).is_some();
+        let is_pointer = |index: usize| ctx.address_space(ctx.const_type(parts[index])).is_some();
+        let typed = parts.map(|part| ctx.const_type(part))[..3] == types[..3] && [0, 3, 4].into_iter().all(is_pointer);
         if !(2..=5).contains(&given.len()) || !typed || parts[1..3].iter().any(|&part| ctx.as_int(part).is_none()) {
             return error(
                 at,

@@ -57,6 +57,7 @@ impl Parser<'_> {
                 Some(index) if given[index].is_some() => {
                     return error(at, format!("field '{}' cannot be specified more than once", shown()));
                 }
+                Some(index) if name == b"emissionKind" => given[index] = Some(self.emission_kind()?),
                 Some(index) => given[index] = Some(self.field_value(schema.fields[index].holds)?),
                 None if schema.kind == "DISubprogram" && self.old_subprogram_field(name, &mut old_flags)? => {}
                 None => return error(at, format!("invalid field '{}'", shown())),
@@ -109,6 +110,16 @@ impl Parser<'_> {
             Holds::Flags => MdField::Word(self.debug_flags(("DIFlag", FLAG_WORDS))?),
             Holds::SubprogramFlags => MdField::Word(self.debug_flags(SUBPROGRAM_FLAGS)?),
         })
+    }
+
+    /// Older files give it as a number.
+    fn emission_kind(&mut self) -> Result<MdField> {
+        const KINDS: [&str; 4] = ["NoDebug", "FullDebug", "LineTablesOnly", "DebugDirectivesOnly"];
+        let lookup = |word: &str| KINDS.iter().position(|kind| *kind == word);
+        let (at, index) = (self.t.at, self.t.eat_keyword(lookup).map_or_else(|| self.t.number(), Ok)?);
+        KINDS
+            .get(index)
+            .map_or_else(|| error(at, "invalid emission kind"), |kind| Ok(MdField::Word(self.ctx().sym(kind))))
     }
 
     fn truth(&mut self) -> Result<bool> {

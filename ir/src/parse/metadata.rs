@@ -112,6 +112,7 @@ impl Parser<'_> {
 
     pub(super) fn named_metadata(&mut self, name: &[u8]) -> Result<()> {
         let name = self.ctx().sym(unescape(name));
+        self.module.named_metadata_offset.get_or_insert(self.t.at);
         self.t.advance();
         [b'=', b'!', b'{'].into_iter().try_for_each(|punct| self.t.expect(punct))?;
         let items = self.list(b'}', Self::node)?;

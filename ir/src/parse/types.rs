@@ -149,7 +149,7 @@ impl Parser<'_> {
     fn member_type(&mut self) -> Result<Type> {
         let (at, ty) = (self.t.at, self.ty()?);
         match self.ctx().type_data(ty) {
-            TypeData::Label | TypeData::Metadata | TypeData::Token | TypeData::Function(_) => {
+            TypeData::Label | TypeData::Metadata | TypeData::Token | TypeData::X86Amx | TypeData::Function(_) => {
                 error(at, "invalid element type")
             }
             _ => Ok(ty),

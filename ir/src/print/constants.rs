@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use num_bigint::BigUint;
+
 use super::{Locals, Printer, write_quoted};
 use crate::{
     ApInt, Block, Const, ConstData, ConstExpr, Flags, Float, FloatKind, Global, Op, POISON_LANE, Type, TypeData,
@@ -60,7 +62,8 @@ impl Printer<'_> {
                 let bits = value.double_bits();
                 // Decimal is used if six significant digits are enough to read it back.
                 let decimal = format!("{:.5e}", f64::from_bits(bits));
-                match decimal.split_once('e').filter(|_| decimal.parse().map(f64::to_bits) == Ok(bits)) {
+                let reads_back = decimal.parse().map(f64::to_bits) == Ok(bits);
+                match decimal.split_once('e').filter(|(digits, _)| reads_back && !is_cut_short(bits, digits)) {
                     Some((digits, exponent)) => write!(self.out, "{digits}0e{:+03}", exponent.parse().unwrap_or(0)),
                     None => write!(self.out, "0x{bits:X}"),
                 }
@@ -77,12 +80,16 @@ impl Printer<'_> {
         let ctx = self.ctx;
         if ctx.is_zero(lane) {
             self.put("zeroinitializer");
-        } else if let Some(count) =
-            ctx.fixed_lanes(ty).filter(|_| ctx.as_int(lane).is_none() && ctx.as_float(lane).is_none())
-        {
+        } else if ctx.as_int(lane).is_some() || ctx.as_float(lane).is_some() {
+            self.put("splat (").constants(&[lane]).put(")");
+        } else if let Some(count) = ctx.fixed_lanes(ty) {
             self.put("<").separated(", ", (0..count).map(|_| lane), Self::typed_value).put(">");
         } else {
-            self.put("splat (").constants(&[lane]).put(")");
+            let poison = ctx.poison(ty);
+            self.put("shufflevector (").ty(ty);
+            self.put(" insertelement (").constants(&[poison, lane, ctx.zero(Type::I64)]).put("), ");
+            self.constants(&[poison]).shuffle_mask(ty, &[0]);
+            self.put(")");
         }
     }
 
@@ -160,4 +167,20 @@ impl Printer<'_> {
         self.put("blockaddress(").global_name(function);
         self.put(", %").put(label).put(")");
     }
+}
+
+/// LLVM cuts the exact decimal digits of a double down to about 20 bits before it rounds them.
+/// Where that leaves only six, as for 0.7, nothing rounds them up to `rounded`, and it prints hex.
+fn is_cut_short(bits: u64, rounded: &str) -> bool {
+    let (fraction, biased) = (bits & ((1 << 52) - 1), (bits >> 52 & 0x7ff) as i32);
+    let significand = if biased == 0 { fraction } else { fraction | 1 << 52 };
+    if significand == 0 {
+        return false;
+    }
+    let exponent = biased.max(1) - 1075 + significand.trailing_zeros() as i32;
+    let odd = BigUint::from(significand >> significand.trailing_zeros());
+    let exact = if exponent < 0 { odd * BigUint::from(5u8).pow(exponent.unsigned_abs()) } else { odd << exponent };
+    let dropped = exact.bits().saturating_sub(20) * 59 / 196;
+    let kept = (exact / BigUint::from(10u8).pow(dropped as u32)).to_string();
+    kept.len() <= 6 && !rounded.replace(['-', '.'], "").starts_with(&kept)
 }

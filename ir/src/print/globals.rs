@@ -3,9 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Printer, used_types, write_name, write_quoted};
+use crate::intrinsic::is_target_intrinsic;
+use crate::intrinsic::table::Row;
 use crate::{
-    AttrSet, Block, CallConv, Context, Function, Global, GlobalData, GlobalKind, Linkage, Module, Sym, TlsModel, Value,
-    VariableInfo, Visibility,
+    AttrSet, Block, CallConv, Context, Function, Global, GlobalData, GlobalKind, Intrinsic, Linkage, Module, Sym,
+    TlsModel, Value, VariableInfo, Visibility,
 };
 
 /// The column of the comment that lists a block's predecessors.
@@ -207,6 +209,12 @@ impl<'a> Printer<'a> {
         let ctx = self.ctx;
         let data = ctx.global(global);
         let (info, signature) = data.as_function().zip(ctx.as_function(data.value_type)).expect("a function");
+        if info.intrinsic == Some(Intrinsic::Other)
+            && !is_target_intrinsic(ctx.bytes(data.name))
+            && Row::for_function(&ctx.text(data.name)).is_none()
+        {
+            self.put("; Unknown intrinsic\n");
+        }
         let listed: Vec<_> = ctx.attrs(data.attrs.function).iter().filter(|attr| attr.kind().is_some()).collect();
         if !listed.is_empty() {
             self.put("; Function Attrs: ").separated(" ", listed, |printer, attr| printer.attr(attr, false)).put("\n");

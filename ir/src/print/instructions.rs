@@ -1,7 +1,7 @@
 //! Instructions.
 
 use super::Printer;
-use crate::{Access, AtomicOrdering, CallData, Inst, Op, Sym, TailKind, Type, TypeData, Value};
+use crate::{Access, AtomicOrdering, CallData, Context, Function, Inst, Op, Sym, TailKind, Type, TypeData, Value};
 
 /// The start of a line that continues an instruction.
 const CONTINUATION: &str = "\n          ";
@@ -28,6 +28,9 @@ impl Printer<'_> {
             None => self.put(" ").value_operands(inst),
         }
         self.attachments(f.metadata(inst), ", ");
+        if let Some(pointers) = call.and_then(|_| relocated_pointers(ctx, f, inst)) {
+            self.put(" ; (").separated(", ", pointers, Self::value).put(")");
+        }
     }
 
     fn typed_values(&mut self, values: &[Value]) -> &mut Self {
@@ -197,4 +200,19 @@ impl Printer<'_> {
             }
         }
     }
+}
+
+/// The base and the derived pointer that a `gc.relocate` names by their positions in its statepoint.
+fn relocated_pointers(ctx: &Context, f: &Function, call: Inst) -> Option<[Value; 2]> {
+    f.called_function(ctx, call)
+        .filter(|&callee| ctx.global_name(callee).starts_with(b"llvm.experimental.gc.relocate"))?;
+    let &[token, base, derived] = f.call_args(ctx, call) else { return None };
+    let Some(mut statepoint) = token.as_inst() else { return Some([token; 2]) };
+    if let Op::LandingPad { .. } = f.op(statepoint) {
+        statepoint = f.terminator(f.unique_predecessor(f.block_of(statepoint))?);
+    }
+    let live = f.bundles(ctx, statepoint).find(|(tag, _)| ctx.bytes(*tag) == b"gc-live");
+    let live = live.map_or(f.call_args(ctx, statepoint), |(_, operands)| operands);
+    let at = |position: Value| live.get(ctx.as_int(position.as_const()?)?.to_u64()? as usize).copied();
+    Some([at(base)?, at(derived)?])
 }

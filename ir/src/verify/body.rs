@@ -1,12 +1,12 @@
 //! The shape of a function: blocks, phis, dominance and types.
 
-use super::{Check, require};
+use super::{Check, calls, exceptions, metadata, require};
 use crate::{Block, Context, DomTree, Function, Inst, Op, Type, Value, typing};
 
 /// A broken rule, with the instruction at fault if there is one.
 pub(super) type Fault = (Option<Inst>, String);
 
-pub(super) fn check(ctx: &Context, f: &Function) -> Result<(), Fault> {
+pub(super) fn check(ctx: &Context, f: &Function, passed: &mut calls::Passed) -> Result<(), Fault> {
     require(f.last_block().is_some(), "Function has no blocks!").map_err(|rule| (None, rule))?;
     for block in f.blocks() {
         let last = f.last_inst(block);
@@ -21,7 +21,8 @@ pub(super) fn check(ctx: &Context, f: &Function) -> Result<(), Fault> {
     let dom = DomTree::new(f);
     for block in f.blocks() {
         check_phis(f, block)?;
-        f.insts(block).try_for_each(|inst| check_inst(ctx, f, &dom, inst).map_err(|rule| (Some(inst), rule)))?;
+        f.insts(block)
+            .try_for_each(|inst| check_inst(ctx, f, &dom, inst, passed).map_err(|rule| (Some(inst), rule)))?;
     }
     Ok(())
 }
@@ -35,7 +36,7 @@ pub(super) fn is_well_typed(ctx: &Context, f: &Function, inst: Inst) -> bool {
     check_types(ctx, f, inst).is_ok()
 }
 
-fn check_inst(ctx: &Context, f: &Function, dom: &DomTree, inst: Inst) -> Check {
+fn check_inst(ctx: &Context, f: &Function, dom: &DomTree, inst: Inst, passed: &mut calls::Passed) -> Check {
     let op = f.op(inst);
     check_types(ctx, f, inst)?;
     require(!op.is_terminator() || f.next_inst(inst).is_none(), "Terminator found in the middle of a basic block!")?;
@@ -52,7 +53,7 @@ fn check_inst(ctx: &Context, f: &Function, dom: &DomTree, inst: Inst) -> Check {
     for (index, &operand) in f.operands(inst).iter().enumerate() {
         let Value::Inst(def) = operand else { continue };
         require(f.is_placed(def), "Use of an instruction that is not in the function!")?;
-        if !dom.dominates_use(f, operand, f.operand_use(inst, index)) {
+        if !dom.dominates_use(f, operand, f.operand_use(inst, index)) && !is_metadata_argument(ctx, f, inst, index) {
             return Err(if def == inst {
                 "Only PHI nodes may reference their own value!"
             } else {
@@ -61,7 +62,18 @@ fn check_inst(ctx: &Context, f: &Function, dom: &DomTree, inst: Inst) -> Check {
             .into());
         }
     }
-    Ok(())
+    if let Some(site) = op.call_site() {
+        calls::check(ctx, f, inst, site, passed)?;
+    }
+    if op.is_terminator() || op.is_exception_pad() {
+        exceptions::check(ctx, f, inst)?;
+    }
+    f.metadata(inst).iter().try_for_each(|(kind, md)| metadata::check_attachment(ctx, f, inst, kind, md))
+}
+
+/// A value that is passed as metadata is only mentioned, so it need not be defined yet.
+fn is_metadata_argument(ctx: &Context, f: &Function, call: Inst, index: usize) -> bool {
+    f.call_data(ctx, call).and_then(|data| ctx.subtypes(data.signature).nth(index + 1)) == Some(Type::METADATA)
 }
 
 /// Each phi has one entry for each edge into its block.

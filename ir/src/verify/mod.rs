@@ -1,6 +1,11 @@
 //! Checks the rules of the language reference that the grammar does not express.
 
+mod attributes;
 mod body;
+mod calls;
+mod exceptions;
+mod globals;
+mod metadata;
 
 use std::fmt;
 
@@ -43,11 +48,30 @@ fn require(holds: bool, rule: &str) -> Check {
 
 /// Reports the first broken rule.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
-    module.functions.iter().try_for_each(|f| verify_function(&module.ctx, f))
+    let ctx = &module.ctx;
+    for global in ctx.globals() {
+        globals::check(ctx, ctx.global(global)).map_err(|message| VerifyError {
+            message,
+            subject: Printer::new(ctx).text(|printer| printer.put("  ").global_name(global)),
+            offset: ctx.global(global).source_offset.map(|at| at as usize),
+        })?;
+    }
+    metadata::check_named(module).map_err(|message| VerifyError {
+        message,
+        subject: "  in the module's named metadata".into(),
+        offset: module.named_metadata_offset,
+    })?;
+    let mut passed = calls::Passed::default();
+    module.functions.iter().try_for_each(|f| verify_body(ctx, f, &mut passed))
 }
 
+/// Checks one body, but not the function's own signature and attributes.
 pub fn verify_function(ctx: &Context, f: &Function) -> Result<(), VerifyError> {
-    body::check(ctx, f).map_err(|(inst, message)| {
+    verify_body(ctx, f, &mut calls::Passed::default())
+}
+
+fn verify_body(ctx: &Context, f: &Function, passed: &mut calls::Passed) -> Result<(), VerifyError> {
+    body::check(ctx, f, passed).map_err(|(inst, message)| {
         let mut printer = Printer::new(ctx);
         let name = printer.text(|printer| printer.global_name(f.global));
         printer.enter(f);

@@ -125,6 +125,9 @@ fn read(io: &mut Invocation<'_>, line: &CommandLine) -> Result<Module, Error> {
     let parsed = rir_ir::parse(&text, &options, io.cancel);
     io.cancel.check()?;
     let mut module = parsed.map_err(|error| Error::Ordinary(format!("{name}:{error}")))?;
+    for warning in &module.warnings {
+        writeln!(io.stderr, "warning: {warning}")?;
+    }
     if line.verify
         && let Err(error) = rir_ir::verify(&module)
     {

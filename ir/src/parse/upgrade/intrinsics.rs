@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::intrinsic::is_target_intrinsic;
 use crate::intrinsic::table::Row;
 use crate::{
     Attr, AttrKind, AttrPlace, Attrs, CastOp, Context, Function, Global, GlobalKind, Inst, Intrinsic, Module, Op,
@@ -107,27 +108,7 @@ fn direct_call(ctx: &Context, f: &Function, inst: Inst) -> Option<(Global, Type)
 /// A target's own intrinsic is not in the table, so it is declared as it is called.
 fn foreign_declaration(ctx: &Context, global: Global, signature: Type) -> Option<Replacement> {
     let name = ctx.global_name(global);
-    let targets = [
-        "x86",
-        "aarch64",
-        "arm",
-        "amdgcn",
-        "r600",
-        "nvvm",
-        "riscv",
-        "ppc",
-        "s390",
-        "wasm",
-        "hexagon",
-        "mips",
-        "bpf",
-        "loongarch",
-    ];
-    let known = name
-        .split(|&byte| byte == b'.')
-        .nth(1)
-        .is_some_and(|target| targets.iter().any(|own| own.as_bytes() == target));
-    known.then(|| Replacement {
+    is_target_intrinsic(name).then(|| Replacement {
         callee: ctx.declare_function(name, signature, Some(Intrinsic::Other), Attrs::default()),
         change: Change::None,
     })
@@ -135,7 +116,7 @@ fn foreign_declaration(ctx: &Context, global: Global, signature: Type) -> Option
 
 fn mark_as_intrinsic(ctx: &mut Context, global: Global, name: &str) {
     let signature = ctx.global(global).value_type;
-    let row = Row::for_function(name).filter(|row| row.mangled_name(ctx, signature).is_some());
+    let row = Row::for_function(name).filter(|row| row.accepts(ctx, signature));
     let attrs = row.map(|row| row.attrs(ctx, signature));
     let data = ctx.global_mut(global);
     if let Some(attrs) = attrs {
@@ -183,8 +164,12 @@ fn replacement(ctx: &Context, name: &str, signature: Type) -> Option<Replacement
 fn redirect_calls(ctx: &Context, f: &mut Function, replacements: &FxHashMap<(Global, Type), Replacement>) {
     let calls: Vec<_> =
         f.all_insts().filter_map(|inst| Some((inst, *replacements.get(&direct_call(ctx, f, inst)?)?))).collect();
-    for (call, Replacement { callee, change }) in calls {
-        let signature = ctx.global(callee).value_type;
+    for (call, Replacement { mut callee, change }) in calls {
+        // LLVM makes a new call, without the old one's hints, where the arguments change in these ways.
+        if !matches!(change, Change::None | Change::AlignmentToAttribute(3)) {
+            f.edit_call(ctx, call, |data| (data.tail, data.attrs) = Default::default());
+        }
+        let mut signature = ctx.global(callee).value_type;
         let count = f.call_args(ctx, call).len();
         let own = &f.call_data(ctx, call).expect("a call").attrs;
         let mut args: Vec<_> = (0..count).map(|index| (f.operand(call, index), own.param(index))).collect();
@@ -210,7 +195,12 @@ fn redirect_calls(ctx: &Context, f: &mut Function, replacements: &FxHashMap<(Glo
                 }
             }
             Change::NoSize => match alloca_behind(ctx, f, args[1].0) {
-                Some(alloca) => args = vec![(alloca, Default::default())],
+                Some(alloca) => {
+                    args = vec![(alloca, Default::default())];
+                    let marker = ctx.global(callee).intrinsic().expect("a lifetime marker");
+                    callee = ctx.declare_intrinsic(marker, Type::VOID, &[f.type_of(ctx, alloca)]);
+                    signature = ctx.global(callee).value_type;
+                }
                 None if f.op(call).is_terminator() => _ = args.remove(0),
                 None => {
                     f.erase(ctx, call);
@@ -241,7 +231,8 @@ fn alloca_behind(ctx: &Context, f: &Function, pointer: Value) -> Option<Value> {
     let uncast = |value: &Value| {
         let inst = value.as_inst()?;
         let (base, indices) = f.operands(inst).split_first()?;
-        let is_cast = matches!(f.op(inst), Op::Cast(CastOp::BitCast) | Op::Gep(_)) && indices.iter().all(is_zero);
+        let is_cast = matches!(f.op(inst), Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) | Op::Gep(_))
+            && indices.iter().all(is_zero);
         is_cast.then_some(*base)
     };
     // Bounded, since unreachable code may cast a value to itself.

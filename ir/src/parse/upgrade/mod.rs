@@ -18,6 +18,10 @@ pub(super) fn module(module: &mut Module) {
         return;
     }
     if version != Some(DEBUG_VERSION) {
+        if !module.named("llvm.dbg.cu").is_empty() || module.functions.iter().any(Function::has_records) {
+            let (version, name) = (version.unwrap_or(0), ctx.text(module.id));
+            module.warnings.push(format!("ignoring debug info with an invalid version ({version}) in {name}"));
+        }
         module.strip_debug_info();
     }
     module.map_metadata(|ctx, kind, md| Some(if kind == Some(MdKind::TBAA) { access_tag(ctx, md) } else { md }));

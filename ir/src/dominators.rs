@@ -53,9 +53,9 @@ impl DomTree {
             }
         }
         let semi = tree.semidominators(roots, backward);
-        for own in 1..tree.nodes.len() {
+        for (own, &semi) in semi.iter().enumerate().skip(1) {
             let mut idom = tree.nodes[own].idom;
-            while idom > semi[own] {
+            while idom > semi {
                 idom = tree.nodes[idom as usize].idom;
             }
             tree.nodes[own].idom = idom;

@@ -8,7 +8,7 @@ use crate::{
     Type, TypeData, Value, fold, typing,
 };
 
-/// Reading decimal digits is quadratic; this is more than the widest integer has.
+/// Reading decimal digits takes quadratic time, so their number is limited.
 const MAX_DIGITS: usize = 1 << 17;
 
 /// The value of an integer token, as `width` bits.

@@ -10,6 +10,7 @@ mod driver;
 pub mod pass;
 pub mod passes;
 pub mod pattern;
+pub mod simplify;
 pub mod term;
 pub mod transform;
 

@@ -172,6 +172,12 @@ impl Query<'_> {
         self.implies(known, truth, condition)
     }
 
+    /// The value of `a pred b`, if the branch into this block decides it.
+    pub fn icmp_on_entry(self, pred: IntPred, a: Value, b: Value) -> Option<bool> {
+        let (known, truth) = self.entry_condition()?;
+        self.implies_icmp(known, truth, pred, a, b)
+    }
+
     /// The value of `a pred b`, if the branch into this block, or a known condition on `a`, decides it.
     pub fn dominating_icmp(self, pred: IntPred, a: Value, b: Value) -> Option<bool> {
         let known = self.entry_condition().into_iter().chain(self.conditions_on(a)).chain(self.conditions_on(b));

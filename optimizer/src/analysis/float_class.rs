@@ -117,7 +117,8 @@ impl Query<'_> {
         self.denormal_mode(ty).1 != b"ieee"
     }
 
-    fn flushes(self, ty: Type) -> bool {
+    /// Whether they may also give zero for a subnormal result.
+    pub fn flushes(self, ty: Type) -> bool {
         self.denormal_mode(ty) != (b"ieee", b"ieee")
     }
 

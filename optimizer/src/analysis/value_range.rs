@@ -118,7 +118,7 @@ impl Query<'_> {
             (Op::Bin(BinOp::And), &[a, b]) if self.is_negation(a, b, false) => {
                 Some(ConstantRange::inclusive(ApInt::zero(width), ApInt::signed_min(width)))
             }
-            (Op::Bin(op), &[a, b]) if op.is_shift() && a.is_const() => {
+            (Op::Bin(op), &[a, _]) if op.is_shift() && a.is_const() => {
                 Some(shifts_of(op, self.flags(value), self.int_of(a)?))
             }
             (Op::Bin(op @ (BinOp::Add | BinOp::Sub)), &[a, b]) if self.has(value, Flags::NUW | Flags::NSW) => {

@@ -2,6 +2,7 @@
 
 mod adce;
 mod dce;
+mod instsimplify;
 mod objc_arc;
 
 use crate::pass::Pass;
@@ -11,6 +12,7 @@ pub const ALL: &[&Pass] = &[
     // One a line, by name.
     &adce::PASS,
     &dce::PASS,
+    &instsimplify::PASS,
     &objc_arc::PASS,
 ];
 

@@ -41,6 +41,8 @@ impl Parser<'_> {
         if !distinct && (matches!(schema.kind, "DICompileUnit" | "DIAssignID") || fields.iter().any(is_definition)) {
             return error(at, format!("missing 'distinct', required for this !{}", schema.kind));
         }
+        // A type with an identifier is the one definition of that type, so `opt` makes it distinct.
+        let distinct = distinct || fields.iter().any(|(name, _)| *name == "identifier");
         Ok(MdData::Node { distinct, kind: schema.kind, fields: fields.into() })
     }
 

@@ -35,28 +35,31 @@ pub(super) enum Token<'a> {
     Invalid(&'static str),
 }
 
-#[derive(Clone)]
 pub(super) struct Lexer<'a> {
     text: &'a [u8],
     at: usize,
 }
 
-const NAME_BYTES: [bool; 256] = {
-    let mut table = [false; 256];
+/// The bytes of a keyword or a number, and those that only names have besides.
+const WORD: u8 = 1;
+const NAME: u8 = 2;
+
+const CLASSES: [u8; 256] = {
+    let mut table = [0; 256];
     let mut byte = 0u8;
     while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
+        table[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD,
+            b'-' | b'$' | b'.' => NAME,
+            _ => 0,
+        };
         byte += 1;
     }
     table
 };
 
 fn is_name_byte(byte: u8) -> bool {
-    NAME_BYTES[usize::from(byte)]
-}
-
-fn ascii(bytes: &[u8]) -> &str {
-    std::str::from_utf8(bytes).expect("only ASCII was taken")
+    CLASSES[usize::from(byte)] != 0
 }
 
 fn number(digits: &[u8]) -> Option<u32> {
@@ -65,7 +68,7 @@ fn number(digits: &[u8]) -> Option<u32> {
 
 /// Replaces `\\` and `\XX`.
 pub(super) fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
-    if !raw.contains(&b'\\') {
+    if memchr::memchr(b'\\', raw).is_none() {
         return Cow::Borrowed(raw);
     }
     let hex = |byte: u8| char::from(byte).to_digit(16);
@@ -106,6 +109,14 @@ impl<'a> Lexer<'a> {
         &rest[..length]
     }
 
+    /// The text from `start` up to here, all of which was taken as name bytes, digits or signs.
+    fn ascii_since(&self, start: usize) -> &'a str {
+        let bytes = &self.text[start..self.at];
+        debug_assert!(bytes.is_ascii());
+        // SAFETY: those bytes are ASCII. Checking them again is a twentieth of the time to read a file.
+        unsafe { std::str::from_utf8_unchecked(bytes) }
+    }
+
     /// The next token and its offset.
     pub fn next(&mut self) -> (Token<'a>, usize) {
         loop {
@@ -120,6 +131,14 @@ impl<'a> Lexer<'a> {
                 },
                 [first, ..] => return (self.token(*first), start),
             }
+        }
+    }
+
+    /// Whether the next token is the name of an attachment.
+    pub fn is_before_metadata(&self) -> bool {
+        match self.text[self.at..] {
+            [b' ', first, ..] if first.is_ascii_alphabetic() => false,
+            _ => matches!(Self { ..*self }.next().0, Token::MdName(_)),
         }
     }
 
@@ -145,7 +164,7 @@ impl<'a> Lexer<'a> {
                 name => Token::MdName(name),
             },
             b'#' if self.peek().is_ascii_digit() => self.numbered(Token::AttrGroup),
-            b'#' => Token::Record(ascii(self.take_while(is_name_byte))),
+            b'#' => Token::Record(self.word()),
             0xef if self.text[self.at..].starts_with(b"\xbb\xbf") => {
                 Token::Invalid("unexpected byte order mark; save the file without one")
             }
@@ -175,7 +194,9 @@ impl<'a> Lexer<'a> {
             return if name.is_empty() { Token::Invalid("expected a name") } else { make(Name::Text(name)) };
         }
         match self.string() {
-            Some(name) if unescape(name).contains(&0) => Token::Invalid("NUL character is not allowed in names"),
+            Some(name) if memchr::memchr(0, &unescape(name)).is_some() => {
+                Token::Invalid("NUL character is not allowed in names")
+            }
             Some(name) => make(Name::Text(name)),
             None => Token::Invalid("end of file in a name"),
         }
@@ -184,7 +205,14 @@ impl<'a> Lexer<'a> {
     /// A label, a word, a number, a comdat or an ellipsis.
     fn bare(&mut self) -> Token<'a> {
         let start = self.at;
-        let run = self.take_while(is_name_byte);
+        let word = self.word();
+        // Most tokens are keywords, which this one pass settles.
+        let is_keyword = matches!(word.as_bytes(), [b'a'..=b'z', second, ..] if *second != b'0');
+        if is_keyword && self.peek() != b':' && !is_name_byte(self.peek()) {
+            return Token::Word(word);
+        }
+        self.take_while(is_name_byte);
+        let run = &self.text[start..self.at];
         if !run.is_empty() && self.eat(b':') {
             let numbered = run.iter().all(u8::is_ascii_digit).then(|| number(run)).flatten();
             return Token::Label(numbered.map_or(Name::Text(run), Name::Number));
@@ -207,7 +235,9 @@ impl<'a> Lexer<'a> {
     }
 
     fn word(&mut self) -> &'a str {
-        ascii(self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+        let start = self.at;
+        self.take_while(|byte| CLASSES[usize::from(byte)] == WORD);
+        self.ascii_since(start)
     }
 
     fn decimal(&mut self) -> Token<'a> {
@@ -219,7 +249,7 @@ impl<'a> Lexer<'a> {
             return Token::Invalid("malformed number");
         }
         if !self.eat(b'.') {
-            return Token::Int(ascii(&self.text[start..self.at]));
+            return Token::Int(self.ascii_since(start));
         }
         digits(self);
         let mantissa_end = self.at;
@@ -229,6 +259,6 @@ impl<'a> Lexer<'a> {
                 self.at = mantissa_end;
             }
         }
-        Token::Float(ascii(&self.text[start..self.at]))
+        Token::Float(self.ascii_since(start))
     }
 }

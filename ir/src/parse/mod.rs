@@ -286,7 +286,7 @@ impl<'a> Tokens<'a> {
 
     /// Takes a comma, unless it leads to an instruction's attachments.
     fn eat_operand_comma(&mut self) -> bool {
-        self.advance_if(self.is(b',') && !matches!(self.lexer.clone().next().0, Token::MdName(_)))
+        self.advance_if(self.is(b',') && !self.lexer.is_before_metadata())
     }
 
     fn expect(&mut self, punct: u8) -> Result<()> {

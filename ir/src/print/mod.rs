@@ -125,18 +125,24 @@ fn write_hex_escape(out: &mut Vec<u8>, byte: u8) {
 
 fn write_quoted(out: &mut Vec<u8>, text: &[u8]) {
     out.push(b'"');
-    for &byte in text {
-        match byte {
-            b'\\' => out.extend(b"\\\\"),
-            b' '..=b'~' if byte != b'"' => out.push(byte),
-            _ => write_hex_escape(out, byte),
+    let needs_escape = |byte: &u8| !matches!(byte, b' '..=b'~') || matches!(byte, b'"' | b'\\');
+    for run in text.split_inclusive(needs_escape) {
+        match run.split_last() {
+            Some((b'\\', _)) => out.extend(run.iter().chain(b"\\")),
+            Some((last, before)) if needs_escape(last) => {
+                out.extend_from_slice(before);
+                write_hex_escape(out, *last);
+            }
+            _ => out.extend_from_slice(run),
         }
     }
     out.push(b'"');
 }
 
 fn write_name(out: &mut Vec<u8>, name: &[u8]) {
-    let plain = name.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_'));
+    // Without an early exit, the test compiles to vector instructions.
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() | matches!(byte, b'-' | b'.' | b'_');
+    let plain = name.iter().fold(true, |plain, byte| plain & is_plain(byte));
     if plain && !name.first().is_none_or(u8::is_ascii_digit) {
         out.extend_from_slice(name)
     } else {

@@ -181,7 +181,7 @@ impl<'a> Aliasing<'a> {
                 .all(|&choice| is_step(choice) || inner.by_address(Location::new(choice, size), other) == Alias::No)
     }
 
-    /// Whether anything but the function's own pointers into `object` may come to know its address.
+    /// Whether other code may come to know the address of `object` while the function runs.
     pub fn may_escape(self, object: Value) -> bool {
         let Self { ctx, f, .. } = self;
         let mut pending = vec![object];
@@ -194,7 +194,7 @@ impl<'a> Aliasing<'a> {
                     Op::Load(access) => !access.volatile,
                     Op::Store(access) => index == 1 && !access.volatile,
                     Op::AtomicRmw(_, access) | Op::CmpXchg { access, .. } => index == 0 && !access.volatile,
-                    Op::ICmp(_) => true,
+                    Op::ICmp(_) | Op::Ret => true,
                     Op::Gep(_) | Op::Phi | Op::Select | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {
                         pending.extend(derived.insert(user).then_some(Value::Inst(user)));
                         true

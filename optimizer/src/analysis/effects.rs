@@ -4,6 +4,7 @@ use rir_ir::{
     Attr, AttrKind, AttrPlace, BinOp, ConstData, Context, Function, Inst, Intrinsic, MemoryEffects, ModRef, Op, Value,
 };
 
+use super::math_library::cannot_fail;
 use super::pointer::{is_dereferenceable, strip_casts};
 
 /// Whether a call, or the function that it calls, has a function attribute.
@@ -132,7 +133,9 @@ fn is_needless_call(ctx: &Context, f: &Function, call: Inst) -> bool {
                 will_return(ctx, f, call)
                     && pointer.as_const().is_some_and(|it| ctx.is_zero(it) || ctx.is_undef_or_poison(it))
             };
-            is_allocation(ctx, f, call) || freed_pointer(ctx, f, call).is_some_and(frees_nothing)
+            is_allocation(ctx, f, call)
+                || freed_pointer(ctx, f, call).is_some_and(frees_nothing)
+                || (will_return(ctx, f, call) && cannot_fail(ctx, f, call))
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The functions of C's math library, as far as intrinsics stand for them.
 
-use rir_ir::{Context, FloatKind, Function, Inst, Intrinsic};
+use rir_ir::{AttrKind, Context, FloatKind, Function, Inst, Intrinsic, Value};
 
-use super::effects::{library_callee, may_write};
+use super::effects::{call_is, library_callee, may_write};
 
 /// The name of the math function that is called, without its suffix for the type, if the first
 /// argument and the result are floats of that type.
@@ -41,4 +41,35 @@ pub fn pure_intrinsic(ctx: &Context, f: &Function, call: Inst) -> Option<Intrins
     let args = f.call_args(ctx, call);
     let fits = args.len() == arity && args.iter().all(|&arg| f.type_of(ctx, arg) == f.ty(call));
     (fits && !may_write(ctx, f, call)).then_some(intrinsic)
+}
+
+/// Whether it calls a math function with constants for which that cannot set `errno`.
+pub fn cannot_fail(ctx: &Context, f: &Function, call: Inst) -> bool {
+    let Some(name) = math_function(ctx, f, call).filter(|_| !call_is(ctx, f, call, AttrKind::StrictFp)) else {
+        return false;
+    };
+    let number = |arg: &Value| {
+        ctx.as_float(arg.as_const()?).filter(|it| matches!(it.kind(), FloatKind::Single | FloatKind::Double))
+    };
+    let Some(args) = f.call_args(ctx, call).iter().map(|arg| Some(number(arg)?.to_f64())).collect::<Option<Vec<f64>>>()
+    else {
+        return false;
+    };
+    let is_single = ctx.float_kind(f.ty(call)) == Some(FloatKind::Single);
+    // Overflow and underflow are errors too.
+    let fits = |result: f64| if is_single { (result as f32).is_normal() } else { result.is_normal() };
+    match (name, &args[..]) {
+        ("log" | "log2" | "log10", &[x]) => x.is_nan() || x > 0.0,
+        ("sqrt", &[x]) => x.is_nan() || x >= 0.0,
+        ("exp", &[x]) => x.is_nan() || fits(x.exp()),
+        ("exp2", &[x]) => x.is_nan() || fits(x.exp2()),
+        ("sinh" | "cosh", &[x]) => x.is_nan() || fits(x.cosh()),
+        ("sin" | "cos" | "tan", &[x]) => !x.is_infinite(),
+        ("asin" | "acos", &[x]) => x.is_nan() || x.abs() <= 1.0,
+        ("atan", [_]) => true,
+        ("atan2", &[y, x]) => y != 0.0 || x != 0.0,
+        ("pow", &[x, y]) => fits(x.powf(y)) || (x == 0.0 && y > 0.0) || !x.is_finite() || !y.is_finite(),
+        ("fmod" | "remainder", &[x, y]) => x.is_nan() || y.is_nan() || (x.is_finite() && y != 0.0),
+        _ => false,
+    }
 }

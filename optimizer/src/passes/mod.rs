@@ -2,8 +2,11 @@
 
 mod adce;
 mod dce;
+mod early_cse;
 mod instsimplify;
+mod mem2reg;
 mod objc_arc;
+mod simplifycfg;
 
 use crate::pass::Pass;
 
@@ -12,8 +15,11 @@ pub const ALL: &[&Pass] = &[
     // One a line, by name.
     &adce::PASS,
     &dce::PASS,
+    &early_cse::PASS,
     &instsimplify::PASS,
+    &mem2reg::PASS,
     &objc_arc::PASS,
+    &simplifycfg::PASS,
 ];
 
 pub fn find(name: &str) -> Option<&'static Pass> {

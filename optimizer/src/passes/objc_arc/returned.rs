@@ -36,7 +36,8 @@ fn other_names(ctx: &Context, f: &Function, pointer: Value) -> Vec<Value> {
     }
     let mut pending = vec![pointer];
     while let Some(value) = pending.pop().filter(|_| names.len() < MAX_NAMES) {
-        let casts = f.users(value).filter(|&user| f.op(user) == Op::Cast(CastOp::BitCast)).map(Value::Inst);
+        let casts =
+            f.users(value).take(MAX_USES).filter(|&user| f.op(user) == Op::Cast(CastOp::BitCast)).map(Value::Inst);
         pending.extend(casts.clone());
         names.extend(casts);
     }

@@ -1,0 +1,4 @@
+//! The optimizer through its public boundary. What each pass does is tested in `suites/`.
+
+mod command_line;
+mod graphs;

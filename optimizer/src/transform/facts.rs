@@ -1,8 +1,9 @@
 //! What an instruction's flags, attributes and metadata may still claim once it moves, or stands for another.
 
-use rir_ir::{ApInt, Attr, AttrKind, AttrPlace, AttrSet, Attrs, Context, Function, Inst, Md, MdKind, Op, Value};
+use rir_ir::{ApInt, Attr, AttrKind, AttrPlace, AttrSet, Attrs, Context, Function, Inst, Md, MdKind, Op, Type, Value};
 
 use super::debug::merge_locations;
+use super::profile::weights;
 use crate::analysis::tags::common_access_tag;
 
 /// Whether two instructions differ at most in their operands and in what [`merge`] reconciles.
@@ -125,13 +126,13 @@ pub fn merge_metadata(ctx: &Context, f: &mut Function, kept: Inst, dropped: Inst
             MdKind::TBAA => other.and_then(|other| common_access_tag(ctx, own, other)),
             MdKind::RANGE => other.and_then(|other| union_of_ranges(ctx, own, other)),
             MdKind::ALIGN | MdKind::DEREFERENCEABLE | MdKind::DEREFERENCEABLE_OR_NULL => other.map(smaller),
-            MdKind::FPMATH => other.map(|other| looser_accuracy(ctx, own, other)),
+            MdKind::FPMATH => other.map(|other| stricter_accuracy(ctx, own, other)),
             MdKind::NOALIAS | MdKind::PARALLEL_LOOP_ACCESS => other.map(|other| {
                 ctx.md_tuple(
                     ctx.md_items(own).iter().filter(|item| ctx.md_items(other).contains(item)).flatten().copied(),
                 )
             }),
-            MdKind::PROF if matches!(f.op(kept), Op::Call(_) | Op::Invoke(_)) => Some(own),
+            MdKind::PROF if matches!(f.op(kept), Op::Call(_)) => total_calls(ctx, f, [kept, dropped]),
             MdKind::ALIAS_SCOPE
             | MdKind::ACCESS_GROUP
             | MdKind::INVARIANT_LOAD
@@ -151,9 +152,16 @@ pub fn merge_metadata(ctx: &Context, f: &mut Function, kept: Inst, dropped: Inst
     }
 }
 
-fn looser_accuracy(ctx: &Context, a: Md, b: Md) -> Md {
+/// The `!prof` of a call that stands for two, if both are counted.
+fn total_calls(ctx: &Context, f: &Function, calls: [Inst; 2]) -> Option<Md> {
+    let [a, b] = calls.map(|call| weights(ctx, f, call)?.first().copied());
+    let total = ctx.int(Type::I64, ApInt::new(64, a?.saturating_add(b?)));
+    Some(ctx.md_tuple([ctx.md_string("branch_weights"), ctx.md_value(total)]))
+}
+
+fn stricter_accuracy(ctx: &Context, a: Md, b: Md) -> Md {
     let error = |md: Md| Some(ctx.as_float(ctx.md_as_const((*ctx.md_items(md).first()?)?)?)?.to_f64());
-    if error(a) < error(b) { b } else { a }
+    if error(a) < error(b) { a } else { b }
 }
 
 /// The `!range` that allows what either allows; `None` if that is everything, or one of them wraps.

@@ -89,7 +89,7 @@ impl Simplifier<'_> {
             return false;
         };
         if own_way != way {
-            self.invert(earlier);
+            self.invert(earlier, branch);
         }
         let (pred, other) = (self.f.block_of(earlier), branch_targets(self.f, branch)[1 - way]);
         let weights = self.joint_weights((earlier, way), (branch, way)).map(|it| [it[way], it[1 - way]]);
@@ -171,12 +171,16 @@ impl Simplifier<'_> {
         self.before(before).name_after(condition, ".not").not(condition)
     }
 
-    fn invert(&mut self, branch: Inst) {
+    /// What is made for that gets the annotation of `cause`.
+    fn invert(&mut self, branch: Inst, cause: Inst) {
         match self.invertible_comparison(branch) {
             Some((test, opposite)) => self.f.set_op(test, opposite),
             None => {
                 let opposite = self.negated_condition(branch, branch);
                 self.f.set_operand(branch, 0, opposite);
+                if let Some(opposite) = opposite.as_inst() {
+                    self.f.copy_metadata(cause, opposite, &[MdKind::ANNOTATION]);
+                }
             }
         }
         swap_targets(self.ctx, self.f, branch);

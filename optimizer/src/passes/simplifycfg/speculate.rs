@@ -11,6 +11,7 @@ use crate::pattern::Patterns;
 use crate::term::Matcher;
 use crate::transform::blocks::phi_list;
 use crate::transform::dead::replace_and_erase;
+use crate::transform::debug::merge_locations;
 use crate::transform::facts::drop_undefined_behaviour;
 use crate::transform::terminators::{branch_targets, discard};
 
@@ -178,6 +179,7 @@ impl Simplifier<'_> {
             let (if_true, if_false) = arms(self.f.operand(real[0], 0), old);
             let select = self.select_as(branch, if_true, if_false, "spec.store.select");
             self.f.set_operand(real[0], 0, select);
+            merge_locations(self.ctx, self.f, real[0], branch);
         } else if let Some(&inst) = real.first().filter(|&&inst| self.f.op(inst).call_site().is_none()) {
             self.f.set_metadata(inst, MdKind::DBG, None);
         }

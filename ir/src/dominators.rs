@@ -1,16 +1,46 @@
 //! Dominator and post-dominator trees, by the Semi-NCA algorithm. Recompute one after changing the graph.
 
+use std::ops::{Index, IndexMut};
+
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Block, Function, Inst, Op, Use, Value};
 
 /// Nodes are numbered from 1 in depth-first order; node 0 stands above the roots, and for "unreached".
 #[derive(Clone)]
 pub struct DomTree {
-    number: SecondaryMap<Block, u32>,
+    number: Numbers,
     nodes: Vec<Node>,
     /// The children of all nodes; each node has a run.
     children: Vec<Block>,
+}
+
+#[derive(Clone)]
+enum Numbers {
+    Dense(SecondaryMap<Block, u32>),
+    /// For a few blocks of a function that may be large.
+    Sparse(FxHashMap<Block, u32>),
+}
+
+impl Index<Block> for Numbers {
+    type Output = u32;
+
+    fn index(&self, block: Block) -> &u32 {
+        match self {
+            Numbers::Dense(numbers) => &numbers[block],
+            Numbers::Sparse(numbers) => numbers.get(&block).unwrap_or(&0),
+        }
+    }
+}
+
+impl IndexMut<Block> for Numbers {
+    fn index_mut(&mut self, block: Block) -> &mut u32 {
+        match self {
+            Numbers::Dense(numbers) => &mut numbers[block],
+            Numbers::Sparse(numbers) => numbers.entry(block).or_default(),
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -27,20 +57,34 @@ struct Node {
 
 impl DomTree {
     pub fn new(f: &Function) -> Self {
-        Self::build(&[f.entry()], |block| f.successors(block), |block| f.predecessors(block))
+        let number = Numbers::Dense(SecondaryMap::new());
+        Self::build(number, &[f.entry()], |block| f.successors(block), |block| f.predecessors(block))
+    }
+
+    /// The tree of a region that is entered only at `roots`, in time proportional to its size.
+    /// All other blocks count as unreachable.
+    pub fn of_region(f: &Function, roots: &[Block], region: &FxHashSet<Block>) -> Self {
+        let forward = |block| f.successors(block).filter(|next| region.contains(next));
+        Self::build(Numbers::Sparse(FxHashMap::default()), roots, forward, |block| f.predecessors(block))
     }
 
     /// The post-dominator tree. Its roots are the exits, and one block of each endless loop.
     pub fn post(f: &Function) -> Self {
-        Self::build(&exits(f), |block| f.predecessors(block), |block| f.successors(block))
+        let number = Numbers::Dense(SecondaryMap::new());
+        Self::build(number, &exits(f), |block| f.predecessors(block), |block| f.successors(block))
     }
 
-    fn build<S, P>(roots: &[Block], forward: impl Fn(Block) -> S, backward: impl Fn(Block) -> P) -> Self
+    fn build<S, P>(
+        number: Numbers,
+        roots: &[Block],
+        forward: impl Fn(Block) -> S,
+        backward: impl Fn(Block) -> P,
+    ) -> Self
     where
         S: Iterator<Item = Block>,
         P: Iterator<Item = Block>,
     {
-        let mut tree = Self { number: SecondaryMap::new(), nodes: vec![Node::default()], children: Vec::new() };
+        let mut tree = Self { number, nodes: vec![Node::default()], children: Vec::new() };
         let mut stack: Vec<(Block, u32)> = roots.iter().rev().map(|&root| (root, 0)).collect();
         while let Some((block, parent)) = stack.pop() {
             if tree.number[block] == 0 {

@@ -25,7 +25,7 @@ pub struct Pass {
 pub enum Kind {
     /// Changes a function, unless that is `optnone`.
     Function,
-    /// Likewise, and is called once for all the loops, after `loop-simplify` and `lcssa`.
+    /// Likewise, and is called once for all the loops. It starts with `LoopEditor::canonical`.
     Loop,
     /// Changes nothing, and sees `optnone` functions too.
     Printer,

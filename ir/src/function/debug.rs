@@ -1,6 +1,6 @@
 //! Debug records (`#dbg_value` and its kin). They stand before an instruction, and are not uses.
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -63,6 +63,8 @@ pub(super) struct RecordTable {
     /// `None` once removed.
     records: PrimaryMap<Record, Option<DebugRecord>>,
     before: FxHashMap<Inst, Records>,
+    /// The instruction that each record stands before.
+    anchors: SecondaryMap<Record, Option<Inst>>,
     /// Those at the end of a block whose terminator is being replaced.
     trailing: FxHashMap<Block, Records>,
     /// May list records that no longer mention the value.
@@ -94,6 +96,7 @@ impl RecordTable {
     }
 
     fn prepend(&mut self, inst: Inst, mut records: Records) {
+        records.iter().for_each(|&id| self.anchors[id] = Some(inst));
         records.extend(self.before.remove(&inst).unwrap_or_default());
         self.before.insert(inst, records);
     }
@@ -128,11 +131,17 @@ impl Function {
         self.debug.records[id].as_ref().expect("the record has not been removed")
     }
 
+    /// The block of the instruction that a record stands before.
+    pub fn record_block(&self, id: Record) -> Option<Block> {
+        self.debug.anchors[id].filter(|&inst| self.is_placed(inst)).map(|inst| self.block_of(inst))
+    }
+
     /// Adds a record right before `inst`, after those already there.
     pub fn add_record(&mut self, inst: Inst, record: DebugRecord) -> Record {
         let id = self.debug.records.push(None);
         self.set_record(id, record);
         self.debug.before.entry(inst).or_default().push(id);
+        self.debug.anchors[id] = Some(inst);
         id
     }
 

@@ -1,6 +1,7 @@
 //! Facts about a function. Nothing here changes it.
 
 pub mod alias;
+pub mod cost;
 pub mod effects;
 pub mod frontier;
 pub mod pointer;

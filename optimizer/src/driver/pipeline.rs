@@ -97,7 +97,9 @@ impl Pipeline {
         if outer == Level::Module && level != Level::Module {
             self.stages.push(Stage::Functions(Vec::new()));
         }
-        if matches!(level, Level::Loop { .. }) && !matches!(outer, Level::Loop { .. }) {
+        // A loop pass makes the loops canonical itself.
+        let has_loop_pass = || elements.iter().filter_map(lookup).any(|(pass, _)| pass.kind == Kind::Loop);
+        if matches!(level, Level::Loop { .. }) && !matches!(outer, Level::Loop { .. }) && !has_loop_pass() {
             let canonical = ["loop-simplify", "lcssa"].map(|text| Element { text, inner: None });
             canonical.iter().try_for_each(|element| self.add(Level::Function, element))?;
         }

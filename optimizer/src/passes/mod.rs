@@ -4,6 +4,7 @@ mod adce;
 mod dce;
 mod early_cse;
 mod instsimplify;
+mod loops;
 mod mem2reg;
 mod objc_arc;
 mod simplifycfg;
@@ -17,6 +18,10 @@ pub const ALL: &[&Pass] = &[
     &dce::PASS,
     &early_cse::PASS,
     &instsimplify::PASS,
+    &loops::lcssa::PASS,
+    &loops::print::PASS,
+    &loops::simplify::PASS,
+    &loops::unswitch::PASS,
     &mem2reg::PASS,
     &objc_arc::PASS,
     &simplifycfg::PASS,

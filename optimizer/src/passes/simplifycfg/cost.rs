@@ -1,54 +1,16 @@
-//! What running an instruction needlessly costs, on a machine of which nothing but the data layout is known.
+//! What running an instruction needlessly costs.
 
-use rir_ir::{BinOp, CastOp, Inst, Intrinsic, MdKind, Op};
+use rir_ir::{Inst, Intrinsic, MdKind};
 use rustc_hash::FxHashSet;
 
 use super::Simplifier;
+use crate::analysis::cost::cost;
 use crate::analysis::effects::has_side_effects;
-use crate::analysis::pointer::decompose_while;
 use crate::transform::profile::two_weights;
 
-const EXPENSIVE: u32 = 4;
-
 impl Simplifier<'_> {
-    /// In simple instructions.
     pub(super) fn cost(&self, inst: Inst) -> u32 {
-        use Intrinsic::*;
-        let (ctx, f) = (self.ctx, &*self.f);
-        let is_native = |ty| !ctx.is_vector(ty) && ctx.layout.is_native_width(ctx.scalar_bits(ty));
-        let source = || f.type_of(ctx, f.operand(inst, 0));
-        let is_free = match f.op(inst) {
-            Op::Bin(op) if op.is_division() || matches!(op, BinOp::FDiv | BinOp::FRem) => return EXPENSIVE,
-            Op::Freeze | Op::ExtractValue(_) | Op::Phi => true,
-            Op::Cast(CastOp::BitCast) => source() == f.ty(inst),
-            Op::Cast(CastOp::Trunc) => is_native(f.ty(inst)),
-            Op::Cast(CastOp::IntToPtr) => {
-                is_native(source()) && ctx.scalar_bits(source()) <= ctx.scalar_bits(f.ty(inst))
-            }
-            Op::Cast(CastOp::PtrToInt) => {
-                is_native(f.ty(inst)) && ctx.scalar_bits(source()) <= ctx.scalar_bits(f.ty(inst))
-            }
-            // Every machine can address by a register, or by the sum of two.
-            Op::Gep(_) => {
-                let base = f.operand(inst, 0);
-                let parts = decompose_while(ctx, f, inst.into(), |parts| parts.base == base);
-                let is_sum = parts.terms.len() <= 1 && parts.terms.iter().all(|(_, scale)| scale.is_one());
-                parts.base == base
-                    && parts.offset.is_zero()
-                    && is_sum
-                    && base.as_const().and_then(|it| ctx.as_global(it)).is_none()
-            }
-            Op::Call(_) => match f.intrinsic(ctx, inst) {
-                None => return f.call_args(ctx, inst).len() as u32 + 1,
-                Some(Assume | SideEffect | PseudoProbe | ArithmeticFence | IsConstant | ObjectSize | Expect) => true,
-                Some(
-                    LaunderInvariantGroup | StripInvariantGroup | LifetimeStart | LifetimeEnd | WidenableCondition,
-                ) => true,
-                Some(other) => matches!(other, ThreadLocalAddress | NoAliasScopeDecl | InvariantStart | InvariantEnd),
-            },
-            _ => false,
-        };
-        u32::from(!is_free)
+        cost(self.ctx, self.f, inst)
     }
 
     /// Whether the profile says that a branch nearly always takes one way: 0 if true, 1 if false.

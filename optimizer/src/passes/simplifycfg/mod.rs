@@ -58,6 +58,13 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
     Ok(())
 }
 
+/// Makes one branch of `branch` and that of a predecessor which shares a target with it; tells
+/// whether it did. The block of `branch` stays, though it may have no predecessor left.
+pub(super) fn fold_into_predecessor_branch(f: &mut Function, env: &Env, branch: Inst) -> bool {
+    let options = Options::new(env, f);
+    Simplifier { ctx: env.ctx, f, options, loop_headers: EntitySet::new() }.fold_into_predecessor_branch(branch)
+}
+
 struct Simplifier<'a> {
     ctx: &'a Context,
     f: &'a mut Function,

@@ -1,0 +1,90 @@
+//! Edits of the graph that keep the loops up to date.
+
+use rir_ir::{Block, Context, Function, Inst, Loop};
+use rir_tool::{Cancel, Cancelled};
+use rustc_hash::FxHashMap;
+
+use super::Forest;
+use crate::analysis::Query;
+use crate::pass::Env;
+use crate::transform::blocks::TrivialPhis;
+use crate::transform::split::{split_block, split_predecessors, suffixed};
+
+pub struct LoopEditor<'a> {
+    pub ctx: &'a Context,
+    pub f: &'a mut Function,
+    pub forest: Forest,
+    pub cancel: &'a Cancel,
+}
+
+impl<'a> LoopEditor<'a> {
+    pub fn new<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Self {
+        Self { ctx: env.ctx, forest: Forest::new(f), f, cancel: env.cancel }
+    }
+
+    /// With `loop-simplify` and `lcssa` done, as every loop pass expects.
+    pub fn canonical<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Result<Self, Cancelled> {
+        let mut editor = Self::new(f, env);
+        editor.simplify_all(env)?;
+        editor.close_all()?;
+        Ok(editor)
+    }
+
+    pub fn query(&self) -> Query<'_> {
+        Query::new(self.ctx, self.f)
+    }
+
+    /// The instructions of the loop, those of inner loops too.
+    pub fn insts(&self, own: Loop) -> impl Iterator<Item = Inst> + '_ {
+        self.forest.blocks(own).flat_map(|block| self.f.insts(block))
+    }
+
+    /// Moves `first` and all that follows it to a new block, which is returned.
+    pub fn split_before(&mut self, first: Inst) -> Block {
+        let head = self.f.block_of(first);
+        let tail = split_block(self.ctx, self.f, first, suffixed(self.ctx, self.f, head, ".split"));
+        self.forest.add_block(tail, self.forest.loop_of(head));
+        tail
+    }
+
+    /// Leaves only the phis and any landing pad in `block`. Returns the new block with the rest.
+    pub fn split_after_phis(&mut self, block: Block) -> Block {
+        self.split_before(self.f.first_insertion_point(block).expect("the block is no catchswitch"))
+    }
+
+    /// Makes `preds` reach `block` through a new block, which is returned; see [`split_predecessors`].
+    pub fn gather(&mut self, block: Block, preds: &[Block], suffix: &str, trivial: TrivialPhis) -> Option<Block> {
+        let gathering = split_predecessors(self.ctx, self.f, block, preds, suffix, trivial)?;
+        // A landing pad gets a second block, for its other predecessors.
+        for new in std::iter::once(gathering).chain(self.f.next_block(gathering).filter(|&next| next != block)) {
+            let homes = self.f.predecessors(new).map(|from| self.forest.common_loop(block, from));
+            self.forest.add_block(new, self.forest.innermost_of(homes));
+        }
+        Some(gathering)
+    }
+
+    /// Gives the loop exits of its own where it shares them.
+    pub fn dedicate_exits(&mut self, own: Loop, trivial: TrivialPhis) {
+        /// An exit with more edges than this may be shared by as many loops, so its list is not searched.
+        const MAX_SEARCHED: usize = 256;
+        let mut sources = FxHashMap::<Block, Vec<Block>>::default();
+        self.forest.exit_edges(self.f, own).for_each(|(from, to)| sources.entry(to).or_default().push(from));
+        for exit in self.forest.exits(self.f, own) {
+            if self.forest.is_dedicated(self.f, own, exit) {
+                continue;
+            }
+            let preds = match self.f.predecessors(exit).nth(MAX_SEARCHED) {
+                Some(_) => sources.remove(&exit).unwrap_or_default(),
+                None => self.f.predecessors(exit).filter(|&from| self.forest.contains(own, from)).collect(),
+            };
+            self.gather(exit, &preds, ".loopexit", trivial);
+        }
+    }
+
+    /// Restores LCSSA form and dedicated exits for a loop that has lost blocks.
+    pub fn repair(&mut self, own: Loop) -> Result<(), Cancelled> {
+        self.close(own)?;
+        self.dedicate_exits(own, TrivialPhis::Keep);
+        Ok(())
+    }
+}

@@ -1,0 +1,15 @@
+//! The passes on loops.
+//!
+//! They edit through a [`LoopEditor`], which keeps a [`Forest`] in step with the graph, so that
+//! the cost of a change depends on the size of the loop and not on that of the function.
+
+mod editor;
+mod forest;
+pub mod lcssa;
+mod metadata;
+pub mod print;
+pub mod simplify;
+pub mod unswitch;
+
+use editor::LoopEditor;
+use forest::Forest;

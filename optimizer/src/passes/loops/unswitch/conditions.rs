@@ -1,0 +1,124 @@
+//! Taking conditions apart, and testing their invariant parts before the loop.
+
+use rir_ir::{BinOp, Block, Inst, Loop, MdKind, Op, Position, Value};
+use rustc_hash::FxHashSet;
+
+use super::{LoopEditor, Options};
+use crate::builder::Builder;
+use crate::pattern::Patterns;
+
+/// How many blocks above the preheader are searched for a branch that shows a value to be defined.
+const MAX_SEARCHED: usize = 128;
+
+impl LoopEditor<'_> {
+    /// The condition of a branch, a switch, a select or a guard, without `select c, true, false` around it.
+    pub(super) fn condition(&self, test: Inst) -> Value {
+        self.skip_identities(self.f.operand(test, 0))
+    }
+
+    fn skip_identities(&self, mut value: Value) -> Value {
+        let truths = [true, false].map(|truth| Value::from(self.ctx.bool(truth)));
+        while let Some(select) = value.as_inst().filter(|&it| self.f.op(it) == Op::Select)
+            && self.f.operands(select)[1..] == truths
+        {
+            value = self.f.operand(select, 0);
+        }
+        value
+    }
+
+    /// The truth that a single operand can force on a condition: true for an `or`, false for an `and`.
+    pub(super) fn forced_truth(&self, condition: Value) -> Option<bool> {
+        [true, false].into_iter().find(|&truth| self.is_forced_by_operand(condition, truth))
+    }
+
+    fn is_forced_by_operand(&self, condition: Value, truth: bool) -> bool {
+        self.query().as_logical(condition, if truth { BinOp::Or } else { BinOp::And }).is_some()
+    }
+
+    /// The invariant leaves of a tree of `and`s, or of `or`s.
+    pub(super) fn invariant_parts(&self, own: Loop, condition: Value) -> Vec<Value> {
+        let (Some(root), Some(truth)) = (condition.as_inst(), self.forced_truth(condition)) else { return Vec::new() };
+        let (mut parts, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![root]);
+        while let Some(inst) = pending.pop() {
+            for &operand in self.f.operands(inst).iter().filter(|operand| !operand.is_const()) {
+                let inner = self.skip_identities(operand);
+                if self.forest.is_invariant(self.f, own, operand) {
+                    parts.push(operand);
+                } else if self.is_forced_by_operand(inner, truth) && seen.insert(inner) {
+                    pending.extend(inner.as_inst());
+                }
+            }
+        }
+        parts
+    }
+
+    /// Whether a value can be branched on at the end of `block`.
+    pub(super) fn is_defined_at(&self, value: Value, block: Block) -> bool {
+        let dom = self.forest.dominators_above(self.f, [block], |_, count| count > MAX_SEARCHED);
+        self.query().with_dom(&dom).at(self.f.terminator(block)).is_well_defined(value)
+    }
+
+    pub(super) fn freeze_before(&mut self, value: Value, before: Inst) -> Value {
+        Builder::new(self.ctx, self.f, Position::Before(before)).name_after(value, ".fr").freeze(value)
+    }
+
+    /// Before `end`, computes the `or` of `parts` if they can force `truth` to be true, or else the `and`.
+    /// Those that `is_defined` does not vouch for are frozen: the loop might not have looked at them.
+    pub(super) fn combine_parts(
+        &mut self,
+        parts: &[Value],
+        truth: bool,
+        end: Inst,
+        is_defined: impl Fn(&Self, Value) -> bool,
+    ) -> Value {
+        let frozen: Vec<Value> =
+            parts.iter().map(|&it| if is_defined(self, it) { it } else { self.freeze_before(it, end) }).collect();
+        let mut builder = Builder::new(self.ctx, self.f, Position::Before(end));
+        let op = if truth { BinOp::Or } else { BinOp::And };
+        frozen.into_iter().reduce(|all, part| builder.binary(op, all, part)).expect("there is an invariant part")
+    }
+
+    /// Replaces the jump `end` by a branch that goes to `forced` if `condition` is `truth`, and else
+    /// where the jump went. It takes its weights from `model`, for want of better.
+    pub(super) fn branch_if(
+        &mut self,
+        end: Inst,
+        (condition, truth): (Value, bool),
+        forced: Block,
+        model: Inst,
+        options: &Options,
+    ) {
+        let usual = self.f.operand(end, 0).as_block().expect("a jump has a target");
+        let [if_true, if_false] = if truth { [forced, usual] } else { [usual, forced] };
+        let branch = Builder::new(self.ctx, self.f, Position::Before(end)).cond_br(condition, if_true, if_false);
+        if options.estimate_profile {
+            self.f.copy_metadata(model, branch, &[MdKind::PROF]);
+        }
+        self.f.erase(self.ctx, end);
+    }
+
+    /// Makes the instructions of `blocks` use a constant in place of `value`.
+    pub(super) fn assume_in(&mut self, blocks: &[Block], value: Value, truth: bool) {
+        for inst in blocks.iter().flat_map(|&block| self.f.insts(block)).collect::<Vec<_>>() {
+            self.f.replace_operand(inst, value, self.ctx.bool(truth));
+        }
+    }
+
+    /// [`Self::assume_in`] for a loop, by its blocks or by the value's uses, whichever are fewer.
+    pub(super) fn assume_in_loop(&mut self, own: Loop, value: Value, truth: bool) {
+        if self.f.uses(value).nth(self.forest.size(own)).is_some() {
+            return self.assume_in(&self.forest.blocks(own).collect::<Vec<_>>(), value, truth);
+        }
+        let is_inside = |&slot: &_| self.forest.contains(own, self.f.block_of(self.f.user(slot)));
+        for slot in self.f.uses(value).filter(is_inside).collect::<Vec<_>>() {
+            self.f.set_use(slot, self.ctx.bool(truth));
+        }
+    }
+
+    /// Splits the preheader's jump off. Returns the old preheader, in which a test can now take the
+    /// place of the jump, and the new one.
+    pub(super) fn split_preheader(&mut self, own: Loop) -> (Block, Block) {
+        let gate = self.forest.preheader(self.f, own).expect("the loop is simplified");
+        (gate, self.split_before(self.f.terminator(gate)))
+    }
+}

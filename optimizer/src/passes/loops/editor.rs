@@ -1,6 +1,6 @@
 //! Edits of the graph that keep the loops up to date.
 
-use rir_ir::{Block, Context, Function, Inst, Loop};
+use rir_ir::{Block, Context, Function, Inst, Loop, MdKind};
 use rir_tool::{Cancel, Cancelled};
 use rustc_hash::FxHashMap;
 
@@ -54,13 +54,27 @@ impl<'a> LoopEditor<'a> {
 
     /// Makes `preds` reach `block` through a new block, which is returned; see [`split_predecessors`].
     pub fn gather(&mut self, block: Block, preds: &[Block], suffix: &str, trivial: TrivialPhis) -> Option<Block> {
+        let headed = self.forest.loop_of(block).filter(|&own| self.forest.header(own) == block);
+        let latch = headed.and_then(|own| self.forest.latch(self.f, own)).filter(|latch| preds.contains(latch));
         let gathering = split_predecessors(self.ctx, self.f, block, preds, suffix, trivial)?;
         // A landing pad gets a second block, for its other predecessors.
         for new in std::iter::once(gathering).chain(self.f.next_block(gathering).filter(|&next| next != block)) {
             let homes = self.f.predecessors(new).map(|from| self.forest.common_loop(block, from));
             self.forest.add_block(new, self.forest.innermost_of(homes));
         }
+        if let Some(latch) = latch {
+            self.pass_on_id(latch, gathering);
+        }
         Some(gathering)
+    }
+
+    /// Moves a loop's `!llvm.loop` to its new latch. The old one keeps it if it is an inner loop's latch too.
+    fn pass_on_id(&mut self, old: Block, new: Block) {
+        let old_end = self.f.terminator(old);
+        self.f.copy_metadata(old_end, self.f.terminator(new), &[MdKind::LOOP]);
+        if self.forest.loop_of(old).and_then(|inner| self.forest.latch(self.f, inner)) != Some(old) {
+            self.f.set_metadata(old_end, MdKind::LOOP, None);
+        }
     }
 
     /// Gives the loop exits of its own where it shares them.

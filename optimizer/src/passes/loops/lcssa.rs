@@ -14,9 +14,10 @@ use crate::transform::ssa::SsaUpdater;
 
 pub const PASS: Pass = Pass::new("lcssa", "Passes the values that leave a loop through phis in its exits", run);
 
-/// With more exits than this, a value gets phis only in those that lead to its uses. With fewer it
-/// gets one in each and loses the unused ones later, which gives LLVM's names.
-const FEW_EXITS: usize = 32;
+/// A value gets a phi in each exit and loses the unused ones later, which gives LLVM's names. But
+/// once a loop has more exits and more phis than these, it gets them only on the way to its uses.
+const FEW_EXITS: usize = 8;
+const FEW_PHIS: usize = 4096;
 
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
     Ok(LoopEditor::new(f, env).close_all()?)
@@ -69,7 +70,12 @@ impl LoopEditor<'_> {
                 continue;
             }
             self.cancel.check()?;
-            let phis = self.close_value(inst, home, &shapes.of(self, home), uses);
+            let shape = shapes.of(self, home);
+            let exits = match shape.exits.len() <= FEW_EXITS || made.len() + shape.exits.len() <= FEW_PHIS {
+                true => self.exits_below(inst, &shape),
+                false => self.exits_above(home, &uses),
+            };
+            let phis = self.close_value(inst, home, exits, uses);
             // A new phi that is in another loop may have uses outside that.
             pending.extend(phis.iter().filter(|&&phi| self.f.has_uses(phi)));
             made.extend(phis);
@@ -119,11 +125,11 @@ impl LoopEditor<'_> {
     }
 
     /// Returns the phis that it has made.
-    fn close_value(&mut self, inst: Inst, own: Loop, shape: &Shape, mut uses: Vec<Use>) -> Vec<Inst> {
+    fn close_value(&mut self, inst: Inst, own: Loop, exits: Vec<Block>, mut uses: Vec<Use>) -> Vec<Inst> {
         let (ctx, ty) = (self.ctx, self.f.ty(inst));
         let mut updater = SsaUpdater::new(ty, ctx.bytes(self.f.name(inst)));
         let mut phis = Vec::new();
-        for exit in self.exits_for(inst, own, shape, &uses) {
+        for exit in exits {
             let incoming: Vec<_> = self.f.predecessors(exit).map(|from| (inst.into(), from)).collect();
             let mut builder = Builder::new(ctx, self.f, Position::Start(exit)).located_as(inst);
             let phi = builder.name_after(inst, ".lcssa").phi(ty, incoming);
@@ -145,15 +151,17 @@ impl LoopEditor<'_> {
         phis
     }
 
-    /// The exits in which `inst` is to have a phi.
-    fn exits_for(&self, inst: Inst, own: Loop, shape: &Shape, uses: &[Use]) -> Vec<Block> {
+    /// The exits that `inst` dominates.
+    fn exits_below(&self, inst: Inst, shape: &Shape) -> Vec<Block> {
         let is_defined_in = |&exit: &Block| {
             let start = self.f.first_inst(exit).expect("a block has a terminator");
             shape.dom.value_dominates(self.f, inst.into(), start)
         };
-        if shape.exits.len() <= FEW_EXITS {
-            return shape.exits.iter().copied().filter(is_defined_in).collect();
-        }
+        shape.exits.iter().copied().filter(is_defined_in).collect()
+    }
+
+    /// The exits that lead to any of `uses`.
+    fn exits_above(&self, own: Loop, uses: &[Use]) -> Vec<Block> {
         let (mut seen, mut exits) = (FxHashSet::default(), Vec::new());
         let mut pending: Vec<Block> = uses.iter().map(|&slot| self.f.use_block(slot)).collect();
         while let Some(block) = pending.pop() {

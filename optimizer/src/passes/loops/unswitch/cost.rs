@@ -100,7 +100,7 @@ impl LoopEditor<'_> {
         let siblings = self.forest.children(parent).len() as i64;
         let siblings = if parent.is_some() { siblings } else { siblings / options.top_level_divisor };
         let around = parent.map_or(1, |parent| self.forest.size(parent) as i64 / options.parent_blocks_divisor);
-        let power = (doublings - options.unscaled_candidates).clamp(0, 32);
-        siblings.max(1).saturating_mul(around.max(1)).saturating_mul(1 << power).min(options.threshold)
+        let power = (doublings - options.unscaled_candidates).clamp(0, 31);
+        if around > options.threshold { options.threshold } else { (siblings.max(1) << power).min(options.threshold) }
     }
 }

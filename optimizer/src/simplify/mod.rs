@@ -4,11 +4,16 @@
 //! The result refines the operation: it may be more defined.
 
 mod arithmetic;
+mod compare;
+mod conditions;
 pub mod constant;
 mod distribute;
+mod logic;
 mod memory;
 mod phi;
+mod select;
 mod substitute;
+mod vector;
 
 use std::ops::Deref;
 
@@ -180,6 +185,13 @@ impl<'a> Simplifier<'a> {
         match (op, operands) {
             (Op::Bin(op), &[a, b]) if op.is_commutative() && a.is_const() && !b.is_const() => s.binary_rules(op, b, a),
             (Op::Bin(op), &[a, b]) => s.binary_rules(op, a, b),
+            (Op::ICmp(pred), &[a, b]) => compare::icmp(s, pred, a, b),
+            (Op::Select, &[test, a, b]) => select::select(s, test, a, b),
+            (Op::ExtractElement, &[vector, index]) => vector::extract_element(s, vector, index),
+            (Op::InsertElement, &[vector, lane, index]) => vector::insert_element(s, vector, lane, index),
+            (Op::ShuffleVector(mask), &[a, b]) => vector::shuffle(s, a, b, s.ctx.indices(mask)),
+            (Op::ExtractValue(path), &[aggregate]) => vector::extract_value(s, aggregate, s.ctx.indices(path)),
+            (Op::InsertValue(path), &[aggregate, member]) => vector::insert_value(s, aggregate, member, path),
             (Op::Cast(op), &[a]) => memory::cast(s, op, a),
             (Op::Freeze, &[a]) => s.is_well_defined(a).then_some(a),
             (Op::Gep(source), &[base, ref indices @ ..]) => memory::gep(s, source, base, indices),
@@ -201,6 +213,9 @@ impl<'a> Simplifier<'a> {
             BinOp::Mul => arithmetic::mul(self, a, b),
             BinOp::UDiv | BinOp::SDiv | BinOp::URem | BinOp::SRem => arithmetic::divide(self, op, a, b),
             BinOp::Shl | BinOp::LShr | BinOp::AShr => arithmetic::shift(self, op, a, b),
+            BinOp::And => logic::and(self, a, b),
+            BinOp::Or => logic::or(self, a, b),
+            BinOp::Xor => logic::xor(self, a, b),
             _ => None,
         }
     }

@@ -18,6 +18,8 @@ const MAX_DEPTH: u32 = 3;
 const MAX_PHI_OPERANDS: usize = 6;
 /// An object with more uses is taken to escape.
 const MAX_USES: usize = 100;
+/// An aligned access may reach this far past the end of a small object.
+const MAX_PADDING: u64 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alias {
@@ -136,7 +138,9 @@ impl<'a> Aliasing<'a> {
         is_identified_object(ctx, f, other)
             || (is_local && matches!(other, Value::Arg(_)))
             || (is_local && comes_from_outside() && !self.may_escape(object))
-            || size.zip(object_size(ctx, f, object)).is_some_and(|(size, whole)| size > whole.next_multiple_of(8))
+            || size
+                .zip(object_size(ctx, f, object))
+                .is_some_and(|(size, whole)| size > whole.saturating_add(MAX_PADDING))
     }
 
     /// For two pointers with one base.

@@ -3,9 +3,10 @@
 use rir_ir::{BinOp, Block, Inst, Loop, MdKind, Op, Position, Value};
 use rustc_hash::FxHashSet;
 
-use super::{LoopEditor, Options};
+use super::{LoopEditor, Options, PASS};
 use crate::builder::Builder;
 use crate::pattern::Patterns;
+use crate::transform::profile::two_weights;
 
 /// How many blocks above the preheader are searched for a branch that shows a value to be defined.
 const MAX_SEARCHED: usize = 128;
@@ -79,22 +80,34 @@ impl LoopEditor<'_> {
     }
 
     /// Replaces the jump `end` by a branch that goes to `forced` if `condition` is `truth`, and else
-    /// where the jump went. It takes its weights from `model`, for want of better.
-    pub(super) fn branch_if(
-        &mut self,
-        end: Inst,
-        (condition, truth): (Value, bool),
-        forced: Block,
-        model: Inst,
-        options: &Options,
-    ) {
+    /// where the jump went.
+    pub(super) fn branch_if(&mut self, end: Inst, condition: Value, truth: bool, forced: Block) -> Inst {
         let usual = self.f.operand(end, 0).as_block().expect("a jump has a target");
         let [if_true, if_false] = if truth { [forced, usual] } else { [usual, forced] };
         let branch = Builder::new(self.ctx, self.f, Position::Before(end)).cond_br(condition, if_true, if_false);
-        if options.estimate_profile {
-            self.f.copy_metadata(model, branch, &[MdKind::PROF]);
-        }
         self.f.erase(self.ctx, end);
+        branch
+    }
+
+    /// Gives a new branch the weights of `model`. Without any, says so if the function has a profile.
+    pub(super) fn weigh_as(&mut self, branch: Inst, model: Option<Inst>) {
+        let ctx = self.ctx;
+        let count = ctx.global(self.f.global).metadata.get(MdKind::PROF).and_then(|md| ctx.md_int_at(md, 1));
+        let unknown = || ctx.md_tuple(["unknown", PASS.name].map(|word| ctx.md_string(word)));
+        let weights = model.and_then(|model| self.f.metadata(model).get(MdKind::PROF));
+        self.f.set_metadata(
+            branch,
+            MdKind::PROF,
+            weights.or_else(|| count.filter(|it| !it.is_zero()).map(|_| unknown())),
+        );
+    }
+
+    /// A part of a condition forces `truth` no more often than the `whole` is that, which is worth
+    /// saying only if that is seldom.
+    pub(super) fn weigh_part(&mut self, branch: Inst, whole: Inst, truth: bool, options: &Options) {
+        let is_seldom =
+            two_weights(self.ctx, self.f, whole).is_some_and(|it| it[usize::from(!truth)] <= it[usize::from(truth)]);
+        self.weigh_as(branch, (is_seldom && options.estimate_profile).then_some(whole));
     }
 
     /// Makes the instructions of `blocks` use a constant in place of `value`.

@@ -33,6 +33,13 @@ impl LoopEditor<'_> {
         })
     }
 
+    /// Whether the loop is certain to branch on a value, which so cannot be undef or poison.
+    pub(super) fn is_always_tested(&self, own: Loop, value: Value) -> bool {
+        const MAX_TRIED: usize = 16;
+        let is_test = |user: Inst| self.f.op(user) == Op::CondBr && self.forest.contains(own, self.f.block_of(user));
+        self.f.users(value).take(MAX_TRIED).any(|user| is_test(user) && self.always_runs(own, user))
+    }
+
     /// Where the branch of `block` is known to go in the first iteration.
     fn first_target(&self, own: Loop, block: Block) -> Option<Block> {
         let branch = Some(self.f.terminator(block)).filter(|&it| self.f.op(it) == Op::CondBr)?;

@@ -1,6 +1,6 @@
 //! Making an invariant test where there is none: after `x < a` has held, `x < b` holds if `a <= b`.
 
-use rir_ir::{ApInt, Block, CastOp, DomTree, Inst, IntPred, Loop, MdKind, Op, Position, Type, Value};
+use rir_ir::{ApInt, Block, CastOp, DomTree, Inst, IntPred, Loop, Op, Position, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::LoopEditor;
@@ -93,7 +93,8 @@ impl LoopEditor<'_> {
         let branch = Builder::before(ctx, self.f, check).cond_br(condition, inside, checking);
         let (tested, targets) = (self.f.operand(check, 0), branch_targets(self.f, check));
         let moved = Builder::at_end(ctx, self.f, checking).located_as(check).cond_br(tested, targets[0], targets[1]);
-        self.f.copy_metadata(check, moved, &[MdKind::PROF]);
+        self.weigh_as(moved, Some(check));
+        self.weigh_as(branch, None);
         self.f.erase(ctx, check);
         add_predecessor(self.f, inside, checking, block);
         self.f.replace_incoming_block(targets[usize::from(targets[0] == inside)], block, checking);

@@ -41,7 +41,7 @@ impl LoopEditor<'_> {
         // A select on poison is not undefined, and nor is a branch that never runs.
         let must_freeze = (is_select || options.freeze && !always_runs) && !self.is_defined_at(condition, gate);
         let (blocks, exits) = (self.forest.blocks(own).collect(), self.forest.exits(self.f, own));
-        let (parent, outer) = (self.forest.parent(own), self.loops_left_by(own, &exits));
+        let parent = self.forest.parent(own);
         let mut original = Original { own, testing, preheader, blocks, exits, owners, joins: Vec::new() };
 
         let is_branch = self.f.op(test) == Op::CondBr;
@@ -68,14 +68,18 @@ impl LoopEditor<'_> {
                 Vec::from_iter(is_branch.then_some(condition))
             }
             Known::Parts { parts, truth } => {
-                let is_defined = |editor: &Self, part| !options.freeze || editor.is_defined_at(part, gate);
+                let is_defined = |editor: &Self, part| {
+                    !options.freeze || editor.is_defined_at(part, gate) || editor.is_always_tested(own, part)
+                };
                 let combined = self.combine_parts(&parts, truth, end, is_defined);
-                self.branch_if(end, (combined, truth), copies[0].preheader, test, options);
+                let branch = self.branch_if(end, combined, truth, copies[0].preheader);
+                self.weigh_part(branch, test, truth, options);
                 parts
             }
             Known::Stable { chain, truth } => {
                 let first = self.copy_chain(&chain, end);
-                self.branch_if(end, (first, truth), copies[0].preheader, test, options);
+                let branch = self.branch_if(end, first, truth, copies[0].preheader);
+                self.weigh_as(branch, options.estimate_profile.then_some(test));
                 Vec::new()
             }
         };
@@ -83,6 +87,7 @@ impl LoopEditor<'_> {
         self.spread_outcome(&original, &copies[0], &decided, truth);
 
         let new_loops = self.refit_all(&original, &copies);
+        let outer = self.disturbed_loops(parent, &original, &copies);
         for &changed in new_loops.iter().chain([&own]).chain(&outer) {
             if self.forest.size(changed) > 0 {
                 self.repair(changed)?;
@@ -91,13 +96,12 @@ impl LoopEditor<'_> {
         Ok(new_loops.into_iter().filter(|&new| self.forest.parent(new) == parent).collect())
     }
 
-    /// The loops around `own` that it may leave or stop being part of, innermost first.
-    fn loops_left_by(&self, own: Loop, exits: &[Block]) -> Vec<Loop> {
-        let stays_in = |around: Loop, exit: Block| {
-            self.forest.contains(around, exit) && self.f.successors(exit).all(|next| self.forest.contains(around, next))
-        };
-        let outer = self.forest.ancestors(self.forest.parent(own));
-        outer.take_while(|&around| !exits.iter().all(|&exit| stays_in(around, exit))).collect()
+    /// Those of `parent` and the loops around it that have lost blocks, or whose exits have changed.
+    fn disturbed_loops(&self, parent: Option<Loop>, original: &Original, copies: &[LoopCopy]) -> Vec<Loop> {
+        let copied = copies.iter().flat_map(|copy| original.blocks_in(copy));
+        let blocks: Vec<Block> = original.blocks.iter().chain(&original.exits).copied().chain(copied).collect();
+        let holds = |around: Loop, block: Block| !self.f.is_block_placed(block) || self.forest.contains(around, block);
+        self.forest.ancestors(parent).take_while(|&around| !blocks.iter().all(|&block| holds(around, block))).collect()
     }
 
     /// Puts `test` in place of the jump `end`, where it goes to the preheader that `entries` has
@@ -175,7 +179,7 @@ impl LoopEditor<'_> {
         let head = self.f.block_of(inst);
         let (then, tail) = insert_if_then(self.ctx, self.f, self.f.operand(inst, 0), inst);
         let branch = self.f.terminator(head);
-        self.f.copy_metadata(inst, branch, &[MdKind::PROF]);
+        self.weigh_as(branch, Some(inst));
         (branch, then, tail)
     }
 

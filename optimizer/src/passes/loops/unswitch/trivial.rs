@@ -79,7 +79,8 @@ impl LoopEditor<'_> {
             let is_defined = |editor: &Self, part| !options.freeze || editor.query().is_well_defined(part);
             let combined = self.combine_parts(&parts, leaves_if, end, is_defined);
             let target = self.share_exit(exit, block, gate, true);
-            self.branch_if(end, (combined, leaves_if), target, branch, options);
+            let early = self.branch_if(end, combined, leaves_if, target);
+            self.weigh_part(early, branch, leaves_if, options);
         }
         parts.into_iter().for_each(|part| self.assume_in_loop(own, part, !leaves_if));
         true

@@ -10,6 +10,7 @@ mod driver;
 pub mod pass;
 pub mod passes;
 pub mod pattern;
+mod scalar_evolution;
 pub mod simplify;
 pub mod term;
 pub mod transform;

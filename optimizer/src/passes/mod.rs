@@ -24,6 +24,7 @@ pub const ALL: &[&Pass] = &[
     &loops::unswitch::PASS,
     &mem2reg::PASS,
     &objc_arc::PASS,
+    &crate::scalar_evolution::PASS,
     &simplifycfg::PASS,
 ];
 

@@ -1,6 +1,6 @@
 //! The functions of C's math library, as far as intrinsics stand for them.
 
-use rir_ir::{AttrKind, Context, FloatKind, Function, Inst, Intrinsic, Value};
+use rir_ir::{AttrKind, Context, Float, FloatKind, FpClass, Function, Inst, Intrinsic, Value, eval};
 
 use super::effects::{call_is, library_callee, may_write};
 
@@ -72,4 +72,58 @@ pub fn cannot_fail(ctx: &Context, f: &Function, call: Inst) -> bool {
         ("fmod" | "remainder", &[x, y]) => x.is_nan() || y.is_nan() || (x.is_finite() && y != 0.0),
         _ => false,
     }
+}
+
+/// The value of a call of a math function on constants, unless that would set `errno`.
+pub fn evaluate_call(ctx: &Context, f: &Function, call: Inst, args: &[Value]) -> Option<Float> {
+    let float = |arg: &Value| ctx.as_float(arg.as_const()?).filter(|_| f.type_of(ctx, *arg) == f.ty(call));
+    let args = args.iter().map(float).collect::<Option<Vec<Float>>>()?;
+    let name = math_function(ctx, f, call).filter(|_| !call_is(ctx, f, call, AttrKind::StrictFp))?;
+    match (name, &args[..]) {
+        _ if args[0].kind().width() > 64 => None,
+        ("fmod", &[x, y]) => Some(x % y).filter(|rest| !rest.is_nan() || x.is_nan() || y.is_nan()),
+        _ => intrinsic_for(name)
+            .and_then(|(intrinsic, _)| eval::float_intrinsic(intrinsic, &args))
+            .or_else(|| approximate(name, &args)),
+    }
+}
+
+/// The value of an intrinsic from floats to a float.
+pub fn evaluate_intrinsic(intrinsic: Intrinsic, args: &[Float]) -> Option<Float> {
+    eval::float_intrinsic(intrinsic, args).or_else(|| approximate(intrinsic.name(), args))
+}
+
+/// By this machine's library, in double precision, as LLVM does. `None` for a domain or range error.
+fn approximate(name: &str, args: &[Float]) -> Option<Float> {
+    let kind = args.first()?.kind();
+    if kind.width() > 64 || !args.iter().all(|arg| arg.is_finite()) {
+        return None;
+    }
+    let numbers: Vec<f64> = args.iter().map(|arg| arg.to_f64()).collect();
+    let result = match (name, &numbers[..]) {
+        ("sqrt", [x]) => x.sqrt(),
+        ("exp", [x]) => x.exp(),
+        ("exp2", [x]) => x.exp2(),
+        ("exp10", [x]) => 10f64.powf(*x),
+        ("log", [x]) => x.ln(),
+        ("log2", [x]) => x.log2(),
+        ("log10", [x]) => x.log10(),
+        ("log1p", [x]) => x.ln_1p(),
+        ("sin", [x]) => x.sin(),
+        ("cos", [x]) => x.cos(),
+        ("tan", [x]) => x.tan(),
+        ("asin", [x]) => x.asin(),
+        ("acos", [x]) => x.acos(),
+        ("atan", [x]) => x.atan(),
+        ("sinh", [x]) => x.sinh(),
+        ("cosh", [x]) => x.cosh(),
+        ("tanh", [x]) => x.tanh(),
+        ("pow", [x, y]) => x.powf(*y),
+        ("atan2", [y, x]) if *x != 0.0 || *y != 0.0 => y.atan2(*x),
+        _ => return None,
+    };
+    let rounded = Float::from_f64(kind, result);
+    let can_underflow = (name.starts_with("exp") || name == "pow") && (name != "pow" || numbers[0] != 0.0);
+    let underflows = can_underflow && !FpClass::NORMAL.contains(rounded.class());
+    (rounded.is_finite() && !underflows).then_some(rounded)
 }

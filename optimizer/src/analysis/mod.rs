@@ -24,5 +24,6 @@ mod value_range;
 pub use float_class::{ABOVE_ZERO, BELOW_ZERO, KnownFloat, classes_allowed};
 pub use implication::predicate_implies;
 pub use known_bits::KnownBits;
+pub use poison::passes_on_poison;
 pub use query::Query;
 pub use range::{ConstantRange, Overflow, Prefer};

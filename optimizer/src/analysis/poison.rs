@@ -130,13 +130,10 @@ impl Query<'_> {
 
     /// Whether the result is poison whenever operand `index` is.
     pub fn propagates_poison(self, inst: Inst, index: usize) -> bool {
-        use Intrinsic::*;
         match self.f.op(inst) {
             Op::Select => index == 0,
             Op::Bin(_) | Op::FNeg | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Gep(_) => true,
-            Op::Call(_) => self.f.intrinsic(self.ctx, inst).is_some_and(|intrinsic| {
-                is_total(intrinsic) || matches!(intrinsic, Ctlz | Cttz | Abs | SShlSat | UShlSat)
-            }),
+            Op::Call(_) => self.f.intrinsic(self.ctx, inst).is_some_and(passes_on_poison),
             _ => false,
         }
     }
@@ -239,6 +236,12 @@ impl Query<'_> {
         };
         is_tested(value) || only_poison && self.f.uses(value).take(MAX_SCAN).any(is_passed_on)
     }
+}
+
+/// Whether its result is poison whenever an argument is.
+pub fn passes_on_poison(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    is_total(intrinsic) || matches!(intrinsic, Ctlz | Cttz | Abs | SShlSat | UShlSat)
 }
 
 /// Whether it is an ordinary function of its arguments: poison just when one of them is.

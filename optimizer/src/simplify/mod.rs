@@ -4,10 +4,12 @@
 //! The result refines the operation: it may be more defined.
 
 mod arithmetic;
+mod call;
 mod compare;
 mod conditions;
 pub mod constant;
 mod distribute;
+mod float;
 mod logic;
 mod memory;
 mod phi;
@@ -17,7 +19,7 @@ mod vector;
 
 use std::ops::Deref;
 
-use rir_ir::{BinOp, Const, Context, Flags, Function, Inst, IntPred, Op, Type, Value};
+use rir_ir::{BinOp, Const, Context, Flags, FpClass, Function, Inst, IntPred, Intrinsic, Op, Type, Value, fold};
 use smallvec::SmallVec;
 
 use crate::analysis::Query;
@@ -70,6 +72,11 @@ impl Query<'_> {
     /// undef would have to hold for the other copy too.
     pub fn simplify_bin_keeping_undef(self, op: BinOp, a: Value, b: Value) -> Option<Value> {
         Simplifier::new(self).keeping_undef().binary(op, a, b)
+    }
+
+    /// The value of a call of an intrinsic that need not exist.
+    pub fn simplify_intrinsic(self, intrinsic: Intrinsic, flags: Flags, ty: Type, args: &[Value]) -> Option<Value> {
+        call::intrinsic(Simplifier { result: ty, promised: flags, ..Simplifier::new(self) }, intrinsic, args)
     }
 
     pub fn simplify_icmp(self, pred: IntPred, a: Value, b: Value) -> Option<Value> {
@@ -171,6 +178,7 @@ impl<'a> Simplifier<'a> {
         match op {
             Op::Phi => phi::simplify(Self { result: ty, ..self }, inst, operands),
             _ if ty == Type::VOID => None,
+            Op::Call(_) => call::simplify(Self { result: ty, promised: self.f.flags(inst), ..self }, inst, operands),
             _ => self.operation(op, self.f.flags(inst), ty, operands),
         }
     }
@@ -186,6 +194,8 @@ impl<'a> Simplifier<'a> {
             (Op::Bin(op), &[a, b]) if op.is_commutative() && a.is_const() && !b.is_const() => s.binary_rules(op, b, a),
             (Op::Bin(op), &[a, b]) => s.binary_rules(op, a, b),
             (Op::ICmp(pred), &[a, b]) => compare::icmp(s, pred, a, b),
+            (Op::FCmp(pred), &[a, b]) => float::compare(s, pred, a, b),
+            (Op::FNeg, &[a]) => s.as_fneg(a),
             (Op::Select, &[test, a, b]) => select::select(s, test, a, b),
             (Op::ExtractElement, &[vector, index]) => vector::extract_element(s, vector, index),
             (Op::InsertElement, &[vector, lane, index]) => vector::insert_element(s, vector, lane, index),
@@ -202,7 +212,13 @@ impl<'a> Simplifier<'a> {
 
     /// What becomes of subnormal floats depends on the function.
     fn may_fold(self, op: Op, operands: &[Value]) -> bool {
-        !matches!(op, Op::Bin(_) | Op::FCmp(_)) || self.is_int(operands[0]) || !self.flushes(self.ty(operands[0]))
+        if !matches!(op, Op::Bin(_) | Op::FCmp(_)) || self.is_int(operands[0]) || !self.flushes(self.ty(operands[0])) {
+            return true;
+        }
+        let is_plain = |value| self.all_floats(value, |float| !FpClass::SUBNORMAL.contains(float.class()));
+        let result = || fold::instruction(self.ctx, op, self.result, &constants(operands)?);
+        operands.iter().all(|&operand| is_plain(operand))
+            && result().is_some_and(|it| self.is_int(it) || is_plain(it.into()))
     }
 
     fn binary_rules(self, op: BinOp, a: Value, b: Value) -> Option<Value> {
@@ -216,7 +232,7 @@ impl<'a> Simplifier<'a> {
             BinOp::And => logic::and(self, a, b),
             BinOp::Or => logic::or(self, a, b),
             BinOp::Xor => logic::xor(self, a, b),
-            _ => None,
+            _ => float::binary(self, op, a, b, float::Environment::DEFAULT),
         }
     }
 }

@@ -2,12 +2,14 @@
 
 mod address;
 mod bits;
+mod call;
 
 use rir_ir::fold::{self, PointerWidths};
 use rir_ir::{BinOp, CastOp, Const, ConstData, Context, Flags, Op, Type};
 
 pub use address::split as split_address;
 pub use bits::{load, load_anywhere};
+pub use call::intrinsic;
 
 /// The value of an operation, as a constant expression if it can be nothing simpler.
 pub fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Const]) -> Option<Const> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::LoopEditor;
 use super::candidates::{Candidate, Known};
 use crate::analysis::alias::{Aliasing, Location};
-use crate::analysis::effects::{always_continues, may_access_memory};
+use crate::analysis::effects::may_access_memory;
 use crate::transform::clone::ValueMap;
 use crate::transform::terminators::branch_targets;
 
@@ -20,15 +20,13 @@ impl LoopEditor<'_> {
     pub(super) fn stable_condition(&self, own: Loop, limit: usize) -> Option<Candidate> {
         let (ctx, f, header) = (self.ctx, &*self.f, self.forest.header(own));
         let test = f.terminator(header);
-        // What is moved before the loop must be certain to run.
-        if f.op(test) != Op::CondBr
-            || f.unique_successor(header).is_some()
-            || self.is_disabled(own, FAMILY)
-            || !f.insts(header).all(|inst| always_continues(ctx, f, inst))
-        {
+        if f.op(test) != Op::CondBr || f.unique_successor(header).is_some() || self.is_disabled(own, FAMILY) {
             return None;
         }
         let chain = self.loading_chain(own, f.operand(test, 0))?;
+        if chain.iter().any(|&inst| may_access_memory(ctx, f, inst) && !self.always_runs(own, inst)) {
+            return None;
+        }
         let read: Vec<Location> = chain.iter().filter_map(|&inst| Location::of(ctx, f, inst)).collect();
         let way = branch_targets(f, test).into_iter().position(|next| self.preserves(own, next, &read, limit))?;
         Some(Candidate { test, known: Known::Stable { chain, truth: way == 0 } })

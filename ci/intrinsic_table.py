@@ -5,6 +5,8 @@ Usage: ci/intrinsic_table.py /usr/lib/llvm-22 > ir/src/intrinsic/table.txt
 The format is described in ir/src/intrinsic/table.rs.
 """
 
+from __future__ import annotations
+
 import ctypes
 import json
 import re
@@ -47,7 +49,8 @@ class Llvm:
         # 1680 lanes can be split into any number of parts up to eight, and halved again.
         lanes = (integer, self.call("LLVMDoubleType"), pointer)
         ints, floats, pointers = (self.call("LLVMVectorType", lane, 1680) for lane in lanes)
-        self.samples = dict(int=ints, any=ints, vector=ints, float=floats, pointer=pointer, pointers=pointers)
+        self.samples = {"int": ints, "any": ints, "vector": ints, "float": floats}
+        self.samples |= {"pointer": pointer, "pointers": pointers}
 
     def call(self, name: str, *args: object) -> ctypes.c_void_p:
         function = getattr(self.library, name)
@@ -78,7 +81,7 @@ def attribute_columns(text: str) -> list[str]:
 
 def rows(root: Path) -> Iterator[list[str]]:
     include = root / "include"
-    command = [root / "bin/llvm-tblgen", "--dump-json", "-I", include, include / "llvm/IR/Intrinsics.td"]
+    command = [f"{root}/bin/llvm-tblgen", "--dump-json", f"-I{include}", f"{include}/llvm/IR/Intrinsics.td"]
     records = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     llvm = Llvm(root)
     for key in records["!instanceof"]["Intrinsic"]:

@@ -231,11 +231,8 @@ pub fn dereferenceable_bytes(ctx: &Context, f: &Function, base: Value) -> u64 {
         .find_map(|kind| if let Attr::Type(_, ty) = value_attr(ctx, f, base, kind)? { stored(*ty) } else { None });
     let is_non_null = value_attr(ctx, f, base, NonNull).is_some()
         || base.as_inst().is_some_and(|inst| f.metadata(inst).has(MdKind::NONNULL));
-    let unless_null = || {
-        promised_number(ctx, f, base, DereferenceableOrNull, MdKind::DEREFERENCEABLE_OR_NULL)
-            .or_else(|| object_size(ctx, f, base))
-            .filter(|_| is_non_null)
-    };
+    let unless_null =
+        || dereferenceable_unless_null(ctx, f, base).or_else(|| object_size(ctx, f, base)).filter(|_| is_non_null);
     promised_number(ctx, f, base, Dereferenceable, MdKind::DEREFERENCEABLE)
         .or(pointee)
         .or_else(unless_null)
@@ -243,6 +240,11 @@ pub fn dereferenceable_bytes(ctx: &Context, f: &Function, base: Value) -> u64 {
 }
 
 /// The alignment that what defines `base` promises for it.
+/// What `dereferenceable_or_null` promises.
+pub fn dereferenceable_unless_null(ctx: &Context, f: &Function, base: Value) -> Option<u64> {
+    promised_number(ctx, f, base, AttrKind::DereferenceableOrNull, MdKind::DEREFERENCEABLE_OR_NULL)
+}
+
 pub fn base_alignment(ctx: &Context, f: &Function, base: Value) -> Align {
     if let Some(global) = base.as_const().and_then(|constant| ctx.as_global(constant)) {
         let data = ctx.global(global);

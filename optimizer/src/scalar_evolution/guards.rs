@@ -58,10 +58,11 @@ impl<'a> Guards<'a> {
             }),
             (Kind::Add, &[constant, a, b]) if constant.is_constant() => {
                 let rest = se.add(a, b);
-                listed(expr).or_else(|| Some(se.add(constant, non_zero(rest).or_else(|| listed(rest))?)))
+                Some(se.add(constant, non_zero(rest).or_else(|| listed(rest))?))
             }
-            (Kind::Add, _) => non_zero(expr).or_else(|| listed(expr)),
-            _ => listed(expr),
+            (Kind::Add, _) => non_zero(expr),
+            (Kind::Unknown(_) | Kind::Extend { .. } | Kind::Extreme(IntPred::Ult | IntPred::Slt), _) => listed(expr),
+            _ => None,
         }
     }
 }

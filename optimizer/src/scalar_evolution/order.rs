@@ -59,7 +59,7 @@ impl<'a> Evolution<'a> {
         rank(&a.kind).cmp(&rank(&b.kind)).then_with(|| match (&a.kind, &b.kind) {
             (Kind::Constant(x), Kind::Constant(y)) => a.width.cmp(&b.width).then_with(|| x.ucmp(y)),
             (Kind::VScale, _) => a.width.cmp(&b.width),
-            (&Kind::Unknown(x), &Kind::Unknown(y)) => self.compare_values(x, y, 0),
+            (&Kind::Unknown(x), &Kind::Unknown(y)) => self.compare_values(x, y, depth + 1),
             // Inner and later loops come first.
             (&Kind::Recurrence(x), &Kind::Recurrence(y)) if x != y => {
                 let index = |of| self.dom.pre_order_index(self.loops.header(of));

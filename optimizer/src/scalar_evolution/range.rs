@@ -6,7 +6,7 @@ use super::expr::{Affine, Expr, Kind, NoWrap};
 use super::fold::limit;
 use super::prove::Claim;
 use super::{Evolution, Task};
-use crate::analysis::pointer::{base_alignment, dereferenceable_bytes, object_size};
+use crate::analysis::pointer::{base_alignment, dereferenceable_bytes, dereferenceable_unless_null};
 use crate::analysis::{ConstantRange, Prefer};
 use crate::pattern::Patterns;
 
@@ -101,12 +101,21 @@ impl<'a> Evolution<'a> {
             Kind::Extend { signed: false } => within(first().zext(expr.width)),
             Kind::Extend { signed: true } => within(first().sext(expr.width)),
             Kind::PtrToInt => within(first()),
-            Kind::Add => within(combined(&|a, b| {
-                let senses = [true, false].into_iter().filter(|&sense| expr.never_wraps(sense));
-                senses.fold(a.add(b), |sum, sense| {
-                    sum.intersect_with(&a.saturating(BinOp::Add, sense, b), Prefer::sign(signed))
-                })
-            })),
+            Kind::Add => {
+                if !signed && let Some((dividend, divisor)) = self.as_remainder(expr) {
+                    within(self.range(dividend, false).binary(
+                        BinOp::URem,
+                        Flags::empty(),
+                        &self.range(divisor, false),
+                    ));
+                }
+                within(combined(&|a, b| {
+                    let senses = [true, false].into_iter().filter(|&sense| expr.never_wraps(sense));
+                    senses.fold(a.add(b), |sum, sense| {
+                        sum.intersect_with(&a.saturating(BinOp::Add, sense, b), Prefer::sign(signed))
+                    })
+                }))
+            }
             Kind::Mul => within(combined(&ConstantRange::mul)),
             Kind::UDiv => within(combined(&ConstantRange::udiv)),
             Kind::Extreme(pred) => within(combined(&|a, b| a.extreme(pred, b))),
@@ -218,9 +227,8 @@ impl<'a> Evolution<'a> {
 
     /// An object does not reach the end of the address space.
     fn range_of_object(&self, pointer: Value, width: u32) -> Option<ConstantRange> {
-        let size = dereferenceable_bytes(self.ctx, self.f, pointer);
-        let size =
-            if size == 0 && pointer.as_const().is_some() { object_size(self.ctx, self.f, pointer)? } else { size };
+        let size = dereferenceable_bytes(self.ctx, self.f, pointer)
+            .max(dereferenceable_unless_null(self.ctx, self.f, pointer).unwrap_or(0));
         if size <= 1 || size.ilog2() >= width {
             return None;
         }

@@ -1,6 +1,6 @@
 //! Loops that have no closed form but start from constants, and so can be run.
 
-use rir_ir::{ApInt, BinOp, Const, Inst, Loop, Op, Value};
+use rir_ir::{ApInt, BinOp, Const, Flags, Float, Inst, Loop, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::ExitCount;
@@ -32,7 +32,16 @@ impl<'a> Evolution<'a> {
 
     pub(in crate::scalar_evolution) fn fold_instruction(&self, inst: Inst, operands: &[Const]) -> Option<Const> {
         let operands: Vec<Value> = operands.iter().map(|&operand| operand.into()).collect();
-        self.q.simplify_with_operands(inst, &operands)?.as_const()
+        let result = self.q.simplify_with_operands(inst, &operands)?.as_const()?;
+        // The program may get another NaN, or with these flags another number.
+        let is_free = |float: Float| {
+            float.is_nan()
+                || self
+                    .f
+                    .flags(inst)
+                    .intersects(Flags::NSZ | Flags::REASSOC | Flags::CONTRACT | Flags::ARCP | Flags::AFN)
+        };
+        (!self.ctx.as_float(result).is_some_and(is_free)).then_some(result)
     }
 
     fn evaluate(&self, value: Value, of: Loop, state: &mut State, depth: u32) -> Option<Const> {

@@ -35,7 +35,12 @@ impl<'a> Evolution<'a> {
         if recurrence.affine().is_none() {
             return first_quadratic(recurrence, |value| !range.contains(value));
         }
-        let room = if step.is_negative() { start - range.lower() } else { range.upper().plus(-1) - start };
+        // A descent is left to the solver of inequalities, unless its first step leaves the range.
+        let room = if step.is_negative() {
+            Some(start - range.lower()).filter(ApInt::is_zero)?
+        } else {
+            range.upper().plus(-1) - start
+        };
         let count = room.udiv(&step.abs()).plus(1);
         // The step may jump right over all that is outside.
         (!range.contains(&(start + &count * step))).then_some(count)

@@ -10,8 +10,11 @@
 //!
 //! [`validate`] proves the `opt` runs of step 4, and [`update`] takes the same steps to write CHECK lines.
 //!
+//! `watch` finds the tests that a change affects.
+//!
 //! [`cli`] joins them into the commands of `rir-lit`. [`standalone`] is the `main` of the other programs.
 
+mod bazel;
 pub mod cli;
 pub mod error;
 pub mod execute;
@@ -27,3 +30,4 @@ pub mod standalone;
 pub mod suite;
 pub mod update;
 pub mod validate;
+mod watch;

@@ -10,6 +10,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnost
 use serde::Serialize;
 
 use crate::files;
+use crate::report::github;
 
 /// The least severe kind of message that is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize)]
@@ -41,7 +42,7 @@ pub fn error(message: impl Display) {
 
 fn say(kind: &str, message: impl Display) {
     // There is nowhere left to report a closed standard error.
-    let _ = writeln!(io::stderr(), "rir-lit: {kind}: {message}");
+    let _ = writeln!(io::stderr(), "{}", github::defused(&format!("rir-lit: {kind}: {message}")));
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -57,9 +57,38 @@ impl Code {
         self >= Self::Unresolved
     }
 
+    pub fn is_pass(self) -> bool {
+        matches!(self, Self::Pass | Self::FlakyPass)
+    }
+
     /// Whether the test had its turn. An unsupported test did; one left out or interrupted did not.
     pub fn had_turn(self) -> bool {
         !matches!(self, Self::Excluded | Self::Skipped)
+    }
+}
+
+/// How a result differs from that in the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Change {
+    NewFailure,
+    /// It passed, and is now unsupported or expected to fail.
+    Disabled,
+    /// It passed, and no longer exists.
+    Vanished,
+    Fixed,
+    KnownFailure,
+}
+
+impl Change {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::NewFailure => "Newly failing",
+            Self::Disabled => "Newly disabled",
+            Self::Vanished => "Vanished",
+            Self::Fixed => "Fixed",
+            Self::KnownFailure => "Still failing",
+        }
     }
 }
 
@@ -95,6 +124,9 @@ pub struct Record {
     pub start: f64,
     #[serde(default)]
     pub worker: usize,
+    /// Set if there is a baseline, and the test fails or differs from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
     /// Set if the test was run more than once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempts: Option<Attempts>,
@@ -139,6 +171,11 @@ impl Record {
             (part.worker, part.start) = (worker, start);
             start += part.elapsed.unwrap_or_default();
         }
+    }
+
+    /// What people are told of the result.
+    pub fn word(&self) -> &'static str {
+        self.code.name()
     }
 
     /// The suite's name and the path within it.

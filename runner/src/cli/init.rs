@@ -13,6 +13,7 @@ const FILES: [(&str, &str); 2] =
 const PYTHON_CONFIGS: [&str; 4] = ["lit.cfg.py", "lit.cfg", "lit.site.cfg.py", "lit.site.cfg"];
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  rir-lit init tests && rir-lit tests")]
 pub(super) struct InitArgs {
     /// The suite's folder, which is created if need be
     #[arg(value_name = "DIR", default_value = ".")]

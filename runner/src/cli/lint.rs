@@ -7,14 +7,24 @@ use rir_checker::{Format, Style};
 
 use super::Verdict;
 use crate::error::Result;
-use crate::execute::Prepared;
+use crate::execute::{Prepared, Refusal};
 use crate::messages::{self, Color};
+use crate::record::Place;
+use crate::report::github::{self, GitHubOptions, Problem};
 use crate::report::print;
 use crate::suite::python::LitOptions;
 use crate::suite::{SuiteOptions, Test, discover};
 use crate::{files, lint};
 
+const EXAMPLES: &str = "\
+Examples:
+  rir-lit lint suites/
+  rir-lit lint --build build llvm/test/Transforms
+
+Exit status: 0 without findings, 1 with, 2 for bad usage, a bad config or no test.";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct LintArgs {
     /// Tests, and folders to search for tests
     #[arg(value_name = "PATH", required = true)]
@@ -27,6 +37,8 @@ pub(super) struct LintArgs {
     color: Color,
     #[command(flatten)]
     suites: SuiteOptions,
+    #[command(flatten)]
+    github: GitHubOptions,
 }
 
 pub(super) fn run(args: &LintArgs) -> Result<Verdict> {
@@ -36,25 +48,37 @@ pub(super) fn run(args: &LintArgs) -> Result<Verdict> {
     let style = Style { format, color: args.color.is_on_for_stdout(), ..Style::default() };
     // What a format of Python's makes of a file is not for us to say.
     let tests: Vec<&Test> = found.tests.iter().filter(|test| test.python.is_none()).collect();
-    let reports: Vec<(usize, String)> =
-        tests.par_iter().map(|test| report(test, style)).filter(|(count, _)| *count > 0).collect();
+    let reports: Vec<(Vec<Problem>, String)> =
+        tests.par_iter().map(|test| report(test, style)).filter(|(problems, _)| !problems.is_empty()).collect();
     reports.iter().for_each(|(_, text)| print(text));
-    let findings: usize = reports.iter().map(|(count, _)| count).sum();
-    print(&format!("{findings} finding(s) in {} of {} test(s)\n", reports.len(), tests.len()));
-    Ok(if findings == 0 { Verdict::Green } else { Verdict::Red })
+    let with_findings = reports.len();
+    let problems: Vec<Problem> = reports.into_iter().flat_map(|(problems, _)| problems).collect();
+    let outcome = format!("{} finding(s) in {with_findings} of {} test(s)", problems.len(), tests.len());
+    print(&format!("{outcome}\n"));
+    if args.github.is_on() {
+        github::publish("rir-lit lint", &outcome, &problems, 0)?;
+    }
+    Ok(if problems.is_empty() { Verdict::Green } else { Verdict::Red })
 }
 
-/// How many findings a test has, and their text. A script that cannot be read is one.
-fn report(test: &Test, style: Style) -> (usize, String) {
+/// The findings of a test, and their text. A script that cannot be read is one.
+fn report(test: &Test, style: Style) -> (Vec<Problem>, String) {
     let name = || files::shortened(&test.source()).display().to_string();
+    let problem = |line, column, message: &str, fix: &str| {
+        Problem::in_file("Lint", Place { file: test.source(), line, column, message: message.to_owned() }, fix)
+    };
     let prepared = match Prepared::read(test) {
         Ok(prepared) => prepared,
-        Err(refusal) => {
-            return (1, format!("{}:{}:1: error: {}\n", name(), refusal.line.unwrap_or(1), refusal.message));
+        Err(Refusal { line, message, .. }) => {
+            let line = line.unwrap_or(1);
+            return (vec![problem(line, None, &message, "")], format!("{}:{line}:1: error: {message}\n", name()));
         }
     };
     match lint::findings(&prepared, prepared.expand().ok().as_deref()).as_slice() {
-        [] => (0, String::new()),
-        findings => (findings.len(), rir_checker::lint::render(&name(), &prepared.source, findings, style)),
+        [] => Default::default(),
+        findings => (
+            findings.iter().map(|it| problem(it.line, Some(it.column), &it.message, &it.fix)).collect(),
+            rir_checker::lint::render(&name(), &prepared.source, findings, style),
+        ),
     }
 }

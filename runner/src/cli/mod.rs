@@ -3,9 +3,12 @@
 mod init;
 mod lint;
 mod list;
+mod merge;
 mod output;
+mod reports;
 mod run;
 mod update;
+mod watch;
 mod words;
 
 use std::process::ExitCode;
@@ -13,6 +16,8 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::Result;
+use crate::report::print;
+use crate::schedule::interrupt;
 use crate::{memory, messages};
 
 const EXAMPLES: &str = "\
@@ -21,8 +26,19 @@ Examples:
   rir-lit -sv build/test                   run an existing lit suite, as with lit
   rir-lit --build build llvm/test/Analysis name tests by their source path
   rir-lit --opt build/bin/opt fold.ll      run one file with your own opt
+  rir-lit --watch suites/                  rerun what a saved test or a rebuilt tool affects
+  rir-lit --html report.html suites/       write a page that explains each failure
+  rir-lit --baseline main.json suites/     be red only for what is worse than on main
+  rir-lit --num-shards 4 --run-shard 1 -o 1.json suites/
+                                           run a quarter, for `rir-lit merge`
 
 Exit status: 0 if green, 1 if a test failed, 2 for bad usage, a bad config or no test.";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  rir-lit completions bash > ~/.local/share/bash-completion/completions/rir-lit
+  rir-lit completions zsh > ~/.zfunc/_rir-lit
+  rir-lit completions fish > ~/.config/fish/completions/rir-lit.fish";
 
 /// Runs lit tests: RUN lines checked by FileCheck. It takes lit's flags and reads lit's configs.
 #[derive(Parser)]
@@ -44,6 +60,11 @@ enum Command {
     Lint(Box<lint::LintArgs>),
     /// Write a starter lit.yaml and a first test
     Init(init::InitArgs),
+    /// Join the JSON reports of shards, and check that each test ran once
+    Merge(Box<merge::MergeArgs>),
+    /// Print the completion script for a shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How a command ended, if it got as far as a verdict.
@@ -61,7 +82,8 @@ pub fn main() -> ExitCode {
         let script_flags = update::take_script_flags(&mut words)?;
         dispatch(&command.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit()), &script_flags)
     });
-    ExitCode::from(match verdict {
+    // A signal may also be the cause of an error, as when it has ended Python.
+    ExitCode::from(match interrupt::received().map_or(verdict, |signal| Ok(Verdict::Interrupted { signal })) {
         Ok(Verdict::Green) => 0,
         Ok(Verdict::Red) => 1,
         Ok(Verdict::Interrupted { signal }) => 128 + signal as u8,
@@ -79,5 +101,12 @@ fn dispatch(matches: &ArgMatches, script_flags: &rir_updater::Flags) -> Result<V
         Some(Command::Update(args)) => update::run(&args, script_flags),
         Some(Command::Lint(args)) => lint::run(&args),
         Some(Command::Init(args)) => init::run(&args),
+        Some(Command::Merge(args)) => merge::run(&args),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "rir-lit", &mut script);
+            print(&String::from_utf8_lossy(&script));
+            Ok(Verdict::Green)
+        }
     }
 }

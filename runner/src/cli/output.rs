@@ -1,15 +1,10 @@
-//! The flags that decide what a run shows and writes, and the reporters that they ask for.
-
-use std::path::PathBuf;
+//! The flags that decide what a run shows.
 
 use clap::{ArgAction, ArgMatches};
 
 use crate::messages::{self, Color, Level};
 use crate::record::Code;
-use crate::report::{
-    Detail, FileOptions, JsonReport, JunitReport, ReportFile, Reporter, ResultDbReport, SummaryOptions,
-    TerminalOptions, TimeTrace,
-};
+use crate::report::{Detail, SummaryOptions, TerminalOptions};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -78,24 +73,6 @@ pub(super) struct OutputArgs {
     #[arg(long, value_name = "N|all", num_args = 0..=1, require_equals = true, default_missing_value = "20")]
     #[arg(value_parser = |text: &str| if text == "all" { Ok(usize::MAX) } else { text.parse() })]
     time_tests: Option<usize>,
-    /// Write a JSON report
-    #[arg(short, long, value_name = "FILE", help_heading = "Reports")]
-    output: Option<PathBuf>,
-    /// Write a JUnit report
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
-    xunit_xml_output: Option<PathBuf>,
-    /// Write a Chrome trace of the workers
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
-    time_trace_output: Option<PathBuf>,
-    /// Write a report for LUCI's ResultDB
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
-    resultdb_output: Option<PathBuf>,
-    /// Put only failures in the reports
-    #[arg(long, help_heading = "Reports")]
-    report_failures_only: bool,
-    /// Add a random part to the name of each report
-    #[arg(long, help_heading = "Reports")]
-    use_unique_output_file_name: bool,
 }
 
 /// What the output flags come to.
@@ -195,17 +172,5 @@ impl OutputArgs {
         let mut settings = Settings::default();
         given.into_iter().for_each(|(.., apply)| apply(&mut settings));
         settings
-    }
-
-    pub fn report_files(&self) -> impl Iterator<Item = Box<dyn Reporter>> {
-        let options =
-            FileOptions { failures_only: self.report_failures_only, unique_name: self.use_unique_output_file_name };
-        let files = [
-            self.output.as_ref().map(|path| ReportFile::new(path, options, JsonReport::default())),
-            self.xunit_xml_output.as_ref().map(|path| ReportFile::new(path, options, JunitReport::default())),
-            self.time_trace_output.as_ref().map(|path| ReportFile::new(path, options, TimeTrace::default())),
-            self.resultdb_output.as_ref().map(|path| ReportFile::new(path, options, ResultDbReport::beginning_now())),
-        ];
-        files.into_iter().flatten().map(|file| Box::new(file) as Box<dyn Reporter>)
     }
 }

@@ -10,15 +10,18 @@ use rustc_hash::FxHashSet;
 
 use super::list::ListArgs;
 use super::output::{Display, OutputArgs};
-use super::{Verdict, update};
+use super::reports::ReportArgs;
+use super::{Verdict, update, watch};
+use crate::bazel;
 use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
-use crate::messages::{self, Level};
+use crate::messages::Level;
 use crate::record::{Code, Record};
-use crate::report::{Event, Reporter, Summary, Terminal, emit};
+use crate::report::{Event, Reporter, Summary, Terminal, emit, finish_all};
 use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, worker_count};
 use crate::suite::python::LitOptions;
-use crate::suite::{SuiteOptions, discover};
+use crate::suite::{Discovered, SuiteOptions, discover};
+use crate::watch::Watcher;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct RunArgs {
@@ -38,8 +41,11 @@ pub(super) struct RunArgs {
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
     slow_after: Duration,
     /// Exit with 0 even if tests fail
-    #[arg(long)]
+    #[arg(long, conflicts_with = "baseline")]
     ignore_fail: bool,
+    /// Keep going: rerun the tests that a saved file or a rebuilt tool affects
+    #[arg(long, conflicts_with_all = ["baseline", "num_shards", "show_suites", "show_tests", "show_used_features"])]
+    watch: bool,
     /// Afterwards, regenerate the checks of the generated tests that failed
     #[arg(long)]
     update_tests: bool,
@@ -54,6 +60,8 @@ pub(super) struct RunArgs {
     execution: ExecutionOptions,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    reports: ReportArgs,
     #[command(flatten)]
     list: ListArgs,
     #[command(flatten)]
@@ -85,9 +93,17 @@ struct PythonArgs {
 
 pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
     let display = args.output.display(matches);
+    let find = || discover(&args.paths, &args.suites, &args.lit_options(display.level));
+    if !args.watch {
+        return run_found(args, &display, &find()?);
+    }
+    let watcher = Watcher::new(&args.paths, args.suites.prefix());
+    watch::run(watcher, || args.filtered(find()?), |found| run_found(args, &display, found))
+}
+
+fn run_found(args: &RunArgs, display: &Display, found: &Discovered) -> Result<Verdict> {
     let workers = worker_count(args.workers)?;
-    let found = discover(&args.paths, &args.suites, &args.lit_options(display.level))?;
-    if args.list.show(&found) {
+    if args.list.show(found) {
         return Ok(Verdict::Green);
     }
     if let Some(test) = found.tests.iter().find(|test| args.python.vg && !test.suite.kind.is_lit()) {
@@ -95,26 +111,24 @@ pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
     }
     let history = History::read(&found.suites(), display.level);
     let selection = args.selection.select(&found.tests, &history, display.level)?;
-    let mut reporters = args.reporters(&display, &selection, history);
+    let mut reporters = args.reporters(display, &selection, history)?;
 
     let began = Instant::now();
-    let executor = Executor::new(&found, &args.suites, &args.execution, display.terminal.color);
+    let executor = Executor::new(found, &args.suites, &args.execution, display.terminal.color);
     let failed = Mutex::default();
     let mut ending = args.execute(&executor, &selection, workers, &failed, &mut reporters)?;
-    let elapsed = began.elapsed();
-    // Each report gets its chance, whatever happened to the one before.
-    let unwritten =
-        reporters.iter_mut().filter_map(|reporter| reporter.finish(elapsed).err()).map(messages::error).count();
+    let are_content = finish_all(&mut reporters, began.elapsed());
     if args.update_tests && !matches!(ending.stop, Some(Stop::Signal(_))) {
         // The first executor may have been aborted by `--max-failures`.
-        let executor = Executor::new(&found, &args.suites, &args.execution, display.terminal.color);
+        let executor = Executor::new(found, &args.suites, &args.execution, display.terminal.color);
         let failed: FxHashSet<PathBuf> = failed.into_inner().unwrap_or_else(PoisonError::into_inner);
         let tests = selection.selected.iter().copied().filter(|test| failed.contains(&test.source()));
         ending.stop = update::renew(&executor, tests, workers)?.or(ending.stop);
     }
     Ok(match ending {
         Ending { stop: Some(Stop::Signal(signal)), .. } => Verdict::Interrupted { signal },
-        _ if unwritten > 0 => Verdict::Red,
+        _ if !are_content => Verdict::Red,
+        _ if !args.reports.failures_are_red() => Verdict::Green,
         Ending { failures: 0, .. } => Verdict::Green,
         _ if args.ignore_fail => {
             display.level.warn("exiting with status 0 instead of 1 because '--ignore-fail' was specified");
@@ -125,6 +139,15 @@ pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
 }
 
 impl RunArgs {
+    /// `found`, without the tests that the filters leave out.
+    fn filtered(&self, mut found: Discovered) -> Result<Discovered> {
+        let history = History::read(&found.suites(), Level::Error);
+        let (_, excluded) = self.selection.filtered(&found.tests, &history)?;
+        let excluded: FxHashSet<String> = excluded.iter().map(|test| test.name()).collect();
+        found.tests.retain(|test| !excluded.contains(&test.name()));
+        Ok(found)
+    }
+
     fn lit_options(&self, level: Level) -> LitOptions {
         LitOptions {
             diagnostic_level: level,
@@ -144,17 +167,21 @@ impl RunArgs {
         }
     }
 
-    fn reporters(&self, display: &Display, selection: &Selection<'_>, history: History) -> Vec<Box<dyn Reporter>> {
+    fn reporters(
+        &self,
+        display: &Display,
+        selection: &Selection<'_>,
+        history: History,
+    ) -> Result<Vec<Box<dyn Reporter>>> {
         let mut summary = Summary::new(display.summary.clone());
-        if selection.is_shard {
+        if selection.shard.is_some() {
             summary.count_excluded(selection.excluded.len());
         }
         let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(display.terminal)), Box::new(summary)];
-        if !self.skip_test_time_recording && !self.execution.no_execute {
+        if !self.skip_test_time_recording && !self.execution.no_execute && !bazel::is_active() {
             reporters.push(Box::new(history));
         }
-        reporters.extend(self.output.report_files());
-        reporters
+        self.reports.add_to(reporters, selection.shard.as_ref(), &selection.excluded)
     }
 
     fn execute(
@@ -167,7 +194,7 @@ impl RunArgs {
     ) -> Result<Ending> {
         let tests = &selection.selected;
         // The reports of shards are joined later, so each leaves out the tests of the others.
-        for test in selection.excluded.iter().filter(|_| !selection.is_shard) {
+        for test in selection.excluded.iter().filter(|_| selection.shard.is_none()) {
             emit(reporters, Event::Recorded(&Record::of(test, Code::Excluded, "")));
         }
         if tests.is_empty() {

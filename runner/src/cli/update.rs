@@ -13,11 +13,13 @@ use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::files;
 use crate::messages::{Color, Level};
+use crate::record::Place;
+use crate::report::github::{self, GitHubOptions, Problem};
 use crate::report::print;
 use crate::schedule::{Stop, worker_count};
 use crate::suite::python::LitOptions;
 use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test, discover};
-use crate::update::{Updater, is_generated};
+use crate::update::{Change, Report, Updater, is_generated};
 use crate::validate::ValidationOptions;
 
 const SCRIPT_FLAGS: &str = "\
@@ -28,6 +30,11 @@ Flags of update_test_checks.py:
   --filter RE, --filter-out RE, --filter-out-after RE, --replace-value-regex RE...,
   -p, --preserve-names, --prefix-filecheck-ir-name P, --reset-variable-names, --disable, --enable,
   --no-generate-body-for-unused-prefixes, -u, --update-only, --force-update, -v, --verbose
+
+Examples:
+  rir-lit update suites/instcombine              renew the generated checks in a folder
+  rir-lit update --opt build/bin/opt fold.ll     write the checks of one file with your own opt
+  rir-lit update --check suites/                 show what is stale, and write nothing
 
 Exit status: 0 if all went well, 1 if a file was refused or is stale, 2 for bad usage or a bad config.";
 
@@ -56,6 +63,8 @@ pub(super) struct UpdateArgs {
     validation: ValidationOptions,
     #[command(flatten)]
     suites: SuiteOptions,
+    #[command(flatten)]
+    github: GitHubOptions,
 }
 
 /// If `words` call this command, takes the script's flags out of them. Their grammar is not clap's.
@@ -101,11 +110,39 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
     let tests: Vec<&Test> = found.tests.iter().collect();
     let reports = updater.run(&tests, worker_count(args.workers)?)?;
     reports.show(options.verbose, color);
+    if args.github.is_on() {
+        let problems: Vec<Problem> = reports.files.iter().filter_map(problem_of).collect();
+        let outcome = format!("{} of {} file(s) stale or refused", problems.len(), reports.files.len());
+        github::publish("rir-lit update", &outcome, &problems, 0)?;
+    }
     Ok(match reports.stop {
         Some(Stop::Signal(signal)) => Verdict::Interrupted { signal },
         _ if reports.is_clean() => Verdict::Green,
         _ => Verdict::Red,
     })
+}
+
+fn problem_of(report: &Report) -> Option<Problem> {
+    let place = |line: Option<usize>, message: &str| Place {
+        file: report.file.clone(),
+        line: line.unwrap_or(1),
+        column: None,
+        message: message.to_owned(),
+    };
+    match &report.change {
+        Change::Stale { diff } => {
+            Some(Problem::in_file("Stale", place(first_change(diff), "run `rir-lit update` on this file"), diff))
+        }
+        Change::Refused { line, cause, detail } => Some(Problem::in_file("Refused", place(*line, cause), detail)),
+        _ => None,
+    }
+}
+
+/// The line of the old file at which a unified diff first differs.
+fn first_change(diff: &str) -> Option<usize> {
+    let (_, hunk) = diff.split_once("\n@@ -")?;
+    let start: usize = hunk.split([',', ' ']).next()?.parse().ok()?;
+    Some(start.max(1) + hunk.lines().skip(1).take_while(|line| line.starts_with(' ')).count())
 }
 
 /// `--update-tests`: updates those of the `failed` tests that are generated. Says if it was stopped.

@@ -6,12 +6,16 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use rir_shell::quote;
 
-use super::{Refusal, Role, command_text};
+use super::{Refusal, Role, command_text, faults};
 use crate::files;
 use crate::script::Command;
 use crate::suite::Opt;
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^ \t|&;()<>]+").expect("a valid regex"));
+/// `env -i`, with the options that follow it.
+static CLEARED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\benv(\s+-u\s*\w+)*\s+(-i|-|--ignore-environment)(\s+(-u\s+\w+|-\S*))*\s").expect("a valid regex")
+});
 static READ_FILE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"%\{readfile:([^}]*)\}").expect("a valid regex"));
 
 pub(super) fn adapt(opt: Option<&Opt>, commands: &mut [Command]) -> Result<(), Refusal> {
@@ -21,7 +25,9 @@ pub(super) fn adapt(opt: Option<&Opt>, commands: &mut [Command]) -> Result<(), R
     });
     for Command { text, .. } in commands {
         if let Some(program) = &program {
-            *text = with_opt(text, &quote(command_text(program)?));
+            let replaced = with_opt(text, &quote(command_text(program)?));
+            let calls_bundled = opt == Some(&Opt::Builtin) && replaced != *text;
+            *text = if calls_bundled { with_faults_reported(&replaced, program)? } else { replaced };
         }
         if text.contains("%{readfile:") {
             *text = with_files_read(text);
@@ -40,6 +46,16 @@ fn with_opt(text: &str, program: &str) -> String {
         if is_whole && Role::of(word.as_os_str()) == Role::Opt && is_program() { program } else { &found[0] }.to_owned()
     };
     WORD.replace_all(text, replace).into_owned()
+}
+
+/// Neither `env -i` nor a missing `program` may keep a failure of the bundled optimizer from the runner.
+fn with_faults_reported(text: &str, program: &Path) -> Result<String, Refusal> {
+    if !files::is_executable(program) {
+        let problem = format!("bash needs the bundled optimizer as a program, and {} is missing", program.display());
+        return Err(Refusal::unresolved(problem));
+    }
+    let keep = |found: &Captures<'_>| format!("{}{name}=\"${name}\" ", &found[0], name = faults::VARIABLE);
+    Ok(CLEARED.replace_all(text, keep).into_owned())
 }
 
 /// bash ignores a failure inside `$(...)`, so the files are also tested for.

@@ -6,6 +6,7 @@
 
 mod bash;
 mod explain;
+mod faults;
 mod options;
 mod prepare;
 mod tools;
@@ -20,6 +21,7 @@ use rir_shell::{Hook, Launcher, LauncherOptions, Line, Outcome, Session, Shell, 
 use rir_tool::Cancel;
 
 pub(crate) use explain::ending;
+pub use faults::FaultMarker;
 pub use options::ExecutionOptions;
 pub(crate) use options::seconds;
 pub use prepare::{Prepared, Refusal};
@@ -31,7 +33,7 @@ use self::tools::ToolPolicy;
 use crate::record::{Attempts, Code, Record};
 use crate::script::Command;
 use crate::suite::python::{Bridge, Delegation, TestHandle};
-use crate::suite::{Discovered, Kind, SuiteOptions, Test};
+use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test};
 use crate::{lint, update};
 
 /// What the tests of a run share.
@@ -131,11 +133,18 @@ impl<'a> Executor<'a> {
         cancel: &Cancel,
     ) -> Transcript {
         let Prepared { test, paths, .. } = prepared;
+        let unresolved =
+            |message| Transcript { commands: Vec::new(), outcome: Outcome::Unresolved { line: 0, message } };
         if let Err(cause) = fs::create_dir_all(paths.scratch_folder()) {
-            let message = format!("cannot create {}: {cause}", paths.scratch_folder());
-            return Transcript { commands: Vec::new(), outcome: Outcome::Unresolved { line: 0, message } };
+            return unresolved(format!("cannot create {}: {cause}", paths.scratch_folder()));
         }
+        let spawns_bundled = matches!(shell, Shell::External { .. }) && test.config.opt == Some(Opt::Builtin);
+        let faults = match spawns_bundled.then(|| tempfile::tempdir_in(self.found.scratch.path())).transpose() {
+            Ok(folder) => folder,
+            Err(cause) => return unresolved(format!("cannot create a temporary folder: {cause}")),
+        };
         let mut env = test.config.environment.clone();
+        faults.iter().for_each(|folder| env.set(faults::VARIABLE, folder.path()));
         env.set("LIT_CURRENT_TESTCASE", test.name());
         let external = self.external_tools(test);
         let mut session = Session::new(&self.launcher, paths.working_folder(), env);
@@ -146,7 +155,9 @@ impl<'a> Executor<'a> {
         session.not_accepts_crash = test.suite.kind.predates(22);
         session.shell = shell;
         let lines = commands.iter().map(|command| Line { number: command.line.unwrap_or(0), text: &command.text });
-        session.run(&lines.collect::<Vec<_>>())
+        let mut transcript = session.run(&lines.collect::<Vec<_>>());
+        faults.iter().for_each(|folder| faults::collect(folder.path(), commands, &mut transcript));
+        transcript
     }
 
     /// A token that stops at the test's time limit, counted from now, or when the run is aborted.

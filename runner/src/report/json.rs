@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Format;
+use super::{Event, Format};
+use crate::bazel;
 use crate::error::{Error, Result};
 use crate::record::Record;
+use crate::schedule::Shard;
 
 /// Goes up when a field changes its meaning or goes away, not when one is added.
 pub const FORMAT_VERSION: u32 = 1;
@@ -22,13 +24,18 @@ pub struct SavedReport {
     #[serde(default)]
     pub rir_format: u32,
     pub elapsed: f64,
+    pub shard: Option<Shard>,
     pub tests: Vec<Record>,
 }
 
 impl SavedReport {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).map_err(Error::io("read", path))?;
-        let report: Self = serde_json::from_slice(&bytes)
+        Self::parse(&fs::read(path).map_err(Error::io("read", path))?, path)
+    }
+
+    /// `path` is for messages.
+    pub(crate) fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+        let report: Self = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
             .map_err(|cause| Error::new(format!("{} is not a JSON report: {cause}", path.display())))?;
         if report.rir_format > FORMAT_VERSION {
             return Err(Error::new(format!("{} was written by a newer rir-lit", path.display())));
@@ -50,7 +57,7 @@ impl SpooledArray {
                 items.write_all(b",\n")?;
                 items
             }
-            none => none.insert(BufWriter::with_capacity(1 << 16, tempfile::tempfile()?)),
+            none => none.insert(BufWriter::with_capacity(1 << 16, tempfile::tempfile_in(bazel::temp_folder())?)),
         };
         Ok(serde_json::to_writer(items, item)?)
     }
@@ -70,25 +77,44 @@ impl SpooledArray {
     }
 }
 
-#[derive(Default)]
 pub struct JsonReport {
     tests: SpooledArray,
+    shard: Option<Shard>,
+}
+
+impl JsonReport {
+    /// The report of `shard`, or else of a whole run.
+    pub fn of(shard: Option<Shard>) -> Self {
+        Self { tests: SpooledArray::default(), shard }
+    }
 }
 
 impl Format for JsonReport {
+    fn observe(&mut self, event: Event<'_>) {
+        if let (Some(shard), Event::Finished { test, .. }) = (&mut self.shard, event) {
+            shard.unlisted.push(test.name());
+        }
+    }
+
     fn add(&mut self, record: &Record) -> io::Result<()> {
         if !record.code.had_turn() {
             return Ok(());
+        }
+        if let Some(shard) = &mut self.shard {
+            shard.unlisted.pop_if(|name| *name == record.name);
         }
         record.micro.iter().chain([record]).try_for_each(|record| self.tests.push(record))
     }
 
     fn write(&mut self, elapsed: Duration, out: &mut dyn Write) -> io::Result<()> {
-        let header = serde_json::json!({
+        let mut header = serde_json::json!({
             "__version__": LIT_VERSION,
             "rir_format": FORMAT_VERSION,
             "elapsed": elapsed.as_secs_f64(),
         });
+        if let Some(shard) = &self.shard {
+            header["shard"] = serde_json::to_value(shard)?;
+        }
         self.tests.write_object(&header, "tests", out)
     }
 }

@@ -1,5 +1,7 @@
 //! One stream of events, and the reporters that turn it into the terminal's output and into files.
 
+mod baseline;
+pub mod github;
 mod histogram;
 pub mod json;
 mod junit;
@@ -12,6 +14,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use baseline::{Baseline, Comparison};
 pub use json::JsonReport;
 pub use junit::JunitReport;
 pub use resultdb::ResultDbReport;
@@ -21,9 +24,9 @@ pub use terminal::{Detail, Terminal, TerminalOptions};
 pub use trace::TimeTrace;
 
 use crate::error::{Error, Result};
-use crate::files;
 use crate::record::Record;
 use crate::suite::Test;
+use crate::{files, messages};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
@@ -33,6 +36,8 @@ pub enum Event<'a> {
     Finished { test: &'a Test, record: &'a Record },
     /// A final result. Tests that never ran have one too, and a GoogleTest shard has one for each case.
     Recorded(&'a Record),
+    /// A test that passed in the baseline no longer exists. Sent after `Ended`.
+    Vanished(&'a Record),
     /// A test has been running for this long, and goes on.
     Slow { test: &'a Test, running_for: Duration },
     /// Sent several times a second.
@@ -53,8 +58,16 @@ pub fn emit(reporters: &mut [Box<dyn Reporter>], event: Event<'_>) {
     reporters.iter_mut().for_each(|reporter| reporter.event(event));
 }
 
+/// Finishes each reporter, whatever happened to the one before, and says whether none had an error.
+pub fn finish_all(reporters: &mut [Box<dyn Reporter>], elapsed: Duration) -> bool {
+    reporters.iter_mut().filter_map(|reporter| reporter.finish(elapsed).err()).map(messages::error).count() == 0
+}
+
 /// The format of a report that is written to a file at the end.
 pub trait Format: Send {
+    /// Sees each event, before a record in it is added.
+    fn observe(&mut self, _event: Event<'_>) {}
+
     fn add(&mut self, record: &Record) -> io::Result<()>;
 
     fn write(&mut self, elapsed: Duration, out: &mut dyn Write) -> io::Result<()>;
@@ -95,6 +108,7 @@ impl ReportFile {
 
 impl Reporter for ReportFile {
     fn event(&mut self, event: Event<'_>) {
+        self.format.observe(event);
         if let Event::Recorded(record) = event
             && (record.code.is_failure() || !self.options.failures_only)
             && self.failure.is_none()

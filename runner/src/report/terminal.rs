@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::{Event, Reporter};
+use super::{Event, Reporter, github};
 use crate::error::Result;
 use crate::record::{Code, Record};
 
@@ -128,7 +128,7 @@ impl Reporter for Terminal {
         match event {
             Event::Started { selected, discovered, workers, tools } => self.start(selected, discovered, workers, tools),
             Event::Finished { record, .. } => self.show(record),
-            Event::Recorded(_) => {}
+            Event::Recorded(_) | Event::Vanished(_) => {}
             Event::Slow { test, running_for } => {
                 self.line(format_args!("-- Still running after {}s: {} --", running_for.as_secs(), test.name()));
             }
@@ -156,8 +156,13 @@ impl Reporter for Terminal {
     }
 }
 
-/// Writes to standard output. A reader that has gone away, as `head` does, is no reason to stop.
+/// Writes whole lines to standard output, as text that a CI system will not take for commands.
 pub(crate) fn print(text: &str) {
+    print_verbatim(&github::defused(text));
+}
+
+/// A reader that has gone away, as `head` does, is no reason to stop.
+pub(super) fn print_verbatim(text: &str) {
     let mut out = io::stdout().lock();
     let _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
 }

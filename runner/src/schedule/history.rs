@@ -87,11 +87,13 @@ fn file_of(suite: &Suite) -> Option<PathBuf> {
 fn load(suite: &Suite) -> Times {
     let mut candidates = file_of(suite).into_iter().chain([suite.source_root.join(LIT_FILE)]);
     let bytes = candidates.find_map(|path| fs::read(path).ok()).unwrap_or_default();
-    let entry = |line: &str| {
-        let (seconds, path) = line.split_once(' ')?;
-        Some((path.to_owned(), seconds.parse().ok().filter(|seconds: &f64| seconds.is_finite())?))
-    };
-    String::from_utf8_lossy(&bytes).lines().filter_map(entry).collect()
+    String::from_utf8_lossy(&bytes).lines().filter_map(parse_line).collect()
+}
+
+/// Reads `SECONDS PATH`.
+pub(super) fn parse_line(line: &str) -> Option<(String, f64)> {
+    let (seconds, path) = line.split_once(' ')?;
+    Some((path.to_owned(), seconds.parse().ok().filter(|seconds: &f64| seconds.is_finite())?))
 }
 
 /// Merges with the file as it is now, under a lock, since another run may have written it meanwhile.

@@ -1,11 +1,13 @@
 //! Which tests run, in what order, and on how many workers.
 
 mod history;
-mod interrupt;
+pub(crate) mod interrupt;
 mod queue;
 mod select;
+mod shard;
 mod workers;
 
 pub use history::History;
 pub use select::{Order, Selection, SelectionOptions, worker_count};
+pub use shard::{Flaw, Shard, audit};
 pub use workers::{Ending, Limits, Schedule, Stop};

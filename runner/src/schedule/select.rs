@@ -3,8 +3,11 @@
 use std::env;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use super::History;
+use super::shard::{Shard, Times};
+use crate::bazel;
 use crate::error::{Error, Result};
 use crate::messages::Level;
 use crate::script::Pattern;
@@ -38,6 +41,9 @@ pub struct SelectionOptions {
     /// Run this shard, from 1 to M [env: LIT_RUN_SHARD]
     #[arg(long, value_name = "N")]
     run_shard: Option<NonZeroUsize>,
+    /// Balance the shards by these times: a JSON report, or a .lit_test_times.txt
+    #[arg(long, value_name = "FILE")]
+    shard_times: Option<PathBuf>,
     /// The order in which tests start; smart is last time's failures first, then the slowest
     #[arg(long, default_value = "smart", overrides_with = "shuffle")]
     order: Order,
@@ -56,7 +62,7 @@ pub struct Selection<'a> {
     /// In the order in which they start. Empty only if that was allowed.
     pub selected: Vec<&'a Test>,
     pub excluded: Vec<&'a Test>,
-    pub is_shard: bool,
+    pub shard: Option<Shard>,
 }
 
 impl SelectionOptions {
@@ -77,10 +83,13 @@ impl SelectionOptions {
                 return Err(Error::new(format!("{problem}  Use '--allow-empty-runs' to suppress this error.")));
             }
             level.warn(problem);
-        } else if let Some((run, shards)) = shard {
+        }
+        let shard = shard.map(|(number, of)| Shard::new(number, of, &selected));
+        if let Some(shard @ Shard { number: run, of: shards, .. }) = &shard {
             // Shards are cut before the history orders them, since each machine has its own history.
-            let (all, mut position) = (selected.len(), 0..);
-            excluded.extend(selected.extract_if(.., |_| position.next().is_some_and(|at| at % shards != run - 1)));
+            let times = self.shard_times.as_deref().map(Times::read).transpose()?;
+            let (all, mut owned) = (selected.len(), shard.owns(&selected, times.as_ref()).into_iter());
+            excluded.extend(selected.extract_if(.., |_| owned.next() == Some(false)));
             level.note(format_args!("Selecting shard {run}/{shards} = size {}/{all}", selected.len()));
             if selected.is_empty() {
                 level.warn("shard does not contain any tests.  Consider decreasing the number of shards.");
@@ -88,12 +97,12 @@ impl SelectionOptions {
         }
         self.sort(&mut selected, history);
         excluded.extend(selected.drain(self.max_tests.map_or(usize::MAX, NonZeroUsize::get).min(selected.len())..));
-        Ok(Selection { selected, excluded, is_shard: shard.is_some() })
+        Ok(Selection { selected, excluded, shard })
     }
 
     /// The tests that pass the filters, and the others.
-    fn filtered<'a>(&self, tests: &'a [Test], history: &History) -> Result<(Vec<&'a Test>, Vec<&'a Test>)> {
-        let wanted = name_pattern(self.filter.as_deref(), "LIT_FILTER")?;
+    pub fn filtered<'a>(&self, tests: &'a [Test], history: &History) -> Result<(Vec<&'a Test>, Vec<&'a Test>)> {
+        let wanted = name_pattern(self.filter.clone().or_else(bazel::filter).as_deref(), "LIT_FILTER")?;
         let unwanted = name_pattern(self.filter_out.as_deref(), "LIT_FILTER_OUT")?;
         let (mut selected, mut excluded) = (Vec::with_capacity(tests.len()), Vec::new());
         for test in tests {
@@ -126,7 +135,7 @@ impl SelectionOptions {
     fn shard(&self) -> Result<Option<(usize, usize)>> {
         let run = count_from(self.run_shard, "LIT_RUN_SHARD")?;
         match (run, count_from(self.num_shards, "LIT_NUM_SHARDS")?) {
-            (None, None) => Ok(None),
+            (None, None) => bazel::accept_shard(),
             (Some(run), Some(shards)) if run <= shards => Ok(Some((run, shards))),
             (Some(_), Some(_)) => Err(Error::new("--run-shard must be between 1 and --num-shards (inclusive)")),
             _ => Err(Error::new("--num-shards and --run-shard must be used together")),

@@ -87,7 +87,7 @@ impl<'a> Schedule<'a> {
             ending: Ending { failures: 0, stop: None },
             stopped_at: None,
         });
-        interrupt::catch();
+        interrupt::take_over();
         let began = Instant::now();
         let (done, all_done) = mpsc::channel::<()>();
         pool.in_place_scope(|scope| {

@@ -6,19 +6,21 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use rustc_hash::FxHashMap;
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::native::{self, ConfigFile};
 use super::python::{Bridge, LitOptions, LitSettings, SuiteHeader};
+use super::scratch::Scratch;
 use super::{Config, Kind, Suite, SuiteOptions, Test};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::messages::Level;
 
 /// The files that make a folder the root of a suite, after the prefix. The first one found counts.
-const ROOT_CONFIGS: [&str; 5] = ["yaml", "site.cfg.py", "site.cfg", "cfg.py", "cfg"];
-const NEVER_SEARCHED: [&str; 3] = ["Output", ".svn", ".git"];
+pub const ROOT_CONFIGS: [&str; 5] = ["yaml", "site.cfg.py", "site.cfg", "cfg.py", "cfg"];
+/// The files that change the config of a folder: two for Python suites, and one for native ones.
+pub const LOCAL_CONFIGS: [&str; 3] = ["local.cfg.py", "local.cfg", "local.yaml"];
+pub const NEVER_SEARCHED: [&str; 3] = ["Output", ".svn", ".git"];
 /// The variables that tell programs where temporary files go.
 const TEMP_VARIABLES: [&str; 4] = ["TMP", "TMPDIR", "TEMP", "TEMPDIR"];
 
@@ -34,7 +36,7 @@ pub struct Discovered {
     /// Variables that send the tests' temporary files into `scratch`.
     pub temp_variables: BTreeMap<&'static str, PathBuf>,
     /// Removed with this.
-    pub scratch: TempDir,
+    pub scratch: Scratch,
 }
 
 impl Discovered {
@@ -48,8 +50,7 @@ impl Discovered {
 
 pub fn discover(inputs: &[PathBuf], options: &SuiteOptions, lit_options: &LitOptions) -> Result<Discovered> {
     let here = env::current_dir().map_err(Error::io("find", Path::new("the current folder")))?;
-    let scratch = tempfile::Builder::new().prefix("rir-lit-").tempdir();
-    let scratch = scratch.map_err(Error::io("create a folder in", &env::temp_dir()))?;
+    let scratch = Scratch::create()?;
     let mut finder = Finder {
         options,
         lit_options,
@@ -228,7 +229,7 @@ impl Finder<'_> {
             if folder.is_empty() { Arc::clone(&suite.config) } else { self.config_of(index, split(folder).0)? };
         let source = suite.source_root.join(folder);
         let (python_file, yaml_file) =
-            (self.config_in(&source, &["local.cfg.py", "local.cfg"]), self.config_in(&source, &["local.yaml"]));
+            (self.config_in(&source, &LOCAL_CONFIGS[..2]), self.config_in(&source, &LOCAL_CONFIGS[2..]));
         let config = match (parent.python.zip(self.python.as_mut()), python_file, yaml_file) {
             (Some((handle, python)), Some(path), _) => {
                 let mut config = python.load_local(handle, &path)?;

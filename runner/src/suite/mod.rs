@@ -4,6 +4,7 @@ mod discovery;
 mod native;
 mod options;
 pub mod python;
+mod scratch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use rir_shell::Environment;
 
 pub use discovery::{Discovered, discover};
+pub(crate) use discovery::{LOCAL_CONFIGS, NEVER_SEARCHED, ROOT_CONFIGS};
 pub use options::{Opt, SuiteOptions};
 
 use crate::script::{Features, Substitution};

@@ -94,7 +94,7 @@ impl Report {
 /// The reports of a run, by path.
 #[derive(Debug)]
 pub struct Reports {
-    files: Vec<Report>,
+    pub files: Vec<Report>,
     /// Set if some files had no turn.
     pub stop: Option<Stop>,
 }

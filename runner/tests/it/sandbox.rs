@@ -51,10 +51,12 @@ impl Sandbox {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// `program`, cut off from the user's `LIT_*` variables, history and temporary folder.
+    /// `program`, cut off from the variables of lit and of CI systems, and from the user's history and temporary folder.
     pub fn isolated(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("LIT_")) {
+        let is_ours =
+            |name: &str| ["LIT_", "GITHUB_", "TEST_", "TESTBRIDGE_", "XML_"].iter().any(|it| name.starts_with(it));
+        for (name, _) in env::vars_os().filter(|(name, _)| is_ours(&name.to_string_lossy())) {
             command.env_remove(name);
         }
         command.current_dir(self.path("")).env_remove("FILECHECK_OPTS").env("PYTHONDONTWRITEBYTECODE", "1");

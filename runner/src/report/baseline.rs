@@ -1,0 +1,134 @@
+//! `--baseline`: judging a run by what has changed since an earlier one.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::json::SavedReport;
+use super::{Event, Reporter, emit, finish_all, print};
+use crate::error::{Error, Result};
+use crate::record::{Change, Code, Record};
+use crate::suite::Test;
+
+/// An earlier run.
+pub struct Baseline {
+    path: PathBuf,
+    /// By name, each with whether this run has it too.
+    tests: FxHashMap<String, (Record, bool)>,
+    allows_loss: bool,
+}
+
+impl Baseline {
+    pub fn read(path: &Path, allows_loss: bool) -> Result<Self> {
+        let mut tests = SavedReport::read(path)?.tests;
+        // Of two tests with one name the last is kept, which must be the one that excuses the least.
+        tests.sort_by_key(|test| test.code.is_pass());
+        let entry = |test: Record| (test.name.clone(), (Record { output: String::new(), ..test }, false));
+        Ok(Self { path: path.to_owned(), tests: tests.into_iter().map(entry).collect(), allows_loss })
+    }
+
+    /// Notes that `tests` exist, although this run leaves them out.
+    pub fn spare(&mut self, tests: &[&Test]) {
+        for test in tests {
+            self.find(&test.name());
+        }
+        // What a format of Python's would have called its results is not known without running it.
+        let mut suites: Vec<_> = tests.iter().filter(|test| test.python.is_some()).map(|it| &*it.suite.name).collect();
+        suites.dedup();
+        for (before, exists) in self.tests.values_mut() {
+            *exists |= suites.contains(&before.suite_and_path().0);
+        }
+    }
+
+    fn find(&mut self, name: &str) -> Option<&Record> {
+        let (before, exists) = self.tests.get_mut(name)?;
+        *exists = true;
+        Some(before)
+    }
+
+    fn change_of(&mut self, now: &Record) -> Option<Change> {
+        for micro in &now.micro {
+            self.find(&micro.name);
+        }
+        let before = self.find(&now.name);
+        let (passed, failed) = (before.is_some_and(|it| it.code.is_pass()), before.filter(|it| it.code.is_failure()));
+        match now.code {
+            code if code.is_failure() && failed.is_some() => Some(Change::KnownFailure),
+            code if code.is_failure() => Some(Change::NewFailure),
+            code if code.is_pass() && failed.is_some() => Some(Change::Fixed),
+            Code::Unsupported | Code::XFail if passed => Some(Change::Disabled),
+            _ => None,
+        }
+    }
+
+    /// The tests that passed then, and are gone now.
+    fn vanished(&mut self) -> Vec<Record> {
+        let gone = self.tests.drain().filter(|(_, (before, exists))| !exists && before.code.is_pass());
+        let mut gone: Vec<_> =
+            gone.map(|(_, (before, _))| Record { change: Some(Change::Vanished), ..before }).collect();
+        gone.sort_by(|a, b| a.name.cmp(&b.name));
+        gone
+    }
+}
+
+/// Marks each record with its [`Change`] before the other reporters get it. It is red for a regression.
+pub struct Comparison {
+    baseline: Baseline,
+    reporters: Vec<Box<dyn Reporter>>,
+    changes: BTreeMap<Change, Vec<String>>,
+    skipped: usize,
+}
+
+impl Comparison {
+    pub fn new(baseline: Baseline, reporters: Vec<Box<dyn Reporter>>) -> Self {
+        Self { baseline, reporters, changes: BTreeMap::new(), skipped: 0 }
+    }
+
+    fn show(&mut self) {
+        let mut text = format!("\nAgainst the baseline {}:\n", self.baseline.path.display());
+        if self.changes.is_empty() {
+            text.push_str("  Nothing has changed\n");
+        }
+        for (&change, names) in &mut self.changes {
+            text += &format!("  {}: {}\n", change.label(), names.len());
+            names.sort();
+            text.extend(names.iter().filter(|_| change != Change::KnownFailure).flat_map(|name| ["    ", name, "\n"]));
+        }
+        print(&text);
+    }
+
+    fn objections(&self) -> Vec<String> {
+        let count = |change| self.changes.get(&change).map_or(0, Vec::len);
+        let lost = if self.baseline.allows_loss { 0 } else { count(Change::Disabled) + count(Change::Vanished) };
+        let counts = [
+            (count(Change::NewFailure), "newly fail"),
+            (lost, "passed before and are gone or disabled (--allow-lost-tests accepts that)"),
+            (self.skipped, "were skipped, and cannot be compared"),
+        ];
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} test(s) {what}")).collect()
+    }
+}
+
+impl Reporter for Comparison {
+    fn event(&mut self, event: Event<'_>) {
+        let Event::Recorded(record) = event else { return emit(&mut self.reporters, event) };
+        self.skipped += usize::from(record.code == Code::Skipped);
+        let Some(change) = self.baseline.change_of(record) else { return emit(&mut self.reporters, event) };
+        self.changes.entry(change).or_default().push(record.name.clone());
+        emit(&mut self.reporters, Event::Recorded(&Record { change: Some(change), ..record.clone() }));
+    }
+
+    fn finish(&mut self, elapsed: Duration) -> Result<()> {
+        for record in self.baseline.vanished() {
+            emit(&mut self.reporters, Event::Vanished(&record));
+            self.changes.entry(Change::Vanished).or_default().push(record.name);
+        }
+        let are_written = finish_all(&mut self.reporters, elapsed);
+        self.show();
+        let mut objections = self.objections();
+        objections.extend((!are_written).then(|| "a report is missing".to_owned()));
+        if objections.is_empty() { Ok(()) } else { Err(Error::new(objections.join("; "))) }
+    }
+}

@@ -1,0 +1,196 @@
+//! GitHub Actions: annotations on the failing lines, a step summary, and a log in which a test can give no command.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::env;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+
+use super::terminal::print_verbatim;
+use super::{Event, Reporter};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::record::{Change, Code, Place, Record};
+
+/// GitHub shows no more annotations than this for a job.
+const MOST_PROBLEMS: usize = 50;
+/// With [`MOST_PROBLEMS`], this keeps the three commands of a gate below the 1 MiB that a step's summary may have.
+const DETAIL_BYTES: usize = 4 << 10;
+const LINE_BYTES: usize = 500;
+
+fn is_active() -> bool {
+    static IS_ACTIVE: LazyLock<bool> = LazyLock::new(|| env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true"));
+    *IS_ACTIVE
+}
+
+/// `text` for the log. Under GitHub Actions, a backslash breaks up whatever would be read as a workflow command.
+pub fn defused(text: &str) -> Cow<'_, str> {
+    // A command is `::` at the start of a line or `##[` anywhere. What is not visible ASCII may be passed over.
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?mR)(^[^!-~\r\n]*:)([^!-~\r\n]*:)|(#[^ -~\r\n]*#)([^ -~\r\n]*\[)").expect("a valid regex")
+    });
+    if is_active() { COMMAND.replace_all(text, r"${1}${3}\${2}${4}") } else { Cow::Borrowed(text) }
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub struct GitHubOptions {
+    /// Under GitHub Actions, write no annotations and no step summary
+    #[arg(long, help_heading = "Reports")]
+    no_annotations: bool,
+}
+
+impl GitHubOptions {
+    pub fn is_on(self) -> bool {
+        is_active() && !self.no_annotations
+    }
+}
+
+/// Something that a change must put right.
+pub struct Problem {
+    /// A word or two, such as `FAIL`.
+    pub kind: &'static str,
+    /// The test or the file.
+    pub subject: String,
+    pub place: Place,
+    pub detail: String,
+    pub is_error: bool,
+}
+
+impl Problem {
+    /// An error in a file, outside a run of tests.
+    pub fn in_file(kind: &'static str, place: Place, detail: &str) -> Self {
+        Self { kind, subject: in_workspace(&place.file), place, detail: ends(detail, DETAIL_BYTES), is_error: true }
+    }
+
+    fn annotation(&self) -> String {
+        let data = |text: &str| visible(&defused(text)).replace('%', "%25").replace('\n', "%0A");
+        let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+        let Place { file, line, column, message } = &self.place;
+        let mut place = String::new();
+        if !file.as_os_str().is_empty() {
+            let column = column.map(|column| format!("col={column},")).unwrap_or_default();
+            place = format!("file={},line={line},{column}", property(&in_workspace(file)));
+        }
+        let level = if self.is_error { "error" } else { "warning" };
+        let title = property(&format!("{}: {}", self.kind, self.subject));
+        format!("::{level} {place}title={title}::{}\n", data(format!("{message}\n\n{}", self.detail).trim_end()))
+    }
+
+    /// One line of HTML, in which Markdown means nothing.
+    fn summary(&self) -> String {
+        let line = |text: &str| html(&ends(text, LINE_BYTES));
+        let (kind, subject, message) = (self.kind, line(&self.subject), line(&self.place.message));
+        let detail = ends(&html(&self.detail), DETAIL_BYTES * 5 / 4);
+        let head = format!("<b>{kind}</b> <code>{subject}</code> line {}: <code>{message}</code>", self.place.line);
+        format!("<details><summary>{head}</summary><pre>{detail}</pre></details>\n\n")
+    }
+}
+
+/// Annotates the first of `problems`, and adds a section with the heading `command: outcome` to the step summary.
+pub fn publish(command: &str, outcome: &str, problems: &[Problem], left_out: usize) -> Result<()> {
+    let shown = &problems[..problems.len().min(MOST_PROBLEMS)];
+    print_verbatim(&shown.iter().map(Problem::annotation).collect::<String>());
+    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()).map(PathBuf::from) else {
+        return Ok(());
+    };
+    let mut text = format!("<h3>{command}: {}</h3>\n\n", html(outcome));
+    text.extend(shown.iter().map(Problem::summary));
+    match left_out + problems.len() - shown.len() {
+        0 => {}
+        more => text += &format!("The log has {more} more.\n\n"),
+    }
+    let file = File::options().create(true).append(true).open(&path);
+    file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(Error::io("write the step summary", &path))
+}
+
+/// Publishes the failures of a run of tests.
+#[derive(Default)]
+pub struct GitHubReport {
+    /// Whether a test that no longer runs is only worth a warning.
+    allows_loss: bool,
+    counts: BTreeMap<Code, usize>,
+    changes: BTreeMap<Change, usize>,
+    problems: Vec<Problem>,
+    left_out: usize,
+}
+
+impl GitHubReport {
+    pub fn new(allows_loss: bool) -> Self {
+        Self { allows_loss, ..Self::default() }
+    }
+
+    fn add(&mut self, record: &Record) {
+        record.change.into_iter().for_each(|change| *self.changes.entry(change).or_default() += 1);
+        let whole = |message: &str| Place { file: record.file.clone(), line: 1, column: None, message: message.into() };
+        let (kind, place, is_error) = match record.change {
+            Some(change @ (Change::Disabled | Change::Vanished)) => {
+                (change.label(), whole("this test passed in the baseline"), !self.allows_loss)
+            }
+            None | Some(Change::NewFailure) if record.code.is_failure() => {
+                (record.word(), record.places.first().cloned().unwrap_or_else(|| whole(record.code.label())), true)
+            }
+            _ => return,
+        };
+        let detail = ends(&record.output, DETAIL_BYTES);
+        self.problems.push(Problem { kind, subject: record.name.clone(), place, detail, is_error });
+        // A miscompile must not be crowded out.
+        let rank = |it: &Problem| (it.kind != "MISCOMPILE", !it.is_error);
+        self.problems.sort_by(|a, b| (rank(a), &a.subject).cmp(&(rank(b), &b.subject)));
+        self.left_out += self.problems.drain(self.problems.len().min(MOST_PROBLEMS)..).len();
+    }
+}
+
+impl Reporter for GitHubReport {
+    fn event(&mut self, event: Event<'_>) {
+        match event {
+            Event::Recorded(record) => {
+                *self.counts.entry(record.code).or_default() += 1;
+                self.add(record);
+            }
+            Event::Vanished(record) => self.add(record),
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, _elapsed: Duration) -> Result<()> {
+        let counts = self.counts.iter().rev().map(|(code, count)| (count, code.label()));
+        let counts = counts.chain(self.changes.iter().map(|(change, count)| (count, change.label())));
+        let counts: Vec<String> = counts.map(|(count, label)| format!("{count} {}", label.to_lowercase())).collect();
+        let outcome = if counts.is_empty() { "no tests".to_owned() } else { counts.join(", ") };
+        publish("rir-lit", &outcome, &self.problems, self.left_out)
+    }
+}
+
+/// GitHub finds a file by its path in the repository.
+fn in_workspace(file: &Path) -> String {
+    let root = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+    let inside = root.and_then(|root| file.strip_prefix(&root).or_else(|_| file.strip_prefix(files::real(&root))).ok());
+    inside.unwrap_or_else(|| files::shortened(file)).display().to_string()
+}
+
+/// `text`, without its middle if it is longer than `most` bytes.
+pub(super) fn ends(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() - most / 2));
+    [&text[..head], " [...] ", &text[tail..]].concat()
+}
+
+/// Shows each control character but the tab and the line feed as its Unicode picture.
+fn visible(text: &str) -> String {
+    let picture = |character: char| match character {
+        '\0'..='\x08' | '\x0b'..='\x1f' => char::from_u32(0x2400 + u32::from(character)).unwrap_or(character),
+        other => other,
+    };
+    text.chars().map(picture).collect()
+}
+
+fn html(text: &str) -> String {
+    visible(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\n', "&#10;")
+}

@@ -1,0 +1,109 @@
+//! Noticing changes to the files that tests depend on.
+//!
+//! Files are polled. That works on every file system, and sees a file that an editor or a linker has replaced.
+
+mod inputs;
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::inputs::Inputs;
+use crate::files;
+use crate::schedule::interrupt;
+use crate::suite::Discovered;
+
+const PAUSE: Duration = Duration::from_millis(150);
+/// A large suite is polled less often: for one part in this many of the time.
+const IDLE_RATIO: u32 = 10;
+
+/// What tells one version of a file from the next. `None` if there is no such file.
+type Stamp = Option<(u64, u64, i64, i64, u32)>;
+
+fn stamp(path: &Path) -> Stamp {
+    fs::metadata(path).ok().map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec(), file.mode()))
+}
+
+pub struct Watcher {
+    /// The paths on the command line.
+    roots: Vec<PathBuf>,
+    config_prefix: String,
+    /// As the files were when their tests last started. None is forgotten: a tool is gone while it is linked.
+    stamps: FxHashMap<PathBuf, Stamp>,
+    /// As the files were when last polled.
+    polled: FxHashMap<PathBuf, Stamp>,
+    sources: FxHashSet<PathBuf>,
+    /// What changed during the last round.
+    restless: FxHashSet<PathBuf>,
+}
+
+impl Watcher {
+    pub fn new(roots: &[PathBuf], config_prefix: &str) -> Self {
+        let (stamps, polled, sources, restless) = Default::default();
+        Self { roots: roots.to_vec(), config_prefix: config_prefix.to_owned(), stamps, polled, sources, restless }
+    }
+
+    /// Leaves in `found` the tests that are new or have an input that changed, and names the changes.
+    pub fn keep_affected(&mut self, found: &mut Discovered) -> Option<String> {
+        let finder = Inputs::new(found, &self.config_prefix);
+        let inputs: Vec<Vec<PathBuf>> = found.tests.par_iter().map(|test| finder.of(test)).collect();
+        let all: FxHashSet<&PathBuf> = inputs.iter().flatten().collect();
+        let now: FxHashMap<PathBuf, Stamp> = all.into_iter().map(|path| (path.clone(), stamp(path))).collect();
+        let has_changed = |path: &PathBuf| self.stamps.get(path) != now.get(path);
+        let mut changed: Vec<&PathBuf> = now.keys().filter(|path| has_changed(path)).collect();
+        // First what was known to exist, rather than what a changed test has begun to name.
+        changed.sort_by_key(|path| (!self.stamps.contains_key(*path), now[*path].is_none(), *path));
+        let cause = changed.first().map(|path| match changed.len() - 1 {
+            0 => files::shortened(path).display().to_string(),
+            others => format!("{} and {others} more", files::shortened(path).display()),
+        });
+
+        self.polled.extend(finder.folders(&self.roots).into_iter().map(|folder| (folder.clone(), stamp(&folder))));
+        self.polled.extend(now.clone());
+        self.sources = found.tests.iter().map(|test| test.source()).collect();
+        let mut are_affected = inputs.iter().map(|inputs| inputs.iter().any(has_changed));
+        found.tests.retain(|_| are_affected.next().unwrap_or(true));
+        self.stamps.extend(now);
+        cause
+    }
+
+    /// A file that changes during two rounds in a row is taken to be written by a test, which must not wake itself.
+    pub fn end_round(&mut self) {
+        let changed = self.polled.iter().filter(|(path, known)| stamp(path) != **known).map(|(path, _)| path.clone());
+        let changed: FxHashSet<PathBuf> = changed.collect();
+        for path in changed.intersection(&self.restless) {
+            if !self.sources.contains(path) && !files::is_executable(path) && path.is_file() {
+                self.stamps.insert(path.clone(), stamp(path));
+                self.polled.insert(path.clone(), stamp(path));
+            }
+        }
+        self.restless = changed;
+    }
+
+    /// Returns when files have changed and come to rest, or with the signal that came first.
+    pub fn wait(&mut self) -> Option<i32> {
+        let mut has_changed = false;
+        loop {
+            let (began, mut is_changing) = (Instant::now(), false);
+            for (path, known) in &mut self.polled {
+                let now = stamp(path);
+                is_changing |= std::mem::replace(known, now) != now;
+            }
+            if has_changed && !is_changing {
+                return None;
+            }
+            has_changed |= is_changing;
+            let pause = if has_changed { PAUSE } else { began.elapsed() * IDLE_RATIO };
+            for _ in 0..pause.div_duration_f32(PAUSE).max(1.0) as u32 {
+                thread::sleep(PAUSE);
+                if let Some(signal) = interrupt::received() {
+                    return Some(signal);
+                }
+            }
+        }
+    }
+}

@@ -1,1 +1,106 @@
-//! Translation validation for LLVM IR.
+//! Translation validation for LLVM IR: does a function still do only what it was allowed to before?
+//!
+//! `exec` runs both functions on the symbolic terms of `term`. `refine` states how they can differ,
+//! and `solve` shows that they cannot or finds inputs for which they do. Nothing is shared between
+//! calls, so any number of threads may validate functions of the same modules at once.
+
+mod cli;
+mod exec;
+mod functions;
+mod refine;
+mod report;
+mod solve;
+mod term;
+
+pub use cli::{Optimize, OptimizerRun, run};
+pub use functions::{FunctionPair, changed_functions, namesakes};
+pub use report::{Counterexample, Report, Verdict};
+use rir_ir::{Module, ParseError, ParseOptions};
+use rir_tool::Cancel;
+
+use crate::exec::{Pair, Stop};
+use crate::refine::{Checker, Finding};
+use crate::solve::{Budget, GaveUp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The work allowed for one function, in the solver's ticks.
+    pub budget: u64,
+    /// How many times a loop may go round after the first, where induction fails.
+    pub unroll: u32,
+    /// Whether arguments without `noundef` may be undef, as LangRef has it. They may always be poison.
+    pub undef_arguments: bool,
+}
+
+impl Options {
+    /// For validating every test of a suite: a hard function is soon given up.
+    pub const QUICK: Self = Self { budget: 3_000_000, unroll: 2, undef_arguments: true };
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { budget: 60_000_000, ..Self::QUICK }
+    }
+}
+
+impl FunctionPair<'_> {
+    fn with_checker<T>(
+        &self,
+        options: &Options,
+        cancel: &Cancel,
+        ask: impl FnOnce(&Checker) -> exec::Result<T>,
+    ) -> exec::Result<T> {
+        ask(&Checker {
+            pair: &Pair::new(self.source, self.target)?,
+            options,
+            budget: &Budget::new(options.budget, cancel),
+        })
+    }
+
+    /// Whether the target refines the source. Both must have passed the verifier.
+    /// If `cancel` stops the work, the verdict is [`Verdict::Unknown`].
+    pub fn validate(&self, options: &Options, cancel: &Cancel) -> Report {
+        let mut counterexample = None;
+        let (verdict, reason) = match self.with_checker(options, cancel, |checker| checker.decide()) {
+            Ok(Finding::Proved) => (Verdict::Proved, String::new()),
+            Ok(Finding::Bounded) => {
+                (Verdict::Bounded, format!("for up to {} iterations of each loop", options.unroll + 1))
+            }
+            Ok(Finding::Refuted(found)) => (Verdict::Refuted, counterexample.insert(found).summary.clone()),
+            Ok(Finding::Unknown(reason)) => (Verdict::Unknown, reason),
+            Err(stop) => explain(stop),
+        };
+        Report { function: self.name(), verdict, reason, counterexample }
+    }
+
+    /// An SMT-LIB script that is unsatisfiable if the target refines the source within the unrolling
+    /// bound; or why there is none.
+    pub fn smt_script(&self, options: &Options, cancel: &Cancel) -> Result<String, String> {
+        self.with_checker(options, cancel, |checker| checker.script()).map_err(|stop| explain(stop).1)
+    }
+}
+
+fn explain(stop: Stop) -> (Verdict, String) {
+    match stop {
+        Stop::Unsupported(what) => (Verdict::Unsupported, what),
+        Stop::TooLarge => (Verdict::Unknown, "the query is too large".to_owned()),
+        Stop::GaveUp(GaveUp::Budget) => (Verdict::Unknown, "the budget ran out".to_owned()),
+        Stop::GaveUp(GaveUp::Cancelled) => (Verdict::Unknown, "the time ran out".to_owned()),
+    }
+}
+
+/// Validates each function that both modules define, one after the other.
+pub fn validate_modules(source: &Module, target: &Module, options: &Options, cancel: &Cancel) -> Vec<Report> {
+    namesakes(source, target).iter().map(|pair| pair.validate(options, cancel)).collect()
+}
+
+/// [`validate_modules`] on text.
+pub fn validate_texts(
+    source: &[u8],
+    target: &[u8],
+    options: &Options,
+    cancel: &Cancel,
+) -> Result<Vec<Report>, ParseError> {
+    let read = |text| rir_ir::read(text, &ParseOptions::default(), cancel);
+    Ok(validate_modules(&read(source)?, &read(target)?, options, cancel))
+}

@@ -1,0 +1,102 @@
+//! One encoding of a pair, and the questions that are put to it.
+
+use rir_tool::Cancel;
+use rustc_hash::FxHashMap;
+
+use super::obligations::{Failure, Obligation, obligations};
+use crate::exec::{Behaviour, Looping, Pair, Result, World};
+use crate::solve::Problem;
+use crate::term::{Chosen, FALSE, Model, TRUE, Term, Terms, Values};
+
+#[derive(Clone, Copy)]
+pub struct Setting {
+    pub looping: Looping,
+    /// Whether arguments may be undef. Such a query takes the one without them to be proved.
+    pub with_undef: bool,
+}
+
+pub struct Query<'t> {
+    pub t: &'t Terms,
+    pub world: World<'t>,
+    /// The source's, then the target's.
+    pub behaviours: [Behaviour; 2],
+    pub obligations: Vec<Obligation>,
+    /// That the source has no undefined behaviour.
+    pub is_defined: Term,
+    /// That a loop of the source runs past its bound.
+    pub is_unfinished: Term,
+    switches: Option<Vec<Term>>,
+}
+
+impl<'t> Query<'t> {
+    pub fn new(t: &'t Terms, pair: &Pair, setting: Setting, cancel: &Cancel) -> Result<Self> {
+        let (mut world, behaviours) = pair.run(t, setting.looping, setting.with_undef, cancel)?;
+        let obligations = obligations(pair, &mut world, &behaviours)?;
+        let is_defined = t.not(t.any(behaviours[0].undefined.iter().map(|fault| fault.condition)));
+        let is_unfinished = t.any(behaviours[0].unfinished.iter().copied());
+        let mut query = Self { t, world, behaviours, obligations, is_defined, is_unfinished, switches: None };
+        if setting.with_undef && !t.is_interpreting() {
+            query.focus_on_undef();
+        }
+        Ok(query)
+    }
+
+    /// An undef input that the target looks at only once is no different from some defined value.
+    fn focus_on_undef(&mut self) {
+        let (t, world) = (self.t, &self.world);
+        let conditions: Vec<Term> = self.obligations.iter().map(|obligation| obligation.condition).collect();
+        let mut looks = FxHashMap::<u64, u32>::default();
+        for choice in t.choices_in(&conditions, Chosen::BY_TARGET) {
+            *looks.entry(world.hints.sites[&choice].origin).or_default() += 1;
+        }
+        let matters =
+            |origin| world.checked_origins.contains(origin) || looks.get(origin).is_some_and(|&count| count > 1);
+        let switches: Vec<Term> =
+            world.undef_inputs.iter().filter(|(_, origin)| matters(origin)).map(|&(is_undef, _)| is_undef).collect();
+        let harmless =
+            world.undef_inputs.iter().map(|&(is_undef, _)| is_undef).filter(|is_undef| !switches.contains(is_undef));
+        self.is_defined = t.and_not(self.is_defined, t.any(harmless));
+        if switches.is_empty() {
+            self.obligations.clear();
+        }
+        self.switches = Some(switches);
+    }
+
+    /// With no solution, the target refines the source.
+    pub fn proof(&self) -> Problem {
+        Problem {
+            premise: self.t.and_not(self.is_defined, self.is_unfinished),
+            axioms: self.world.objects.axioms.clone(),
+            violations: self.obligations.iter().map(|obligation| obligation.condition).collect(),
+            switches: self.switches.clone(),
+        }
+    }
+
+    /// Any solution is a counterexample that rests on no approximation.
+    pub fn refutation(&self) -> Problem {
+        let (t, proof) = (self.t, self.proof());
+        let premise = t.and_not(proof.premise, t.any(self.world.doubts.iter().map(|doubt| doubt.condition)));
+        let certain = self
+            .obligations
+            .iter()
+            .filter(|obligation| premise != FALSE && !matches!(obligation.failure, Failure::Doubtful(_)));
+        Problem { premise, violations: certain.map(|obligation| obligation.condition).collect(), ..proof }
+    }
+
+    /// Why a solution of [`Self::proof`] is no counterexample.
+    pub fn doubt_about(&self, model: Model) -> String {
+        let mut values = Values::new(self.t, model);
+        let blanket = self.world.doubts.iter().find(|doubt| doubt.condition == TRUE);
+        let doubt = blanket.or_else(|| self.world.doubts.iter().find(|doubt| values.holds(doubt.condition)));
+        let mut doubtful = self.obligations.iter().filter_map(|obligation| match &obligation.failure {
+            Failure::Doubtful(reason) => Some((obligation.condition, reason)),
+            _ => None,
+        });
+        let reason = doubt
+            .map(|doubt| &doubt.reason)
+            .or_else(|| doubtful.find(|&(condition, _)| values.holds(condition)).map(|(_, reason)| reason));
+        reason
+            .or(self.world.doubts.first().map(|doubt| &doubt.reason))
+            .map_or("an approximation".into(), ToString::to_string)
+    }
+}

@@ -1,0 +1,13 @@
+//! Deciding terms: sampling, then a SAT solver, inside a loop for the source's choices.
+
+mod budget;
+mod circuits;
+mod gates;
+mod hints;
+mod search;
+mod solver;
+
+pub use budget::{Budget, GaveUp};
+pub use hints::{Hints, Site};
+pub use search::{Problem, Search};
+pub use solver::satisfy;

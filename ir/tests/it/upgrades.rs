@@ -48,6 +48,18 @@ fn intrinsics_get_their_names_arguments_and_attributes() {
     );
 }
 
+#[test]
+fn a_name_that_another_signature_holds_is_not_taken_twice() {
+    let printed = reprint("declare i8 @llvm.ctpop.i8(i16)\ndeclare i8 @llvm.ctpop.old(i8)");
+    assert_eq!(reprint(&printed), printed);
+}
+
+#[test]
+fn an_outdated_intrinsic_that_is_not_just_called_is_an_error() {
+    let error = read("@g = global ptr @llvm.ctlz.i8\ndeclare i8 @llvm.ctlz.i8(i8)").err().unwrap();
+    assert_eq!((error.line, error.message.contains("can only be called")), (2, true));
+}
+
 const DEBUG_CALL: &str = "define void @f(i8 %x) {
     call void @llvm.dbg.value(metadata i8 %x, metadata !1, metadata !DIExpression()), !dbg !DILocation(scope: !0)
     ret void

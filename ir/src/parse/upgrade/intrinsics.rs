@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::intrinsic::is_target_intrinsic;
 use crate::intrinsic::table::Row;
 use crate::{
-    Attr, AttrKind, AttrPlace, Attrs, CastOp, Context, Function, Global, GlobalKind, Inst, Intrinsic, Module, Op,
-    RecordKind, Type, Value,
+    Attr, AttrKind, AttrPlace, Attrs, CastOp, Const, Context, Function, Global, GlobalKind, Inst, Intrinsic, Module,
+    Op, RecordKind, Type, Value,
 };
 
 /// What the calls of an outdated declaration become.
@@ -46,7 +46,7 @@ pub(in crate::parse) fn intrinsics(
     for (global, signature) in undeclared_calls(module, undeclared)? {
         let name = module.ctx.text(module.ctx.global(global).name);
         let replacement =
-            replacement(&module.ctx, &name, signature).or_else(|| foreign_declaration(&module.ctx, global, signature));
+            replacement(&module.ctx, global, signature).or_else(|| foreign_declaration(&module.ctx, global, signature));
         let error = || (undeclared[&global], format!("unknown intrinsic '{name}', or invalid signature for it"));
         replacements.insert((global, signature), replacement.ok_or_else(error)?);
     }
@@ -61,7 +61,7 @@ pub(in crate::parse) fn intrinsics(
         let signature = data.value_type;
         if name.strip_prefix("llvm.dbg.").is_some_and(|kind| RecordKind::for_intrinsic(kind.as_bytes()).is_some()) {
             outdated.insert(global);
-        } else if let Some(new) = replacement(&module.ctx, &name, signature).filter(|new| new.callee != global) {
+        } else if let Some(new) = replacement(&module.ctx, global, signature).filter(|new| new.callee != global) {
             replacements.insert((global, signature), new);
             outdated.insert(global);
         } else {
@@ -72,7 +72,25 @@ pub(in crate::parse) fn intrinsics(
         module.functions.iter_mut().for_each(|f| redirect_calls(&module.ctx, f, &replacements));
     }
     module.ctx.remove_globals(|global| outdated.contains(&global));
-    Ok(())
+    outdated.extend(undeclared.keys());
+    still_used(module, &outdated).map_or(Ok(()), |global| {
+        let at = undeclared.get(&global).copied().or(module.ctx.global(global).source_offset.map(|at| at as usize));
+        Err((at.unwrap_or(0), "an intrinsic can only be called, and with its own signature".into()))
+    })
+}
+
+/// One of `globals` that the module refers to.
+fn still_used(module: &Module, globals: &FxHashSet<Global>) -> Option<Global> {
+    let ctx = &module.ctx;
+    let addresses: FxHashSet<Const> = globals.iter().map(|&global| ctx.global_address(global)).collect();
+    if addresses.is_empty() {
+        return None;
+    }
+    let operands = module.functions.iter().flat_map(|f| f.all_insts().flat_map(|inst| f.operands(inst)));
+    let nested = (0..ctx.consts.len() as u32).flat_map(|id| ctx.const_operands(Const(id))).copied();
+    let held = ctx.globals().into_iter().flat_map(|global| ctx.global(global).constants());
+    let mut used = operands.filter_map(|operand| operand.as_const()).chain(nested).chain(held);
+    ctx.as_global(used.find(|constant| addresses.contains(constant))?)
 }
 
 /// The undeclared names with the signatures that they are called with, sorted by name.
@@ -128,11 +146,12 @@ fn mark_as_intrinsic(ctx: &mut Context, global: Global, name: &str) {
 }
 
 /// The current declaration for a name and signature; `None` if they are not those of an intrinsic of any age.
-fn replacement(ctx: &Context, name: &str, signature: Type) -> Option<Replacement> {
+fn replacement(ctx: &Context, global: Global, signature: Type) -> Option<Replacement> {
+    let name = ctx.text(ctx.global(global).name);
     let renamed = || {
         RENAMED.iter().find_map(|(old, new)| Row::for_function(&format!("llvm.{new}{}", name[5..].strip_prefix(old)?)))
     };
-    let row = Row::for_function(name).or_else(renamed)?;
+    let row = Row::for_function(&name).or_else(renamed)?;
     let old = ctx.as_function(signature)?;
     let mut params = old.params.to_vec();
     let change = match (row.intrinsic(), params.len()) {
@@ -153,7 +172,7 @@ fn replacement(ctx: &Context, name: &str, signature: Type) -> Option<Replacement
     let name = row.mangled_name(ctx, signature)?;
     // The new declaration may need the very name of the old one.
     if let Some(holder) = ctx.find_global(&name).filter(|&holder| ctx.global(holder).value_type != signature) {
-        ctx.release_name(holder);
+        ctx.release_name(Some(holder).filter(|&holder| holder == global)?);
     }
     Some(Replacement {
         callee: ctx.declare_function(&name, signature, Some(row.intrinsic()), row.attrs(ctx, signature)),

@@ -21,21 +21,32 @@ struct LoopData {
     header: Block,
     parent: Option<Loop>,
     depth: u32,
+    /// 1 for an innermost loop.
+    height: u32,
     children: Vec<Loop>,
     blocks: Vec<Block>,
 }
 
 impl Loops {
+    /// Takes time and space in proportion to the blocks times the depth of their loops.
     pub fn new(f: &Function, dom: &DomTree) -> Self {
+        Self::up_to_depth(f, dom, u32::MAX).expect("a function has fewer blocks than that")
+    }
+
+    /// `None` if loops nest deeper than `limit`.
+    pub fn up_to_depth(f: &Function, dom: &DomTree, limit: u32) -> Option<Self> {
         let mut loops = Self::default();
         // Inner headers come first, so that an outer loop finds its inner ones complete.
         for header in dom.pre_order().into_iter().rev() {
             loops.discover(f, dom, header);
+            if loops.loops.last().is_some_and(|(_, newest)| newest.height > limit) {
+                return None;
+            }
         }
         if !loops.loops.is_empty() {
             f.reverse_post_order().into_iter().for_each(|block| loops.enlist(block));
         }
-        loops
+        Some(loops)
     }
 
     /// Walks back from the latches of `header`, stepping over the loops already found.
@@ -45,14 +56,21 @@ impl Loops {
         if work.is_empty() {
             return;
         }
-        let own =
-            self.loops.push(LoopData { header, parent: None, depth: 0, children: Vec::new(), blocks: Vec::new() });
+        let own = self.loops.push(LoopData {
+            header,
+            parent: None,
+            depth: 0,
+            height: 1,
+            children: Vec::new(),
+            blocks: Vec::new(),
+        });
         self.innermost[header] = own.into();
         while let Some(block) = work.pop() {
             let entry = match self.loop_of(block).and_then(|inner| self.ancestors(inner).last()) {
                 Some(outermost) if outermost == own => continue,
                 Some(outermost) => {
                     self.loops[outermost].parent = Some(own);
+                    self.loops[own].height = self.loops[own].height.max(self.loops[outermost].height + 1);
                     self.header(outermost)
                 }
                 None => {

@@ -5,6 +5,9 @@ use rustc_hash::FxHashSet;
 use super::Function;
 use crate::{Context, Sym, Type, Value};
 
+/// New names are cut to this length, as in LLVM: passes make them by appending to others, over and over.
+const MAX_NAME: usize = 1024;
+
 #[derive(Clone, Default)]
 pub(super) struct NameTable {
     /// Built when a name is first given: a function that is only read and printed needs none.
@@ -28,6 +31,7 @@ impl Function {
     /// without a result stay nameless.
     pub fn set_name(&mut self, ctx: &Context, value: impl Into<Value>, name: impl AsRef<[u8]>) {
         let (value, name) = (value.into(), name.as_ref());
+        let name = &name[..name.len().min(MAX_NAME)];
         if !self.can_have_name(value) || ctx.bytes(self.name(value)) == name {
             return;
         }
@@ -39,7 +43,8 @@ impl Function {
         let mut unique = ctx.sym(name);
         while !taken.insert(unique) {
             self.names.last_suffix += 1;
-            unique = ctx.sym([name, self.names.last_suffix.to_string().as_bytes()].concat());
+            let suffix = self.names.last_suffix.to_string();
+            unique = ctx.sym([&name[..name.len().min(MAX_NAME - suffix.len())], suffix.as_bytes()].concat());
         }
         self.names.taken = Some(taken);
         self.swap_name(value, unique);

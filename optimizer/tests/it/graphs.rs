@@ -46,6 +46,8 @@ proptest! {
         for passes in [
             "mem2reg,simplifycfg,adce".to_owned(),
             "simplifycfg,early-cse<memssa>,adce,mem2reg".to_owned(),
+            "mem2reg,loop-simplify,lcssa,simple-loop-unswitch".to_owned(),
+            "loop-mssa(simple-loop-unswitch<nontrivial>),mem2reg,simple-loop-unswitch<nontrivial>".to_owned(),
             format!("mem2reg,adce,early-cse,{ALL_OPTIONS}"),
         ] {
             let result = opt(&format!("-S -verify-each -adce-remove-loops -passes={passes}"), &input);
@@ -59,4 +61,15 @@ fn a_long_chain_of_blocks_needs_no_deep_stack() {
     let chain: Vec<Shape> = (0..20_000).map(|n| (n as u8 % 2, if n == 19_999 { 0 } else { 5 }, [n + 1; 3])).collect();
     let (code, output, _) = opt("-S -passes=adce,mem2reg,early-cse,simplifycfg", function(&chain)).unwrap();
     assert_eq!((code, output.matches("call void").count(), output.matches("br ").count()), (0, 10_000, 0));
+}
+
+#[test]
+fn loops_that_nest_too_deeply_are_refused() {
+    let nest = |depth: usize| {
+        let headers = (0..depth).map(|n| (4, 5, [n + 1; 3]));
+        let latches = (0..depth).map(|n| (4, 2, [depth - 1 - n, depth + n + 1, 0]));
+        opt("-S -passes=lcssa", function(&headers.chain(latches).chain([(4, 0, [0; 3])]).collect::<Vec<_>>()))
+    };
+    assert_eq!(nest(256).unwrap().0, 0);
+    assert!(format!("{:?}", nest(257)).contains("nested more than 256 deep"));
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 pub(super) use intrinsics::intrinsics;
 
-use crate::{Const, Context, Function, Inst, Md, MdData, MdKind, Module, Op, Position, Type, Value};
+use crate::{Const, Context, Function, Inst, MAX_NESTING, Md, MdData, MdKind, Module, Op, Position, Type, Value};
 
 /// The "Debug Info Version" of the debug information that is understood.
 const DEBUG_VERSION: u64 = 3;
@@ -23,6 +23,9 @@ pub(super) fn module(module: &mut Module) {
             module.warnings.push(format!("ignoring debug info with an invalid version ({version}) in {name}"));
         }
         module.strip_debug_info();
+    } else if module.functions.iter().any(|f| retains_foreign_nodes(ctx, f)) {
+        module.warnings.push(format!("ignoring invalid debug info in {}", ctx.text(module.id)));
+        module.strip_debug_info();
     }
     module.map_metadata(|ctx, kind, md| Some(if kind == Some(MdKind::TBAA) { access_tag(ctx, md) } else { md }));
     for (name, flags) in &mut module.named_metadata {
@@ -30,6 +33,18 @@ pub(super) fn module(module: &mut Module) {
             flags.iter_mut().for_each(|flag| *flag = module_flag(&module.ctx, *flag).unwrap_or(*flag));
         }
     }
+}
+
+/// Whether the function's subprogram lists a variable or label of another, as LLVM once allowed.
+fn retains_foreign_nodes(ctx: &Context, f: &Function) -> bool {
+    let linked = |node: Md, field| *ctx.md_field(node, field)?.references().first()?;
+    let is_subprogram = |&node: &Md| matches!(ctx.md_data(node), MdData::Node { kind: "DISubprogram", .. });
+    let Some(own) = ctx.global(f.global).metadata.get(MdKind::DBG) else { return false };
+    let retained = linked(own, "retainedNodes").map_or(&[][..], |list| ctx.md_items(list));
+    retained.iter().flatten().any(|&node| {
+        let scopes = std::iter::successors(linked(node, "scope"), |&scope| linked(scope, "scope"));
+        scopes.take(MAX_NESTING as usize).find(is_subprogram).is_some_and(|owner| owner != own)
+    })
 }
 
 /// A scalar TBAA type that is attached directly becomes an access to it at offset zero.

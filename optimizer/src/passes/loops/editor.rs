@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Forest;
 use crate::analysis::Query;
-use crate::pass::Env;
+use crate::pass::{Env, PassError};
 use crate::transform::blocks::TrivialPhis;
 use crate::transform::split::{split_block, split_predecessors, suffixed};
 
@@ -18,13 +18,13 @@ pub struct LoopEditor<'a> {
 }
 
 impl<'a> LoopEditor<'a> {
-    pub fn new<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Self {
-        Self { ctx: env.ctx, forest: Forest::new(f), f, cancel: env.cancel }
+    pub fn new<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Result<Self, PassError> {
+        Ok(Self { ctx: env.ctx, forest: Forest::new(f)?, f, cancel: env.cancel })
     }
 
     /// With `loop-simplify` and `lcssa` done, as every loop pass expects.
-    pub fn canonical<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Result<Self, Cancelled> {
-        let mut editor = Self::new(f, env);
+    pub fn canonical<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Result<Self, PassError> {
+        let mut editor = Self::new(f, env)?;
         editor.simplify_all(env)?;
         editor.close_all()?;
         Ok(editor)

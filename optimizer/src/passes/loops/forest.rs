@@ -6,9 +6,13 @@
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rir_ir::{Block, DomTree, Function, Loop, Loops, Op, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::pass::PassError;
 use crate::transform::blocks::distinct;
+
+/// Each loop lists the blocks of those inside it, which is quadratic in the depth.
+const MAX_DEPTH: u32 = 256;
 
 #[derive(Default)]
 pub struct Forest {
@@ -29,9 +33,10 @@ struct LoopData {
 }
 
 impl Forest {
-    pub fn new(f: &Function) -> Self {
+    pub fn new(f: &Function) -> Result<Self, PassError> {
         let dom = DomTree::new(f);
-        let found = Loops::new(f, &dom);
+        let found = Loops::up_to_depth(f, &dom, MAX_DEPTH)
+            .ok_or_else(|| PassError::Unsupported(format!("loops are nested more than {MAX_DEPTH} deep")))?;
         let mut forest = Self::default();
         let mut ids = SecondaryMap::<Loop, Option<Loop>>::new();
         for source in found.pre_order() {
@@ -45,7 +50,7 @@ impl Forest {
                 forest.unreachable.insert(block);
             }
         }
-        forest
+        Ok(forest)
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
@@ -311,7 +316,7 @@ impl Forest {
             self.exit_edges(f, own).filter_map(|(from, to)| Some((self.common_loop(to, from)?, from))).collect();
         exits.sort_by_key(|&(around, _)| self.size(around));
         // A block belongs to the innermost of the loops that it can leave to.
-        let mut homes = rustc_hash::FxHashMap::default();
+        let mut homes = FxHashMap::default();
         for (around, exiting) in exits {
             let mut pending = vec![exiting];
             while let Some(block) = pending.pop() {
@@ -338,7 +343,7 @@ impl Forest {
 
     /// Enters the copies of a loop's blocks as a new loop beside it, with inner loops to match.
     pub fn add_copy(&mut self, own: Loop, copy_of: impl Fn(Block) -> Option<Block>) -> Loop {
-        let mut copies = rustc_hash::FxHashMap::default();
+        let mut copies = FxHashMap::default();
         let mut pending = vec![(own, self.parent(own))];
         while let Some((source, parent)) = pending.pop() {
             let Some(header) = copy_of(self.header(source)) else { continue };

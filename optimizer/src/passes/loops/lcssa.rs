@@ -20,7 +20,7 @@ const FEW_EXITS: usize = 8;
 const FEW_PHIS: usize = 4096;
 
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
-    Ok(LoopEditor::new(f, env).close_all()?)
+    Ok(LoopEditor::new(f, env)?.close_all()?)
 }
 
 /// What is known of the graph, which does not change here.

@@ -10,7 +10,7 @@ pub const PASS: Pass =
     Pass { kind: Kind::Printer, ..Pass::new("print<loops>", "Lists the loops and their blocks", run) };
 
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
-    let forest = Forest::new(f);
+    let forest = Forest::new(f)?;
     let mut printer = Printer::new(env.ctx);
     printer.enter(f);
     writeln!(env.log, "Loop info for function '{}':", String::from_utf8_lossy(env.ctx.global_name(f.global)))?;

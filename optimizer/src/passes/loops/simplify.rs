@@ -20,7 +20,7 @@ pub const PASS: Pass = Pass::new("loop-simplify", "Gives loops a preheader, one 
 const MANY_BACK_EDGES: usize = 8;
 
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
-    Ok(LoopEditor::new(f, env).simplify_all(env)?)
+    Ok(LoopEditor::new(f, env)?.simplify_all(env)?)
 }
 
 impl LoopEditor<'_> {

@@ -3,7 +3,7 @@
 use rir_ir::{Block, DomTree, Inst, Intrinsic, Loop, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::candidates::Candidate;
+use super::candidates::{Candidate, Known};
 use super::{LoopEditor, Options};
 use crate::analysis::cost::cost;
 use crate::analysis::effects::has_side_effects;
@@ -68,8 +68,13 @@ impl LoopEditor<'_> {
             return whole;
         }
         let successors = distinct(self.f.successors(block));
-        let in_both =
-            candidate.known.one_sided().map(|truth| branch_targets(self.f, candidate.test)[usize::from(!truth)]);
+        // LLVM prices a comparison of invariants as if it stood before the loop already.
+        let is_comparison = matches!(&candidate.known, Known::Stable { chain, .. } if chain.len() == 1);
+        let in_both = candidate
+            .known
+            .one_sided()
+            .filter(|_| !is_comparison)
+            .map(|truth| branch_targets(self.f, candidate.test)[usize::from(!truth)]);
         let in_one = successors.iter().filter(|&&next| Some(next) != in_both && self.is_only_way(dom, block, next));
         let copies = if self.is_guard(candidate.test) { 1 } else { successors.len() as i64 - 1 };
         (whole - in_one.filter_map(|next| below.get(next)).sum::<i64>()) * copies

@@ -78,7 +78,7 @@ impl LoopEditor<'_> {
             }
             Known::Stable { chain, truth } => {
                 let first = self.copy_chain(&chain, end);
-let first = if must_freeze { self.freeze_before(first, end) } else { first };
+                let first = if must_freeze { self.freeze_before(first, end) } else { first };
                 let branch = self.branch_if(end, first, truth, copies[0].preheader);
                 self.weigh_as(branch, options.estimate_profile.then_some(test));
                 Vec::new()

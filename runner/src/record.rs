@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::suite::Test;
+use crate::validate::{RunResult, Tally, Verdict};
 
 /// How the output of a test starts when its REQUIRES lines are not met.
 pub const MISSING_FEATURES: &str = "Test requires the following unavailable features: ";
@@ -133,6 +134,9 @@ pub struct Record {
     /// Where the test failed, the most telling place first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub places: Vec<Place>,
+    /// What is known of each `opt` run, if validation was on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub validation: Vec<RunResult>,
     /// lit's micro-results: named measurements that a Python format attaches to a test.
     #[serde(default, skip_serializing)]
     pub micro: Vec<Record>,
@@ -163,6 +167,11 @@ impl Record {
         Self { name: test.name(), code, output: output.into(), file: test.source(), ..Self::default() }
     }
 
+    /// Whether a function was refuted. The code is then [`Code::Fail`], since lit's formats have no other for it.
+    pub fn is_miscompile(&self) -> bool {
+        Tally::of(&self.validation).count(Verdict::Refuted) > 0
+    }
+
     /// Places the test on the run's timeline, and its parts one after another within it.
     pub fn set_time(&mut self, worker: usize, start: Duration, elapsed: Duration) {
         (self.worker, self.start, self.elapsed) = (worker, start.as_secs_f64(), Some(elapsed.as_secs_f64()));
@@ -175,7 +184,7 @@ impl Record {
 
     /// What people are told of the result.
     pub fn word(&self) -> &'static str {
-        self.code.name()
+        if self.is_miscompile() { "MISCOMPILE" } else { self.code.name() }
     }
 
     /// The suite's name and the path within it.

@@ -24,9 +24,9 @@ define void @commuted(i32 %x, i32 %y) {
   ret void
 }
 
-define void @selects(i32 %x, i32 %y, i8 %a, i8 %b) {
+define void @selects(i32 noundef %x, i32 noundef %y, i8 %a, i8 %b) {
 ; CHECK-LABEL: define void @selects(
-; CHECK-SAME: i32 [[X:%.*]], i32 [[Y:%.*]], i8 [[A:%.*]], i8 [[B:%.*]]) {
+; CHECK-SAME: i32 noundef [[X:%.*]], i32 noundef [[Y:%.*]], i8 [[A:%.*]], i8 [[B:%.*]]) {
 ; CHECK-NEXT:    [[LT:%.*]] = icmp ult i32 [[X]], [[Y]]
 ; CHECK-NEXT:    [[GE:%.*]] = icmp uge i32 [[X]], [[Y]]
 ; CHECK-NEXT:    [[GT:%.*]] = icmp ugt i32 [[X]], [[Y]]

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::messages::{self, Color};
 use crate::record::{Code, Place, Record};
 use crate::report::json::SavedReport;
-use crate::report::{Event, Reporter, Summary, SummaryOptions, emit, finish_all};
+use crate::report::{Event, Reporter, Summary, SummaryOptions, ValidationSummary, emit, finish_all};
 use crate::schedule::{Flaw, audit};
 
 const EXAMPLES: &str = "\
@@ -45,7 +45,7 @@ pub(super) fn run(args: &MergeArgs) -> Result<Verdict> {
     let flaws = audit(&listed.collect::<Vec<_>>());
 
     let summary = Summary::new(SummaryOptions { color: args.color.is_on_for_stdout(), ..SummaryOptions::default() });
-    let reporters: Vec<Box<dyn Reporter>> = vec![Box::new(summary)];
+    let reporters: Vec<Box<dyn Reporter>> = vec![Box::new(summary), Box::new(ValidationSummary::new(false))];
     let mut reporters = args.reports.add_to(reporters, None, &[])?;
     let (mut workers, mut seconds, mut has_failure) = (0_usize, 0.0_f64, false);
     for (_, report) in shards {

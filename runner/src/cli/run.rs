@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::messages::Level;
 use crate::record::{Code, Record};
-use crate::report::{Event, Reporter, Summary, Terminal, emit, finish_all};
+use crate::report::{Event, Reporter, Summary, Terminal, ValidationSummary, emit, finish_all};
 use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, worker_count};
 use crate::suite::python::LitOptions;
 use crate::suite::{Discovered, SuiteOptions, discover};
@@ -178,6 +178,7 @@ impl RunArgs {
             summary.count_excluded(selection.excluded.len());
         }
         let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(display.terminal)), Box::new(summary)];
+        reporters.push(Box::new(ValidationSummary::new(display.summary.terse)));
         if !self.skip_test_time_recording && !self.execution.no_execute && !bazel::is_active() {
             reporters.push(Box::new(history));
         }

@@ -13,6 +13,7 @@ use crate::files;
 use crate::record::{Attempts, Code, Place, Record};
 use crate::script::Command;
 use crate::suite::Test;
+use crate::validate::{Objection, RunResult};
 
 /// How much of each end of a stream is shown.
 const SHOWN_BYTES: usize = 32 << 10;
@@ -131,6 +132,19 @@ impl<'t> Explanation<'t> {
             column: Some(finding.column),
             message: finding.message.clone(),
         }));
+    }
+
+    /// Says what is not proved, and then what fails the test.
+    pub fn add_validation(&mut self, results: &[RunResult], objections: &[Objection<'_>]) {
+        for run in results {
+            self.text.extend(run.describe().map(|line| format!("# {line}\n")));
+        }
+        let others = std::mem::take(&mut self.places);
+        for Objection { line, message, counterexample } in objections {
+            self.add_fault(Some(*line), message);
+            counterexample.iter().for_each(|text| self.say(text));
+        }
+        self.places.extend(others);
     }
 
     pub fn add_unexpected_pass(&mut self, xfail_line: Option<usize>) {

@@ -34,6 +34,7 @@ use crate::record::{Attempts, Code, Record};
 use crate::script::Command;
 use crate::suite::python::{Bridge, Delegation, TestHandle};
 use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test};
+use crate::validate::{Mode, RunResult, Validation};
 use crate::{lint, update};
 
 /// What the tests of a run share.
@@ -79,6 +80,10 @@ impl<'a> Executor<'a> {
         self.found
     }
 
+    pub fn launcher(&self) -> &Launcher {
+        &self.launcher
+    }
+
     pub fn style(&self) -> Style {
         self.style
     }
@@ -104,7 +109,7 @@ impl<'a> Executor<'a> {
         };
         let mut record = panic::catch_unwind(AssertUnwindSafe(run))
             .unwrap_or_else(|_| Record::of(test, Code::Unresolved, "rir-lit panicked. Please report this as a bug."));
-        record.explains_itself = !test.suite.kind.is_lit();
+        record.explains_itself = !test.suite.kind.is_lit() || record.is_miscompile();
         record
     }
 
@@ -186,12 +191,21 @@ impl<'a> Executor<'a> {
         }
         let commands = self.commands(&prepared)?;
         let mut explanation = Explanation::new(test, self.time_limit(test));
-        let (outcome, attempts) = self.attempt_with_retries(&prepared, &commands, &mut explanation);
+        let validation = Validation::new(self.validation_mode(test).unwrap_or(Mode::Off), &prepared)?;
+        let (outcome, attempts) = self.attempt_with_retries(&prepared, &commands, &validation, &mut explanation);
         let mut code = code_of(&outcome, expects_failure, attempts.is_some());
         if code == Code::XPass {
             explanation.add_unexpected_pass(prepared.script.xfail.first().map(|condition| condition.line));
         }
-        if code == Code::Fail && matches!(outcome, Outcome::Failed { .. }) && update::is_generated(&prepared.source) {
+        let (results, is_objected) = self.validate(&prepared, &commands, &validation, &outcome, &mut explanation);
+        if is_objected {
+            code = Code::Fail;
+        } else if !results.is_empty() && self.cancel.is_cancelled() {
+            code = Code::Skipped;
+        } else if code == Code::Fail
+            && matches!(outcome, Outcome::Failed { .. })
+            && update::is_generated(&prepared.source)
+        {
             let opt = self.assumes_opt(test).then(|| "--opt=builtin".to_owned());
             explanation.update =
                 Some(explain::own_command("update", self.suites.words().into_iter().chain(opt).collect()));
@@ -203,7 +217,34 @@ impl<'a> Executor<'a> {
             explanation.add_findings(&prepared.source, &findings, self.style);
             code = if code.is_failure() { code } else { Code::Fail };
         }
-        Ok(Record { attempts, ..explanation.into_record(code, &self.rerun, self.style.color) })
+        Ok(Record { attempts, validation: results, ..explanation.into_record(code, &self.rerun, self.style.color) })
+    }
+
+    /// What the flags or else the test's config say about validation.
+    pub fn validation_mode(&self, test: &Test) -> Option<Mode> {
+        self.options.validation.mode().or(test.config.validate)
+    }
+
+    /// The verdicts on the test's `opt` runs, and whether they fail it. They get the test's time limit anew.
+    fn validate(
+        &self,
+        prepared: &Prepared<'_>,
+        commands: &[Command],
+        validation: &Validation,
+        outcome: &Outcome,
+        explanation: &mut Explanation<'_>,
+    ) -> (Vec<RunResult>, bool) {
+        if matches!(outcome, Outcome::TimedOut { .. } | Outcome::Interrupted { .. }) {
+            return (Vec::new(), false);
+        }
+        if prepared.test.config.bash.is_some() {
+            validation.add_script(prepared, commands);
+        }
+        let results = validation.judge(self, prepared.test, &self.cancel_for(prepared.test));
+        let objections = validation.objections(&results);
+        explanation.add_validation(&results, &objections);
+        let is_objected = !objections.is_empty();
+        (results, is_objected)
     }
 
     /// How the last attempt ended, and how many there were if more than one.
@@ -211,6 +252,7 @@ impl<'a> Executor<'a> {
         &self,
         prepared: &Prepared<'_>,
         commands: &[Command],
+        validation: &Validation,
         explanation: &mut Explanation<'_>,
     ) -> (Outcome, Option<Attempts>) {
         let test = prepared.test;
@@ -219,7 +261,7 @@ impl<'a> Executor<'a> {
         loop {
             attempts.made += 1;
             let (tools, cancel) = (self.tools(test), self.cancel_for(test));
-            let mut transcript = self.attempt(prepared, commands, &tools, &cancel);
+            let mut transcript = self.attempt(prepared, commands, &validation.watch(&tools), &cancel);
             transcript.outcome = self.blame_stop(transcript.outcome, &cancel);
             let will_retry = matches!(transcript.outcome, Outcome::Failed { .. }) && attempts.made < attempts.allowed;
             let counted = (will_retry || attempts.made > 1).then_some(attempts);

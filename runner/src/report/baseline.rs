@@ -55,6 +55,8 @@ impl Baseline {
         let before = self.find(&now.name);
         let (passed, failed) = (before.is_some_and(|it| it.code.is_pass()), before.filter(|it| it.code.is_failure()));
         match now.code {
+            // Stale checks in the baseline are no excuse for wrong code.
+            _ if now.is_miscompile() && !failed.is_some_and(Record::is_miscompile) => Some(Change::NewFailure),
             code if code.is_failure() && failed.is_some() => Some(Change::KnownFailure),
             code if code.is_failure() => Some(Change::NewFailure),
             code if code.is_pass() && failed.is_some() => Some(Change::Fixed),

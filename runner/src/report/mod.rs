@@ -9,6 +9,7 @@ mod resultdb;
 mod summary;
 mod terminal;
 mod trace;
+mod validation;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ pub use summary::{Summary, SummaryOptions};
 pub(crate) use terminal::print;
 pub use terminal::{Detail, Terminal, TerminalOptions};
 pub use trace::TimeTrace;
+pub use validation::ValidationSummary;
 
 use crate::error::{Error, Result};
 use crate::record::Record;

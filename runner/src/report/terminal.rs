@@ -81,7 +81,7 @@ impl Terminal {
         }
         let Record { name, code, .. } = record;
         let attempts = record.attempts.map(|attempts| format!(", {} of {} attempts", attempts.made, attempts.allowed));
-        let (word, done, all) = (paint(*code, code.name(), self.options.color), self.finished, self.selected);
+        let (word, done, all) = (paint(*code, record.word(), self.options.color), self.finished, self.selected);
         self.line(format_args!("{word}: {name} ({done} of {all}{})", attempts.unwrap_or_default()));
         let default = if record.explains_itself { Detail::Failed } else { Detail::Off };
         if self.options.output.unwrap_or(default).covers(*code) {

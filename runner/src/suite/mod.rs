@@ -17,6 +17,7 @@ pub(crate) use discovery::{LOCAL_CONFIGS, NEVER_SEARCHED, ROOT_CONFIGS};
 pub use options::{Opt, SuiteOptions};
 
 use crate::script::{Features, Substitution};
+use crate::validate::Mode;
 
 /// The feature that a suite has while `opt` is the bundled optimizer.
 const BUILTIN_OPT_FEATURE: &str = "builtin-opt";
@@ -98,6 +99,8 @@ pub struct Config {
     pub warm: Vec<String>,
     /// Whether a lint finding fails the test.
     pub strict: bool,
+    /// Whether `opt` runs are validated. If unset, only for an update.
+    pub validate: Option<Mode>,
     /// Set if this config came from Python.
     pub python: Option<python::ConfigHandle>,
 }

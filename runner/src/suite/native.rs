@@ -15,6 +15,7 @@ use super::options::find_program;
 use super::{Config, Opt, SuiteOptions};
 use crate::error::{Error, Result};
 use crate::script::{Pattern, Substitution};
+use crate::validate::Mode;
 use crate::{files, messages};
 
 /// What tests see of the runner's environment. Anything else would make results differ by user.
@@ -45,6 +46,7 @@ struct Keys {
     parallelism: Option<std::num::NonZeroUsize>,
     pipefail: Option<bool>,
     strict: Option<bool>,
+    validate: Option<Mode>,
 }
 
 /// A mapping in the order it was written, in which no key is repeated.
@@ -97,6 +99,7 @@ pub(super) fn defaults(options: &SuiteOptions) -> Config {
         environment,
         pipefail: true,
         strict: true,
+        validate: Some(Mode::On),
         ..Config::default()
     };
     config.choose_opt(Some(options.opt.clone().unwrap_or(Opt::Builtin)));
@@ -139,6 +142,7 @@ impl<'a> ConfigFile<'a> {
         config.retries = keys.retries.or(parent.retries);
         config.pipefail = keys.pipefail.unwrap_or(parent.pipefail);
         config.strict = keys.strict.unwrap_or(parent.strict);
+        config.validate = keys.validate.or(parent.validate);
         if let Some(seconds) = keys.timeout {
             let timeout = Duration::try_from_secs_f64(seconds);
             config.timeout = Some(timeout.map_err(|_| self.fault("timeout", "a timeout is 0 or more seconds"))?);

@@ -28,6 +28,7 @@ use crate::record::{Code, Record};
 use crate::schedule::{Limits, Schedule};
 use crate::script::ScriptError;
 use crate::suite::{Kind, Test};
+use crate::validate::{Mode, Objection, Validation};
 
 /// Whether an update would renew the checks of this test, and lose nothing.
 pub fn is_generated(source: &[u8]) -> bool {
@@ -107,7 +108,7 @@ impl Updater<'_> {
         let file = TestFile::parse(&prepared.source, self.flags)?;
         file.ensure_updatable()?;
         let subject = Subject { source: &prepared.paths.source, tool: &file.options().tool };
-        let plan = Plan::new(subject, &prepared)?;
+        let mut plan = Plan::new(subject, &prepared)?;
         if let Some(reason) = reason_to_leave(&prepared, &file, &plan).filter(|_| !self.is_named(test)) {
             return Err(Change::Skipped(reason));
         }
@@ -117,7 +118,11 @@ impl Updater<'_> {
         }
 
         let cancel = self.executor.cancel_for(test);
-        let calls = self.capture(subject, &prepared, &plan, &cancel)?;
+        let validation = Validation::new(self.executor.validation_mode(test).unwrap_or(Mode::On), &prepared)?;
+        let calls = self.capture(subject, &prepared, &mut plan, &validation, &cancel)?;
+        report.validation = validation.judge(self.executor, test, &cancel);
+        cancel.check()?;
+        ensure_valid(&validation.objections(&report.validation))?;
         let outputs = calls.iter().filter_map(|Postponed { line, producer, prefixes, input, .. }| {
             Some(RunOutput { line: *line, prefixes, arguments: producer.as_deref()?, output: input })
         });
@@ -143,15 +148,23 @@ impl Updater<'_> {
         &self,
         subject: Subject<'_>,
         prepared: &Prepared<'_>,
-        plan: &Plan,
+        plan: &mut Plan,
+        validation: &Validation,
         cancel: &Cancel,
     ) -> Step<Vec<Postponed>> {
         let tools = self.executor.tools(prepared.test);
         let tool_binary = self.tool.filter(|(name, _)| *name == subject.tool).map(|(_, program)| program);
         let has_opt = !self.executor.assumes_opt(prepared.test);
-        let capture = Capture { subject, tool_binary, has_opt, inner: &tools, calls: RefCell::default() };
-        // bash would ask no hook.
-        let transcript = self.executor.attempt_in(Shell::Internal, prepared, &plan.commands, &capture, cancel);
+        let capture =
+            Capture { subject, tool_binary, has_opt, inner: &validation.watch(&tools), calls: RefCell::default() };
+        let transcript = loop {
+            // bash would ask no hook.
+            let transcript = self.executor.attempt_in(Shell::Internal, prepared, &plan.commands, &capture, cancel);
+            match transcript.outcome {
+                Outcome::Failed { line, .. } if plan.give_up(line) => capture.calls.borrow_mut().clear(),
+                _ => break transcript,
+            }
+        };
         ensure_fed(&transcript, plan)?;
         let mut calls = capture.calls.into_inner();
         let failed = |line| transcript.commands.iter().any(|record| record.line == line && record.status != 0);
@@ -203,6 +216,13 @@ fn ensure_fed(transcript: &Transcript, plan: &Plan) -> Step<()> {
     let program = record.words.first().map(|word| word.to_string_lossy()).unwrap_or_default();
     let cause = format!("{program} {}", crate::execute::ending(record.status));
     Err(Change::Refused { line: Some(record.line), cause, detail: record.stderr.text() })
+}
+
+fn ensure_valid(objections: &[Objection<'_>]) -> Step<()> {
+    let Some(first) = objections.first() else { return Ok(()) };
+    let show = |it: &Objection<'_>| format!("{}\n{}", it.message, it.counterexample.unwrap_or_default());
+    let cause = "the output failed validation; --no-validate writes checks for it all the same".into();
+    Err(Change::Refused { line: Some(first.line), cause, detail: objections.iter().map(show).collect() })
 }
 
 fn write(path: &Path, old: &[u8], new: &str) -> Step<()> {

@@ -69,6 +69,8 @@ pub(super) struct Plan {
     pub feeding: Vec<usize>,
     /// The RUN lines that call FileCheck on the test in another way. Their checks are kept.
     pub passed_over: Vec<usize>,
+    /// The lines that may fail.
+    optional: Vec<usize>,
 }
 
 struct Line {
@@ -100,6 +102,13 @@ impl Plan {
         Ok(plan)
     }
 
+    /// Leaves out `line` if it may fail, and says so. A missing program ends a script, whatever `||` follows it.
+    pub fn give_up(&mut self, line: usize) -> bool {
+        let is_optional = self.optional.contains(&line);
+        self.commands.retain(|command| !is_optional || command.line != Some(line));
+        is_optional
+    }
+
     /// Besides the lines that give checks, those run that will read the new checks, and those that may prepare
     /// something for either. They may fail, as when a tool is missing, unless new checks may rest on their files.
     fn choose_commands(&mut self, subject: Subject<'_>, lines: &[Line], scratch: &str) {
@@ -116,6 +125,7 @@ impl Plan {
             } else if uses_scratch && scratch_feeds {
                 text.clone()
             } else {
+                self.optional.extend(*number);
                 format!("{text} || :")
             };
             scratch_is_read |= uses_scratch;

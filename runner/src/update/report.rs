@@ -8,6 +8,7 @@ use similar::TextDiff;
 use crate::files;
 use crate::report::print;
 use crate::schedule::Stop;
+use crate::validate::{RunResult, Tally};
 
 #[derive(Debug)]
 pub enum Change {
@@ -58,11 +59,12 @@ pub struct Report {
     pub file: PathBuf,
     pub change: Change,
     pub warnings: Vec<String>,
+    pub validation: Vec<RunResult>,
 }
 
 impl Report {
     pub(super) fn new(file: PathBuf) -> Self {
-        Self { file, change: Change::Unchanged, warnings: Vec::new() }
+        Self { file, change: Change::Unchanged, warnings: Vec::new(), validation: Vec::new() }
     }
 
     pub(super) fn warn(&mut self, warning: impl Display) {
@@ -88,6 +90,16 @@ impl Report {
                 format!("{word}: {name}{at_line}: {cause}\n{}{end}", detail.trim_end())
             }
         });
+        if verbose {
+            print(
+                &self
+                    .validation
+                    .iter()
+                    .flat_map(RunResult::describe)
+                    .map(|line| format!("  {line}\n"))
+                    .collect::<String>(),
+            );
+        }
     }
 }
 
@@ -110,13 +122,17 @@ impl Reports {
         !self.files.iter().any(|report| matches!(report.change, Change::Refused { .. } | Change::Stale { .. }))
     }
 
-    /// `verbose` also lists the files that did not change.
+    /// `verbose` also lists the files that did not change, and the functions that are not proved.
     pub fn show(&self, verbose: bool, color: bool) {
         self.files.iter().for_each(|report| report.show(verbose, color));
         let count = |word| self.files.iter().filter(|report| report.change.word() == word).count();
         let counts = Change::WORDS.into_iter().map(|word| (count(word), word)).filter(|(count, _)| *count > 0);
         let counts: Vec<String> = counts.map(|(count, word)| format!("{count} {word}")).collect();
         print(&format!("{} file(s): {}\n", self.files.len(), counts.join(", ")));
+        let tally = Tally::of(self.files.iter().flat_map(|report| &report.validation));
+        if !tally.is_empty() {
+            print(&format!("Validated functions: {tally}\n{} function(s) left unproved\n", tally.unproved()));
+        }
     }
 }
 

@@ -11,3 +11,5 @@ mod sandbox;
 mod scripts;
 mod suites;
 mod tools;
+mod update;
+mod validation;

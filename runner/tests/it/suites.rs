@@ -9,6 +9,13 @@ fn pass_on_the_bundled_optimizer() {
 }
 
 #[test]
+fn have_the_checks_that_an_update_writes() {
+    let sandbox = Sandbox::with(&[]);
+    let mut command = sandbox.command("update --check --update-only --no-validate");
+    Run::of(command.arg(in_repository("../suites"))).exits(0).says(" unchanged");
+}
+
+#[test]
 fn pass_on_llvms_optimizer() {
     let Some(llvm) = Llvm::find() else { return };
     let sandbox = Sandbox::with(&[]);

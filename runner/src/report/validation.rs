@@ -1,0 +1,38 @@
+//! The closing lines about validation: the tests with a miscompile, and a count for each verdict.
+
+use std::time::Duration;
+
+use super::{Event, Reporter, print};
+use crate::error::Result;
+use crate::validate::Tally;
+
+pub struct ValidationSummary {
+    /// Say nothing unless a function is refuted.
+    terse: bool,
+    tally: Tally,
+    miscompiles: Vec<String>,
+}
+
+impl ValidationSummary {
+    pub fn new(terse: bool) -> Self {
+        Self { terse, tally: Tally::default(), miscompiles: Vec::new() }
+    }
+}
+
+impl Reporter for ValidationSummary {
+    fn event(&mut self, event: Event<'_>) {
+        let Event::Recorded(record) = event else { return };
+        for run in &record.validation {
+            self.tally.add(run);
+            self.miscompiles.extend(run.objections(false).map(|it| format!("  {}: {}\n", record.name, it.message)));
+        }
+    }
+
+    fn finish(&mut self, _elapsed: Duration) -> Result<()> {
+        if !self.miscompiles.is_empty() || !self.terse && !self.tally.is_empty() {
+            self.miscompiles.sort();
+            print(&format!("\nValidated functions: {}\n{}", self.tally, self.miscompiles.concat()));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! Holding the text that `opt` wrote against the text that it read.
+
+use rayon::prelude::*;
+use rir_ir::{Module, ParseOptions};
+use rir_optimizer::Survey;
+use rir_tool::Cancel;
+use rir_validator::{FunctionPair, Options, Report, namesakes};
+use rustc_hash::FxHashSet;
+
+use super::waiver::Waivers;
+use super::{FunctionResult, RunResult, Verdict, pipeline};
+
+/// How the modules of one `opt` run are compared.
+pub(super) struct Comparison<'a> {
+    pub survey: &'a Survey,
+    pub options: Options,
+    pub cancel: &'a Cancel,
+}
+
+impl Comparison<'_> {
+    /// The verdicts on the functions that changed, or why there are none.
+    pub fn all(&self, input: &[u8], output: &[u8], waivers: &Waivers) -> Result<RunResult, String> {
+        let [source, target] = self.read(input, output)?;
+        let pairs = namesakes(&source, &target);
+        let judge = |pair: &FunctionPair<'_>| match waivers.reason_for(&pair.name()) {
+            Some(reason) => FunctionResult::new(pair.name(), Verdict::Waived, reason),
+            None => pair.validate(&self.options, self.cancel).into(),
+        };
+        // One function can take far longer than all the others, so each is a job of its own.
+        let changed = pairs.par_iter().with_max_len(1).filter(|pair| pair.is_changed());
+        let mut functions: Vec<FunctionResult> = changed.map(judge).collect();
+        let unchanged = pairs.len() - functions.len();
+
+        let kept: FxHashSet<_> = pairs.iter().map(|pair| pair.source.1.global).collect();
+        for lost in source.functions.iter().filter(|function| !kept.contains(&function.global)) {
+            let name = FunctionPair { source: (&source, lost), target: (&source, lost) }.name();
+            functions.push(match waivers.reason_for(&name) {
+                Some(reason) => FunctionResult::new(name, Verdict::Waived, reason),
+                None => FunctionResult::new(name, Verdict::Unsupported, "the output does not define it"),
+            });
+        }
+        Ok(RunResult { unchanged, functions, ..RunResult::default() })
+    }
+
+    /// Those of `functions` that are refuted.
+    pub fn refuted(&self, input: &[u8], output: &[u8], functions: &[&str]) -> Vec<String> {
+        let Ok([source, target]) = self.read(input, output) else { return Vec::new() };
+        let pairs = namesakes(&source, &target).into_par_iter();
+        let suspects = pairs.filter(|pair| functions.contains(&&*pair.name()) && pair.is_changed());
+        let reports = suspects.map(|pair| pair.validate(&self.options, self.cancel));
+        reports.filter(|report| report.verdict == rir_validator::Verdict::Refuted).map(|it| it.function).collect()
+    }
+
+    /// Reads the input as `opt` did: for the triple and the layout that its flags name.
+    fn read(&self, input: &[u8], output: &[u8]) -> Result<[Module; 2], String> {
+        let read = |text, name, options| {
+            rir_ir::read(text, &options, self.cancel)
+                .map_err(|error| format!("cannot read the {name}: line {}: {}", error.line, error.message))
+        };
+        let target = read(output, "output", ParseOptions::default())?;
+        let [triple, data_layout] = ["mtriple", "data-layout"].map(|name| pipeline::option(self.survey, name));
+        // A module without a layout gets that of its triple, which differs between versions of LLVM.
+        let has_layout = memchr::memmem::find_iter(input, "target datalayout")
+            .any(|at| input[..at].iter().rev().take_while(|&&byte| byte != b'\n').all(|&byte| byte != b';'));
+        let inferred = Some(target.ctx.layout.text()).filter(|layout| !has_layout && !layout.is_empty());
+        let options = ParseOptions { triple, data_layout: data_layout.or(inferred), ..ParseOptions::default() };
+        Ok([read(input, "input", options)?, target])
+    }
+}
+
+impl From<Report> for FunctionResult {
+    fn from(report: Report) -> Self {
+        let verdict = match report.verdict {
+            rir_validator::Verdict::Proved => Verdict::Proved,
+            rir_validator::Verdict::Bounded => Verdict::Bounded,
+            rir_validator::Verdict::Refuted => Verdict::Refuted,
+            rir_validator::Verdict::Unknown => Verdict::Unknown,
+            rir_validator::Verdict::Unsupported => Verdict::Unsupported,
+        };
+        let counterexample = report.counterexample.map(|found| found.to_string());
+        Self { counterexample, ..Self::new(report.function, verdict, &report.reason) }
+    }
+}

@@ -1,0 +1,55 @@
+//! Running a test's `opt` once more, on input of ours.
+
+use std::cell::RefCell;
+
+use rir_shell::{Call, Dispatch, HardFailure, Hook, Launcher, Line, Outcome, Session, quote};
+use rir_tool::{Cancel, Invocation};
+
+use super::OptRun;
+use crate::execute::TestTools;
+
+/// The setting of `run`, in which to run another command line of the same program.
+pub(super) struct Rerun<'a> {
+    pub launcher: &'a Launcher,
+    pub tools: TestTools<'a>,
+    pub run: &'a OptRun,
+    pub cancel: &'a Cancel,
+}
+
+impl Rerun<'_> {
+    /// What `words` print when they are fed `input`.
+    pub fn filter(&self, words: &[String], input: &[u8]) -> Result<Vec<u8>, String> {
+        let ends = Ends { tools: &self.tools, input, output: RefCell::default() };
+        let mut session = Session::new(self.launcher, &self.run.dir, self.run.env.clone());
+        session.hook = Some(&ends);
+        session.cancel = self.cancel.clone();
+        let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
+        let text = format!("input | {} | output", words.join(" "));
+        match session.run(&[Line { number: self.run.line, text: &text }]).outcome {
+            Outcome::Passed => Ok(ends.output.take()),
+            _ => Err(format!("a second run failed: {}", words.join(" "))),
+        }
+    }
+}
+
+/// Stands for the first and the last command of a pipeline of three.
+struct Ends<'a> {
+    tools: &'a TestTools<'a>,
+    input: &'a [u8],
+    output: RefCell<Vec<u8>>,
+}
+
+impl Hook for Ends<'_> {
+    fn dispatch<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
+        let failed = |cause: std::io::Error| HardFailure(cause.to_string());
+        match call.position {
+            0 => Dispatch::in_process(move |own: Invocation<'_>| {
+                own.stdout.write_all(self.input).map(|()| 0).map_err(failed)
+            }),
+            1 => self.tools.dispatch(call),
+            _ => Dispatch::in_process(move |own: Invocation<'_>| {
+                own.stdin.read_to_end(&mut self.output.borrow_mut()).map(|_| 0).map_err(failed)
+            }),
+        }
+    }
+}

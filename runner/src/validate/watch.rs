@@ -1,0 +1,131 @@
+//! Noting what goes into and comes out of each `opt` that a test runs.
+
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rir_optimizer::{Survey, survey};
+use rir_shell::syntax::{self, RedirectOperator};
+use rir_shell::{Call, Dispatch, Environment, Hook, Observed, Stream};
+
+use super::pipeline;
+use crate::execute::{Prepared, Role, TestTools};
+use crate::script::Command;
+
+/// One `opt` that ran to its end.
+pub struct OptRun {
+    pub(super) line: usize,
+    pub(super) args: Vec<OsString>,
+    pub(super) survey: Survey,
+    pub(super) dir: PathBuf,
+    pub(super) env: Environment,
+    /// Or why the run cannot be validated.
+    pub(super) seen: Result<Seen, String>,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Seen {
+    pub input: Vec<u8>,
+    /// `None` if it could not be told from the rest of the test's output, so that `opt` must run again.
+    pub output: Option<Vec<u8>>,
+}
+
+/// Leaves each command to the test's tools, and adds each `opt` to `runs`.
+pub struct Watch<'a> {
+    pub tools: &'a TestTools<'a>,
+    /// `None` if validation is off.
+    pub runs: Option<&'a RefCell<Vec<OptRun>>>,
+}
+
+impl Hook for Watch<'_> {
+    fn dispatch<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
+        let dispatch = self.tools.dispatch(call);
+        let Some(runs) = self.runs.filter(|_| self.tools.role(call) == Role::Opt) else { return dispatch };
+        let Some(mut run) = OptRun::start(call.line, call.args.to_vec(), call.dir, call.env) else { return dispatch };
+        if run.seen.is_err() {
+            run.add_to(runs);
+            return dispatch;
+        }
+        // Now, since the output may replace it.
+        let input_file = run.survey.input.as_ref().filter(|file| !file.ends_with("dev/stdin"));
+        let input_file = input_file.map(|file| read(&call.dir.join(file)));
+        let is_mixed = call.stderr == call.stdout && *call.stdout != Stream::Default;
+        dispatch.observed(move |Observed { stdin, stdout, status }| {
+            let whole = |stream: Option<Vec<u8>>| stream.ok_or(format!("it moves over {} MiB", Observed::LIMIT >> 20));
+            let output = match run.survey.output.as_ref().map(|file| run.dir.join(file)) {
+                Some(file) if file.starts_with("/dev") => Ok(None),
+                Some(file) => read(&file).map(Some),
+                None if is_mixed => Ok(None),
+                None => whole(stdout).map(Some),
+            };
+            let input = input_file.unwrap_or_else(|| whole(stdin));
+            run.seen = input.and_then(|input| Ok(Seen { input, output: output? }));
+            // A run that failed has no result, and its test says whether that is right.
+            if status == 0 {
+                run.add_to(runs);
+            }
+        })
+    }
+}
+
+impl OptRun {
+    /// `None` if the command transforms nothing and prints no IR.
+    fn start(line: usize, args: Vec<OsString>, dir: &Path, env: &Environment) -> Option<Self> {
+        let survey = survey(&args);
+        let only_informs = |option: &String| ["version", "help", "h", "print-passes"].contains(&option.as_str());
+        let is_idle = pipeline::changes_nothing(&survey) && (survey.disable_output || !survey.passes.is_empty());
+        if is_idle || survey.options.iter().any(only_informs) {
+            return None;
+        }
+        let obstacle =
+            pipeline::obstacle(&args, &survey).or_else(|| survey.disable_output.then(|| "it writes no IR".into()));
+        let seen = obstacle.map_or(Ok(Seen { input: Vec::new(), output: None }), Err);
+        Some(Self { line, args, survey, dir: dir.to_owned(), env: env.clone(), seen })
+    }
+
+    /// A retried test repeats its runs.
+    fn add_to(self, runs: &RefCell<Vec<Self>>) {
+        let mut runs = runs.borrow_mut();
+        if !runs.iter().any(|known| (known.line, &known.args, &known.seen) == (self.line, &self.args, &self.seen)) {
+            runs.push(self);
+        }
+    }
+
+    /// The runs in `commands`, for a test that bash ran, which asks no hook. Those that read the test can run again.
+    pub fn in_script(prepared: &Prepared<'_>, commands: &[Command]) -> Vec<Self> {
+        let mut runs = Vec::new();
+        let (dir, env) = (Path::new(prepared.paths.working_folder()), &prepared.test.config.environment);
+        for Command { line, text } in commands.iter().filter(|command| !command.text.is_empty()) {
+            let (line, list) = (line.unwrap_or(0), rir_shell::parse(text));
+            let pipelines = list.iter().flat_map(|list| list.pipelines());
+            let mut calls: Vec<_> = pipelines.flat_map(|pipeline| &pipeline.commands).map(words_and_stdin).collect();
+            if list.is_err() {
+                calls.push((text.split_whitespace().map(OsString::from).collect(), None));
+            }
+            for (words, stdin) in calls {
+                let Some(at) = words.iter().position(|word| Role::of(word) == Role::Opt) else { continue };
+                let Some(mut run) = Self::start(line, words[at..].to_vec(), dir, env) else { continue };
+                let input = run.survey.input.as_deref().or(stdin);
+                let is_plain = at == 0 && list.is_ok() && input == Some(Path::new(&prepared.paths.source));
+                run.seen = run.seen.and_then(|_| match is_plain {
+                    true => Ok(Seen { input: prepared.source.clone(), output: None }),
+                    false => Err("bash hides what it reads; set LIT_USE_INTERNAL_SHELL=1".to_owned()),
+                });
+                runs.extend((at == 0 || words[0] != "not").then_some(run));
+            }
+        }
+        runs
+    }
+}
+
+fn words_and_stdin(command: &syntax::Command) -> (Vec<OsString>, Option<&Path>) {
+    let stdin = command.redirects.iter().rfind(|redirect| redirect.operator == RedirectOperator::Read);
+    (command.words.iter().map(|word| (&word.text).into()).collect(), stdin.map(|file| Path::new(&file.target.text)))
+}
+
+/// Only a regular file: reading a pipe would take its contents from the test.
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    let contents = path.is_file().then(|| fs::read(path)).unwrap_or_else(|| Err(std::io::Error::other("not a file")));
+    contents.map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+}

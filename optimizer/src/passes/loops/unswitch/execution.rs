@@ -1,15 +1,15 @@
 //! Whether an instruction is certain to run once its loop is entered.
 
-use rir_ir::{Block, Inst, Loop, Op, Value};
+use rir_ir::{AttrKind, Block, Inst, Loop, Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::LoopEditor;
-use crate::analysis::effects::always_continues;
+use crate::analysis::effects::{always_continues, function_is};
 use crate::pattern::Patterns;
 use crate::transform::terminators::branch_targets;
 
 impl LoopEditor<'_> {
-    /// As in LLVM, an inner loop on the way is taken to end.
+    /// An inner loop on the way may never end, unless the function is known to return.
     pub(super) fn always_runs(&self, own: Loop, inst: Inst) -> bool {
         let (ctx, f) = (self.ctx, &*self.f);
         let (block, header) = (f.block_of(inst), self.forest.header(own));
@@ -27,8 +27,10 @@ impl LoopEditor<'_> {
             _ if self.forest.contains(own, to) => to == block || before.contains(&to),
             _ => self.first_target(own, from).is_some_and(|first| first != to) && f.single_predecessor(to).is_some(),
         };
+        let ends = |from| self.forest.loop_of(from) == Some(own) || function_is(ctx, f, AttrKind::WillReturn);
         before.iter().all(|&from| {
-            f.insts(from).all(|other| always_continues(ctx, f, other))
+            ends(from)
+                && f.insts(from).all(|other| always_continues(ctx, f, other))
                 && f.successors(from).all(|to| stays_on_course(from, to))
         })
     }

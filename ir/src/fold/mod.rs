@@ -54,7 +54,8 @@ pub fn expression(ctx: &Context, ty: Type, mut expr: ConstExpr) -> Const {
 
 /// [`instruction`], or else the operation as a constant expression if it can be one.
 pub fn constant(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Const]) -> Option<Const> {
-    if !can_be_expression(op) {
+    let is_scalable = matches!(op, Op::Gep(source) if ctx.alloc_size(source).is_some_and(|size| size.scalable));
+    if !can_be_expression(op) || is_scalable {
         return instruction(ctx, op, ty, operands);
     }
     let flags = if matches!(op, Op::Cast(_)) { Flags::empty() } else { flags & op.allowed_flags() };

@@ -80,11 +80,10 @@ pub fn divide(s: Simplifier, op: BinOp, a: Value, b: Value) -> Option<Value> {
     let no_wrap = if signed { NSW } else { NUW };
     // The result, given the quotient of a division that leaves nothing over.
     let evenly = |quotient: Term| if is_div { quotient } else { Term::from(0) };
-    let is_bad_lane = |lane| s.ctx.is_zero(lane) || s.is_free(lane.into());
     let was_divided = |x, y| s.as_binary(x, if signed { SDiv } else { UDiv }).is_some_and(|(_, by)| by == y);
     let divisor = s.known_bits(b);
     rules! { s, a, b:
-        _, y if s.lanes_of(y).any(is_bad_lane) || divisor.is_zero() => { s.poison() };
+        _, y if s.is_free(y) || divisor.is_zero() => { s.poison() };
         x, _ if s.is_free(x) || s.is_zero(x) => 0;
         x, x => { evenly(1.into()) };
         x, _ if divisor.max_active_bits() == 1 => { evenly(x.into()) };

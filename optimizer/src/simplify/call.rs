@@ -130,7 +130,8 @@ fn min_max(s: Simplifier, intrinsic: Intrinsic, a: Value, b: Value) -> Option<Va
             return Some(b);
         }
     }
-    s.keeping_undef().proves(pred, a, b).then_some(a)
+    let has_poison_lane = s.lanes_of(a).any(|lane| s.ctx.is_poison(lane));
+    (!has_poison_lane && s.keeping_undef().proves(pred, a, b)).then_some(a)
 }
 
 fn float_min_max(s: Simplifier, intrinsic: Intrinsic, a: Value, b: Value) -> Option<Value> {

@@ -89,7 +89,7 @@ fn and_or(s: Simplifier, op: BinOp, a: Value, b: Value) -> Option<Value> {
         .or_else(|| expand(s, op, dual, a, b))
         .or_else(|| both(a, b).into_iter().find_map(|(a, b)| absorb(s, op, a, b)))
         .or_else(|| thread(s, Op::Bin(op), a, b))
-        .or_else(|| are_equal_here(s, a, b).then_some(a))
+        .or_else(|| are_equal_here(s, a, b).then_some(b))
 }
 
 /// One boolean decides the other.

@@ -107,8 +107,7 @@ fn with_undef(ctx: &Context, intrinsic: Intrinsic, ty: Type, args: &[Const]) -> 
         Bswap | BitReverse => args[0],
         SMax | SMin | UMax | UMin | SAddSat | UAddSat | SSubSat | USubSat if defined.is_none() => args[0],
         MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => defined.unwrap_or(args[0]),
-        Ctlz | Cttz if !ctx.is_zero(args[1]) => ctx.poison(ty),
-        Abs if !ctx.is_zero(args[1]) => ctx.undef(ty),
+        Abs | Ctlz | Cttz if !ctx.is_zero(args[1]) => ctx.poison(ty),
         SMax => ctx.int(ty, ApInt::signed_max(ctx.int_width(ty)?)),
         SMin => ctx.int(ty, ApInt::signed_min(ctx.int_width(ty)?)),
         UMax | SAddSat | UAddSat => ctx.all_ones(ty),
@@ -153,7 +152,7 @@ fn of_floats(ctx: &Context, intrinsic: Intrinsic, ty: Type, x: Float, args: &[Co
         IsFpClass => return int(ApInt::from_bool(u64::from(x.class().bits()) & ctx.as_int(args[1])?.low_u64() != 0)),
         Ldexp => x.scale(exponent()?),
         Powi if x.kind().width() <= 64 => Float::from_f64(x.kind(), x.to_f64().powf(exponent()?.into())),
-        Canonicalize if x.is_zero() => Float::zero(x.kind(), x.is_negative()),
+        Canonicalize if x.is_zero() && x.kind().is_ieee() => x,
         Canonicalize if x.kind().is_ieee() && (FpClass::NORMAL | FpClass::INF).contains(x.class()) => x,
         _ => math_library::evaluate_intrinsic(
             intrinsic,

@@ -14,6 +14,7 @@
 ; ONE-DAG: Loop at depth 1 containing: %loop<header>,{{(%then,)?}}%latch<latch><exiting>
 ; TWO-DAG: Loop at depth 1 containing: %loop.us<header>,%then.us,%latch.us<latch><exiting>
 
+; rir-lit: waive @f: without the freeze, which the last RUN line turns off, a poison %verbose is branched on too early
 ; UNFROZEN: entry:
 ; UNFROZEN-NEXT: br i1 %verbose, label %entry.split.us, label %entry.split
 

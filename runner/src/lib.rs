@@ -12,7 +12,7 @@
 //!
 //! `watch` finds the tests that a change affects.
 //!
-//! [`cli`] joins them into the commands of `rir-lit`. [`standalone`] is the `main` of the other programs.
+//! [`cli`] joins them into the commands of `rir-lit`.
 
 mod bazel;
 pub mod cli;
@@ -20,13 +20,11 @@ pub mod error;
 pub mod execute;
 mod files;
 pub mod lint;
-mod memory;
 pub mod messages;
 pub mod record;
 pub mod report;
 pub mod schedule;
 pub mod script;
-pub mod standalone;
 pub mod suite;
 pub mod update;
 pub mod validate;

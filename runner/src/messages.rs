@@ -1,12 +1,12 @@
 //! What the runner says about itself on standard error, and how it points into a file.
 
-use std::env;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::ops::Range;
 use std::path::Path;
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report};
+use rir_shell::program::{is_dumb_terminal, terminal_takes_color};
 use serde::Serialize;
 
 use crate::files;
@@ -65,14 +65,6 @@ impl Color {
 /// Whether a person is watching standard output.
 pub fn is_interactive() -> bool {
     io::stdout().is_terminal() && !is_dumb_terminal()
-}
-
-pub fn terminal_takes_color() -> bool {
-    !is_dumb_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
-fn is_dumb_terminal() -> bool {
-    env::var_os("TERM").is_some_and(|term| term == "dumb")
 }
 
 /// `message`, above the lines of the file `path` that hold the bytes `span`.

@@ -22,6 +22,7 @@ mod host;
 mod launcher;
 mod pipeline;
 mod process;
+pub mod program;
 mod session;
 mod state;
 pub mod syntax;

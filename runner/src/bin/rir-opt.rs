@@ -3,12 +3,12 @@
 use std::io;
 use std::process::ExitCode;
 
-use rir_lit::execute::FaultMarker;
 use rir_optimizer::Teardown;
+use rir_shell::program::{self, FaultMarker};
 use rir_tool::Invocation;
 
 fn main() -> ExitCode {
-    rir_lit::standalone::run_on_large_stack(|invocation| {
+    program::run_on_large_stack(|invocation| {
         optimize(invocation).unwrap_or_else(|cause| {
             eprintln!("rir-opt: error: cannot report to rir-lit: {cause}");
             1

@@ -10,7 +10,7 @@ use rir_tool::{Invocation, MemoryHost};
 use rir_validator::OptimizerRun;
 
 fn main() -> ExitCode {
-    rir_lit::standalone::run_on_large_stack(|invocation| rir_validator::run(invocation, &optimize))
+    rir_shell::program::run_on_large_stack(|invocation| rir_validator::run(invocation, &optimize))
 }
 
 fn optimize(run: OptimizerRun<'_>) -> Result<Vec<u8>, String> {

@@ -16,9 +16,9 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::Result;
+use crate::messages;
 use crate::report::print;
 use crate::schedule::interrupt;
-use crate::{memory, messages};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,7 +76,7 @@ enum Verdict {
 }
 
 pub fn main() -> ExitCode {
-    memory::keep_freed();
+    rir_shell::program::keep_freed();
     let mut command = Cli::command();
     let verdict = words::expanded(|word| command.find_subcommand(word).is_some()).and_then(|mut words| {
         let script_flags = update::take_script_flags(&mut words)?;

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use rir_shell::program::FAULT_FOLDER;
 use rir_shell::quote;
 
-use super::{Refusal, Role, command_text, faults};
+use super::{Refusal, Role, command_text};
 use crate::files;
 use crate::script::Command;
 use crate::suite::Opt;
@@ -54,7 +55,7 @@ fn with_faults_reported(text: &str, program: &Path) -> Result<String, Refusal> {
         let problem = format!("bash needs the bundled optimizer as a program, and {} is missing", program.display());
         return Err(Refusal::unresolved(problem));
     }
-    let keep = |found: &Captures<'_>| format!("{}{name}=\"${name}\" ", &found[0], name = faults::VARIABLE);
+    let keep = |found: &Captures<'_>| format!("{}{name}=\"${name}\" ", &found[0], name = FAULT_FOLDER);
     Ok(CLEARED.replace_all(text, keep).into_owned())
 }
 

@@ -1,38 +1,11 @@
-//! How the bundled optimizer, when bash runs it as a program, tells the runner of a failure that nothing may excuse.
-//!
-//! The runner names a folder in [`VARIABLE`]. `rir-opt` puts a file there when it starts and removes it when it ends
-//! in order, so that a crash is noticed as well as a missing pass.
+//! Finding the [`FaultMarker`](rir_shell::program::FaultMarker) that the bundled optimizer left when bash ran it.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs, io, process};
+use std::fs;
+use std::path::Path;
 
 use rir_shell::{Outcome, Transcript};
 
 use crate::script::Command;
-
-pub(super) const VARIABLE: &str = "RIR_FAULT_FOLDER";
-
-/// The file of one running program. It holds the arguments, each ended by a zero byte, and then the message.
-pub struct FaultMarker(Option<PathBuf>);
-
-impl FaultMarker {
-    /// Until [`Self::clear`], the program counts as crashed.
-    pub fn place() -> io::Result<Self> {
-        let marker = Self(env::var_os(VARIABLE).map(|folder| Path::new(&folder).join(process::id().to_string())));
-        marker.say("the bundled optimizer crashed. Please report this as a bug.")?;
-        Ok(marker)
-    }
-
-    pub fn say(&self, message: &str) -> io::Result<()> {
-        let Some(file) = &self.0 else { return Ok(()) };
-        let words: String = env::args_os().skip(1).map(|word| format!("{}\0", word.display())).collect();
-        fs::write(file, words + message)
-    }
-
-    pub fn clear(self) -> io::Result<()> {
-        self.0.map_or(Ok(()), fs::remove_file)
-    }
-}
 
 /// Turns the outcome of a script that ran to its end into a hard failure, if a marker is left in `folder`.
 pub(super) fn collect(folder: &Path, commands: &[Command], transcript: &mut Transcript) {

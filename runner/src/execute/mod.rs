@@ -21,7 +21,6 @@ use rir_shell::{Hook, Launcher, LauncherOptions, Line, Outcome, Session, Shell, 
 use rir_tool::Cancel;
 
 pub(crate) use explain::ending;
-pub use faults::FaultMarker;
 pub use options::ExecutionOptions;
 pub(crate) use options::seconds;
 pub use prepare::{Prepared, Refusal};
@@ -149,7 +148,7 @@ impl<'a> Executor<'a> {
             Err(cause) => return unresolved(format!("cannot create a temporary folder: {cause}")),
         };
         let mut env = test.config.environment.clone();
-        faults.iter().for_each(|folder| env.set(faults::VARIABLE, folder.path()));
+        faults.iter().for_each(|folder| env.set(rir_shell::program::FAULT_FOLDER, folder.path()));
         env.set("LIT_CURRENT_TESTCASE", test.name());
         let external = self.external_tools(test);
         let mut session = Session::new(&self.launcher, paths.working_folder(), env);

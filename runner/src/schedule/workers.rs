@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use super::interrupt;
 use super::queue::Queue;
 use crate::error::{Error, Result};
-use crate::memory;
 use crate::record::{Code, Record};
 use crate::report::{Event, Reporter, emit};
 use crate::suite::Test;
@@ -78,7 +77,7 @@ impl<'a> Schedule<'a> {
         rir_shell::reserve_descriptors(self.limits.workers);
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.limits.workers)
-            .stack_size(memory::stack_size(self.limits.workers));
+            .stack_size(rir_shell::program::stack_size(self.limits.workers));
         let pool = pool.build().map_err(|cause| Error::new(format!("cannot start the workers: {cause}")))?;
         let state = Mutex::new(State {
             queue: Queue::new(self.tests, self.groups),

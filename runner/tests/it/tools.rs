@@ -70,3 +70,12 @@ fn filecheck_is_a_program_too_under_either_name() {
     run("bad").exits(1).says("checks:1:8: error: CHECK: expected string not found in input");
     run("absent").exits(2);
 }
+
+/// Their speed on a small file is their start-up time.
+#[test]
+fn filecheck_and_opt_do_not_load_the_solvers_library() {
+    for program in [env!("CARGO_BIN_EXE_rir-filecheck"), env!("CARGO_BIN_EXE_rir-opt")] {
+        let image = std::fs::read(program).unwrap();
+        assert!(memchr::memmem::find(&image, b"libstdc++.so").is_none(), "{program}");
+    }
+}

@@ -1,14 +1,24 @@
 //! Running an in-process tool as a program of its own.
+//!
+//! This is here and not in the runner, so that `rir-filecheck` and `rir-opt` need not link the runner. With it would
+//! come the validator's solver and the C++ library, which takes longer to load than they take on a small file.
+
+mod fault;
+mod memory;
+mod terminal;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 use std::{env, thread};
 
-use rir_shell::SystemHost;
 use rir_tool::{Cancel, Invocation};
 
-use crate::memory;
+pub use fault::{FAULT_FOLDER, FaultMarker};
+pub use memory::{keep_freed, stack_size};
+pub use terminal::{is_dumb_terminal, terminal_takes_color};
+
+use crate::SystemHost;
 
 /// Calls `tool` with this process's arguments, environment and streams. It returns the exit status.
 pub fn run(tool: impl FnOnce(Invocation<'_>) -> u8) -> ExitCode {

@@ -213,7 +213,10 @@ impl Context {
             (GlobalKind::Function(_), pointer_align) => pointer_align.map_or(Align::ONE, |(align, _)| align),
             (GlobalKind::Variable(_), _) if data.align.is_none() && self.is_sized(data.value_type) => {
                 let is_ours = !data.is_declaration() && (data.linkage == Linkage::External || data.linkage.is_local());
-                if is_ours { self.preferred_align(data.value_type) } else { self.abi_align(data.value_type) }
+                // A large variable that is laid out here is aligned for vector accesses.
+                let is_large = self.size_in_bits(data.value_type).is_some_and(|bits| bits.min > 128);
+                let least = if is_large { Align::from_log2(4) } else { Align::ONE };
+                if is_ours { self.preferred_align(data.value_type).max(least) } else { self.abi_align(data.value_type) }
             }
             _ => data.align.unwrap_or_default(),
         }

@@ -150,6 +150,11 @@ impl Query<'_> {
         if self.op(value) == Some(Op::Phi) {
             return self.bits_of_phi(value.as_inst()?);
         }
+        if let Some(global) = value.as_const().and_then(|constant| self.ctx.as_global(constant)) {
+            let data = self.ctx.global(global);
+            let rir_ir::GlobalKind::Alias(target) = data.kind else { return None };
+            return (!data.linkage.is_interposable()).then(|| self.known_bits(target.into()));
+        }
         let (op, flags, operands) = operation(self.ctx, self.f, value)?;
         let width = self.width(value);
         match (op, &operands[..]) {
@@ -293,11 +298,20 @@ impl Query<'_> {
         for (value, from) in self.inputs(phi)? {
             let mut q = self.on_edge(from);
             q.given = self.edge_condition(from, self.f.block_of(phi));
-            let known = q.known_bits(value);
+            let known = match self.beside(phi, value) {
+                Some(other) => Self { place: None, given: None, ..q }.known_bits(other),
+                None => q.known_bits(value),
+            };
             result = Some(result.map_or(known.clone(), |result| result.common(&known))).filter(|it| !it.is_unknown());
             result.as_ref()?;
         }
         result
+    }
+
+    /// The other choice of a select or a phi that may just hand `phi` its own value back.
+    fn beside(self, phi: Inst, input: Value) -> Option<Value> {
+        let ((Op::Select, &[_, a, b]) | (Op::Phi, &[a, b])) = self.parts(input)? else { return None };
+        crate::pattern::other((a, b), phi.into())
     }
 
     fn bits_of_recurrence(self, phi: Inst) -> Option<KnownBits> {

@@ -247,18 +247,7 @@ pub fn dereferenceable_unless_null(ctx: &Context, f: &Function, base: Value) -> 
 
 pub fn base_alignment(ctx: &Context, f: &Function, base: Value) -> Align {
     if let Some(global) = base.as_const().and_then(|constant| ctx.as_global(constant)) {
-        let data = ctx.global(global);
-        let is_ours =
-            !data.is_declaration() && matches!(data.linkage, Linkage::External | Linkage::Internal | Linkage::Private);
-        return match (&data.kind, data.align, ctx.layout.function_pointer_align) {
-            (GlobalKind::Function(_), own, Some((least, true))) => least.max(own.unwrap_or_default()),
-            (GlobalKind::Function(_), _, promised) => promised.map_or(Align::ONE, |(least, _)| least),
-            (GlobalKind::Variable(_), Some(align), _) => align,
-            (GlobalKind::Variable(_), None, _) if !ctx.is_sized(data.value_type) => Align::ONE,
-            (GlobalKind::Variable(_), None, _) if is_ours => ctx.preferred_align(data.value_type),
-            (GlobalKind::Variable(_), None, _) => ctx.abi_align(data.value_type),
-            _ => Align::ONE,
-        };
+        return ctx.global_alignment(global);
     }
     if let Some(Op::Alloca { align, .. }) = base.as_inst().map(|inst| f.op(inst)) {
         return align;

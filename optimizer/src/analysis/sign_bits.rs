@@ -57,7 +57,7 @@ impl Query<'_> {
             (Op::Bin(Mul), &[x, y]) => (of(x) + of(y)).checked_sub(width + 1),
             (Op::Phi, inputs) if inputs.len() <= 4 => {
                 let inputs = self.inputs(value.as_inst()?)?;
-                inputs.map(|(input, from)| Self { depth: self.depth + 1, ..self.on_edge(from) }.sign_bits(input)).min()
+                inputs.map(|(input, from)| Self { depth: self.depth, ..self.on_edge(from) }.sign_bits(input)).min()
             }
             _ => match self.as_any_intrinsic(value)? {
                 (Intrinsic::Abs, &[x, _]) => Some(of(x) - 1),

@@ -313,6 +313,7 @@ impl<'a> Evolution<'a> {
                 self.values.remove(value);
             }
             facts.counted_loops.iter().for_each(|key| self.counts.remove(key));
+            self.spend_on(&[]);
             work.extend(expr.users.borrow().iter().filter(|&&user| seen.insert(user)));
         }
     }
@@ -346,7 +347,7 @@ impl<'a> Evolution<'a> {
         rule: &dyn Fn(Expr<'a>) -> Rewrite<'a>,
         done: &Memo<Expr<'a>, Option<Expr<'a>>>,
     ) -> Option<Expr<'a>> {
-        done.get_or(expr, || match rule(expr) {
+        done.get_or(expr, || match self.spend_on(&[]).then(|| rule(expr))? {
             Rewrite::To(result) => Some(result),
             Rewrite::Fail => None,
             Rewrite::Operands(keep) => {

@@ -78,7 +78,7 @@ fn round(value: ApInt, divisor: &ApInt, up: bool) -> ApInt {
 
 impl<'a> Evolution<'a> {
     pub(super) fn guards(&self, of: Loop) -> Guards<'a> {
-        let claims = self.guarding_claims(of);
+        let claims = if self.spend() { self.guarding_claims(of) } else { Vec::new() };
         let mut guards = Guards::default();
         let mut multiples = Guards::default();
         let mut divisors = Vec::new();

@@ -33,6 +33,10 @@ pub use print::PASS;
 
 /// How deep values, phis and trip counts may wait for each other.
 const MAX_NESTING: u32 = 96;
+/// The steps that a function gets at first, and for each instruction or loop. With none left the answers
+/// become weaker, which keeps the time linear however the expressions grow.
+const FUEL: u32 = 1_000_000;
+const FUEL_PER_LINE: u32 = 200;
 
 /// The analysis of one function.
 struct Evolution<'a> {
@@ -56,7 +60,6 @@ struct Evolution<'a> {
     arithmetic_depth: Cell<u32>,
     cast_depth: Cell<u32>,
     nesting: Cell<u32>,
-    /// The steps that proofs may still take for the line that is being printed.
     fuel: Cell<u32>,
     pending: RefCell<FxHashSet<Task>>,
 }
@@ -123,7 +126,7 @@ impl<'a> Evolution<'a> {
             arithmetic_depth: Cell::new(0),
             cast_depth: Cell::new(0),
             nesting: Cell::new(0),
-            fuel: Cell::new(0),
+            fuel: Cell::new(FUEL),
             pending: RefCell::default(),
         }
     }
@@ -147,13 +150,20 @@ impl<'a> Evolution<'a> {
         result
     }
 
+    /// Grants the steps for one more line of the report.
     fn refuel(&self) {
-        self.fuel.set(20_000);
+        self.fuel.set((self.fuel.get() + FUEL_PER_LINE).min(FUEL));
     }
 
-    /// Pays for one step of a proof; false if the proof must give up.
+    /// Pays for a step on these expressions; false if they must be left as they are.
+    fn spend_on(&self, exprs: &[Expr<'a>]) -> bool {
+        let cost = exprs.iter().fold(1u32, |cost, expr| cost.saturating_add(expr.size / 4));
+        self.fuel.replace(self.fuel.get().saturating_sub(cost)) > 0
+    }
+
+    /// Pays for a step of a proof, which gives up while there is still fuel for building expressions.
     fn spend(&self) -> bool {
-        self.fuel.replace(self.fuel.get().saturating_sub(1)) > 0
+        self.fuel.get() > FUEL / 2 && self.spend_on(&[])
     }
 }
 

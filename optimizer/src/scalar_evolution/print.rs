@@ -297,7 +297,7 @@ impl<'a> Report<'_, 'a> {
         let predicates: Vec<Predicate> =
             count.exits.iter().flat_map(|(_, exit)| exit.predicates.iter().copied()).collect();
         let value = measure.of_loop(&count, se);
-        if value != plain && value.is_some() && !predicates.is_empty() {
+        if value != plain && value.is_some() {
             self.start_line(of)
                 .put("Predicated ")
                 .put(measure.adjective())

@@ -81,7 +81,7 @@ impl<'a> Evolution<'a> {
             return known;
         }
         expr.facts.borrow_mut().at_scopes.push((scope, expr));
-        let result = self.nested(|| self.evaluate_at_scope(expr, scope)).flatten();
+        let result = self.nested(|| self.spend_on(&[expr]).then(|| self.evaluate_at_scope(expr, scope))?).flatten();
         let result = result.filter(|&result| self.is_manageable(result)).unwrap_or(expr);
         if let Some(entry) = expr.facts.borrow_mut().at_scopes.iter_mut().rfind(|entry| entry.0 == scope) {
             entry.1 = result;

@@ -1,15 +1,17 @@
 //! Loops that have no closed form but start from constants, and so can be run.
 
 use rir_ir::{ApInt, BinOp, Const, Flags, Float, Inst, Loop, Op, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ExitCount;
 use crate::pattern::Patterns;
 use crate::scalar_evolution::Evolution;
-use crate::scalar_evolution::flow::Fact;
+use crate::scalar_evolution::flow::{Fact, unique};
 
 /// How deep the operands of an instruction are followed back to the phis.
 const MAX_DEPTH: u32 = 32;
+/// How many instructions an exit condition may be computed from.
+const MAX_INSTRUCTIONS: usize = 1024;
 
 /// The values in one iteration; `None` for those that cannot be computed.
 type State = FxHashMap<Inst, Option<Const>>;
@@ -26,7 +28,8 @@ impl<'a> Evolution<'a> {
             | Op::Gep(_)
             | Op::ExtractValue(_) => true,
             Op::Load(access) => !access.volatile,
-            _ => self.f.intrinsic(self.ctx, inst).is_some(),
+            // What a float function gives depends on the library that the program runs with.
+            _ => self.f.intrinsic(self.ctx, inst).is_some() && self.ctx.float_kind(self.f.ty(inst)).is_none(),
         }
     }
 
@@ -67,7 +70,24 @@ impl<'a> Evolution<'a> {
         })
     }
 
+    /// The phi that a value is computed from, if there is nothing else but constants.
+    fn only_phi_behind(&self, value: Value, of: Loop) -> Option<Inst> {
+        let (mut seen, mut work, mut phis) = (FxHashSet::default(), vec![value], Vec::new());
+        while let Some(value) = work.pop() {
+            let inst = value.as_inst().filter(|_| self.is_inside(value, of) && seen.len() < MAX_INSTRUCTIONS)?;
+            if self.headed_loop(inst) == Some(of) {
+                phis.push(inst);
+            } else {
+                work.extend(
+                    self.f.operands(inst).iter().filter(|&&operand| !operand.is_const() && seen.insert(operand)),
+                );
+            }
+        }
+        unique(phis.into_iter())
+    }
+
     pub(super) fn count_by_execution(&self, (condition, truth): Fact, of: Loop) -> Option<ExitCount<'a>> {
+        self.only_phi_behind(condition, of)?;
         for (count, mut state) in (0..self.limits.iterations).zip(self.iterations(of)) {
             let is_true = self.ctx.as_int(self.evaluate(condition, of, &mut state, 0)?)?.is_one();
             if is_true == truth {

@@ -37,8 +37,13 @@ impl<'a> ExitCount<'a> {
         Self::new(Some(count), Some(count))
     }
 
-    fn assuming(self, predicates: Vec<Predicate<'a>>) -> Self {
-        Self { predicates, ..self }
+    fn assuming(mut self, predicates: Vec<Predicate<'a>>) -> Self {
+        for predicate in predicates {
+            if !self.predicates.contains(&predicate) {
+                self.predicates.push(predicate);
+            }
+        }
+        self
     }
 }
 
@@ -108,7 +113,9 @@ impl<'a> Evolution<'a> {
 
     fn count_exits(&self, of: Loop, allows_predicates: bool) -> LoopCount<'a> {
         let shape = self.shape(of);
-        let Some(latch) = shape.latch.filter(|_| shape.exiting.len() <= MAX_EXITS) else { return LoopCount::default() };
+        let Some(latch) = shape.latch.filter(|_| shape.exiting.len() <= MAX_EXITS && self.spend_on(&[])) else {
+            return LoopCount::default();
+        };
         let exit = Exit { of, is_only: shape.exiting.len() == 1, allows_predicates };
         let mut count = LoopCount { is_complete: true, ..LoopCount::default() };
         for &block in shape.exiting.iter().filter(|&&block| !self.never_leaves(block, of)) {

@@ -24,7 +24,9 @@ impl<'a> Evolution<'a> {
     ) -> Expr<'a> {
         self.existing(kind.clone(), width, &[source])
             .or_else(|| {
-                deeper(&self.cast_depth, |depth| if depth > self.limits.cast_depth { None } else { simplify() })
+                deeper(&self.cast_depth, |depth| {
+                    if depth > self.limits.cast_depth || !self.spend_on(&[source]) { None } else { simplify() }
+                })
             })
             .unwrap_or_else(|| self.intern(kind, width, &[source]))
     }

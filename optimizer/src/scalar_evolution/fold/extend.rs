@@ -34,14 +34,9 @@ impl<'a> Evolution<'a> {
         }
         let inside = match expr.parts() {
             (Kind::Truncate, &[source]) => {
-                let range = self.range(source, signed);
-                let resize =
-                    |range: &crate::analysis::ConstantRange| if signed { range.sext(width) } else { range.zext(width) };
-                resize(&range.trunc(expr.width)).contains_range(&resize(&range)).then(|| wide(source)).filter(|_| {
-                    let (min, max) = range.bounds(signed);
-                    let bits = if signed { ApInt::significant_bits } else { ApInt::active_bits };
-                    bits(&min).max(bits(&max)) <= expr.width || range.is_empty()
-                })
+                let bits = if signed { ApInt::significant_bits } else { ApInt::active_bits };
+                let (min, max) = self.range(source, signed).bounds(signed);
+                (bits(&min).max(bits(&max)) <= expr.width).then(|| wide(source))
             }
             (Kind::Recurrence(_), _) => expr.affine().and_then(|affine| self.extend_recurrence(affine, width, signed)),
             (Kind::Add, _) if expr.never_wraps(signed) => distributed(),
@@ -105,7 +100,8 @@ impl<'a> Evolution<'a> {
             Some(before) => self.add(wide(affine.step), wide(before)),
             None => wide(affine.start),
         };
-        self.recurrence(&[start, self.extend(affine.step, width, signed_step)], affine.of, affine.expr.flags())
+        let flags = if signed && signed_step { NoWrap::SIGNED } else { affine.expr.flags() };
+        self.recurrence(&[start, self.extend(affine.step, width, signed_step)], affine.of, flags)
     }
 
     /// The `x` of `{x + step,+,step}`, if that first addition does not wrap.

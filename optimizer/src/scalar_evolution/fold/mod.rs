@@ -101,7 +101,7 @@ impl<'a> Evolution<'a> {
         if let &[only] = operands {
             return only;
         }
-        let is_huge = operands.iter().any(|operand| operand.size >= self.limits.huge_size);
+        let is_huge = !self.spend_on(operands) || operands.iter().any(|operand| operand.size >= self.limits.huge_size);
         let simpler = match self.existing(kind.clone(), width, operands) {
             Some(known) if known.has(flags) => Some(known),
             Some(_) => None,

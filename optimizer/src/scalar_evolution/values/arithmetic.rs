@@ -7,6 +7,9 @@ use crate::pattern::Patterns;
 use crate::scalar_evolution::Evolution;
 use crate::scalar_evolution::expr::{Expr, Exprs, NoWrap};
 
+/// A longer chain of additions or multiplications is folded in pieces.
+const MAX_CHAIN: usize = 32;
+
 #[derive(Clone, Copy)]
 pub(super) struct Binary {
     pub op: BinOp,
@@ -88,7 +91,10 @@ impl<'a> Evolution<'a> {
         let may_be_trusted = |link: Binary| {
             !link.flags.is_empty() && link.origin.is_some_and(|value| self.q.is_soon_required(value, true))
         };
-        while let Some(next) = self.next_link(link).filter(|&next| !may_be_trusted(link) && !may_be_trusted(next)) {
+        while let Some(next) = self
+            .next_link(link)
+            .filter(|&next| operands.len() < MAX_CHAIN && !may_be_trusted(link) && !may_be_trusted(next))
+        {
             link = next;
             operands.push(link.right);
         }

@@ -58,7 +58,8 @@ impl<'a> Evolution<'a> {
                 continue;
             }
             let expr = known.unwrap_or_else(|| {
-                let built = self.build(value).filter(|&expr| self.is_manageable(expr));
+                let may_build = value.is_const() || self.spend_on(&[]);
+                let built = may_build.then(|| self.build(value)).flatten().filter(|&expr| self.is_manageable(expr));
                 self.bind(value, built.unwrap_or_else(|| self.unknown(value)))
             });
             if work.is_empty() {
@@ -164,10 +165,10 @@ impl<'a> Evolution<'a> {
 
     fn build_call(&self, call: Inst) -> Option<Expr<'a>> {
         let (ctx, f) = (self.ctx, self.f);
-        let Some(intrinsic) = f.intrinsic(ctx, call) else {
-            let returned = returned_argument(ctx, f, call.into())?;
+        if let Some(returned) = returned_argument(ctx, f, call.into()) {
             return (f.type_of(ctx, returned) == f.ty(call)).then(|| self.of(returned));
-        };
+        }
+        let intrinsic = f.intrinsic(ctx, call)?;
         let arg = |at| self.of(f.operand(call, at));
         if let Some(pred) = crate::pattern::min_max_predicate(intrinsic) {
             return Some(self.extreme(pred, &[arg(0), arg(1)]));

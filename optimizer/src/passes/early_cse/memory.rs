@@ -9,6 +9,7 @@ use super::{can_stand_for, reuse};
 use crate::analysis::Query;
 use crate::analysis::alias::Location;
 use crate::analysis::effects::{function_is, may_throw, memory_access};
+use crate::pattern::Patterns;
 use crate::transform::dead::replace_and_erase;
 use crate::transform::facts::{Kept, merge_metadata};
 
@@ -80,7 +81,9 @@ impl Transfer {
     /// Whether the lanes that the masked `load` leaves out are as they are in the value of `self`.
     fn fills_as(self, ctx: &Context, f: &Function, load: Self) -> bool {
         let filler = |load: Self| f.operand(load.inst, 2);
-        filler(load).as_const().is_some_and(|filler| ctx.is_undef_or_poison(filler))
+        let query = Query::new(ctx, f);
+        query.is_poison(filler(load))
+            || (query.is_undef(filler(load)) && query.is_never_poison(self.value(f)))
             || (!self.is_store && self.mask(f) == load.mask(f) && filler(self) == filler(load))
     }
 }

@@ -1,6 +1,6 @@
 //! Splitting blocks and edges.
 
-use rir_ir::{Block, Context, Function, Inst, MdKind, Op, Position, Value};
+use rir_ir::{Block, Context, Function, Inst, MdKind, Op, Position, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::blocks::{TrivialPhis, inherit_edges, is_pad, phi_list};
@@ -98,7 +98,9 @@ pub fn split_predecessors(
     trivial: TrivialPhis,
 ) -> Option<Block> {
     let first = f.first_non_phi(block)?;
-    let is_landing_pad = matches!(f.op(first), Op::LandingPad { .. });
+    // Copies of a token could not meet in a phi.
+    let is_landing_pad =
+        matches!(f.op(first), Op::LandingPad { .. }) && !(f.ty(first) == Type::TOKEN && f.has_uses(first));
     if (is_pad(f, block) && !is_landing_pad) || preds.iter().any(|&pred| f.op(f.terminator(pred)) == Op::IndirectBr) {
         return None;
     }

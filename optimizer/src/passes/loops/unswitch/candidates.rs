@@ -92,11 +92,12 @@ impl LoopEditor<'_> {
                 || [AttrKind::NoDuplicate, AttrKind::Convergent].into_iter().any(|kind| call_is(ctx, f, inst, kind))
                 || f.ty(inst) == Type::TOKEN && f.users(inst).any(|user| f.block_of(user) != f.block_of(inst))
         };
-        let is_funclet = |exit: Block| {
-            f.first_non_phi(exit).is_some_and(|first| matches!(f.op(first), Op::CleanupPad | Op::CatchSwitch { .. }))
+        // The pads of an exit and of its copy would have to meet in a phi, which no token can.
+        let makes_token = |exit: Block| {
+            f.first_non_phi(exit).is_some_and(|it| f.op(it).is_exception_pad() && f.ty(it) == Type::TOKEN)
         };
         !self.insts(own).any(is_unique)
-            && !self.forest.exits(f, own).into_iter().any(is_funclet)
+            && !self.forest.exits(f, own).into_iter().any(makes_token)
             && self.is_reducible(own, dom)
     }
 

@@ -141,11 +141,15 @@ fn float_min_max(s: Simplifier, intrinsic: Intrinsic, a: Value, b: Value) -> Opt
         limit.is_negative() == negative
             && (limit.is_infinite() || s.promises(Flags::NINF) && limit.abs() == Float::largest(limit.kind()))
     };
-    let signals = matches!(intrinsic, MinNum | MaxNum) && s.all_floats(b, |it| it.class() == FpClass::SNAN);
+    if matches!(intrinsic, MinNum | MaxNum)
+        && [a, b].into_iter().any(|it| s.all_floats(it, |it| it.class() == FpClass::SNAN))
+    {
+        return None;
+    }
     let no_nans = s.promises(Flags::NNAN);
     rules! { s, a, b:
         x, y if x == y || s.is_free(y) => x;
-        x, y if s.all_floats(y, Float::is_nan) => { if keeps_nan || signals { s.quieted(y)? } else { x } };
+        x, y if s.all_floats(y, Float::is_nan) => { if keeps_nan { s.quieted(y)? } else { x } };
         _, y if s.all_floats(y, |it| is_limit(it, is_min)) && (!keeps_nan || no_nans) => y;
         x, y if s.all_floats(y, |it| is_limit(it, !is_min)) && (keeps_nan || no_nans) => x;
         intrinsic(x, _), x => a;

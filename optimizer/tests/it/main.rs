@@ -2,3 +2,4 @@
 
 mod command_line;
 mod graphs;
+mod value_sets;

@@ -95,7 +95,8 @@ pub fn load(ctx: &Context, ty: Type, mut pointer: Const, mut offset: i64) -> Opt
     None
 }
 
-fn load_from(ctx: &Context, ty: Type, whole: Const, offset: i64) -> Option<Const> {
+/// What a load gives from `offset` bytes into memory that holds a constant.
+pub fn load_from(ctx: &Context, ty: Type, whole: Const, offset: i64) -> Option<Const> {
     let size = ctx.alloc_size(ctx.const_type(whole))?.fixed()?;
     if let Some(member) = u64::try_from(offset).ok().and_then(|offset| member_as(ctx, ty, whole, offset)) {
         return Some(member);

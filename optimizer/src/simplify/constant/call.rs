@@ -152,6 +152,10 @@ fn of_floats(ctx: &Context, intrinsic: Intrinsic, ty: Type, x: Float, args: &[Co
         IsFpClass => return int(ApInt::from_bool(u64::from(x.class().bits()) & ctx.as_int(args[1])?.low_u64() != 0)),
         Ldexp => x.scale(exponent()?),
         Powi if x.kind().width() <= 64 => Float::from_f64(x.kind(), x.to_f64().powf(exponent()?.into())),
+        // Targets differ in what these make of a signalling NaN.
+        MinNum | MaxNum if args.iter().any(|&arg| ctx.as_float(arg).is_some_and(|it| it.class() == FpClass::SNAN)) => {
+            return None;
+        }
         Canonicalize if x.is_zero() && x.kind().is_ieee() => x,
         Canonicalize if x.kind().is_ieee() && (FpClass::NORMAL | FpClass::INF).contains(x.class()) => x,
         _ => math_library::evaluate_intrinsic(

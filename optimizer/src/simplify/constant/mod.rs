@@ -7,8 +7,7 @@ mod call;
 use rir_ir::fold::{self, PointerWidths};
 use rir_ir::{BinOp, CastOp, Const, ConstData, Context, Flags, Op, Type};
 
-pub use address::split as split_address;
-pub use bits::{load, load_anywhere};
+pub use bits::{load, load_anywhere, load_from};
 pub use call::intrinsic;
 
 /// The value of an operation, as a constant expression if it can be nothing simpler.

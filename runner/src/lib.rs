@@ -10,13 +10,14 @@
 //!
 //! [`validate`] proves the `opt` runs of step 4, and [`update`] takes the same steps to write CHECK lines.
 //!
-//! `watch` finds the tests that a change affects.
+//! [`evidence`] keeps what the HTML report shows of a failure, and `watch` finds the tests that a change affects.
 //!
 //! [`cli`] joins them into the commands of `rir-lit`.
 
 mod bazel;
 pub mod cli;
 pub mod error;
+pub mod evidence;
 pub mod execute;
 mod files;
 pub mod lint;

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::evidence::Evidence;
 use crate::suite::Test;
-use crate::validate::{RunResult, Tally, Verdict};
+use crate::validate::{FunctionResult, RunResult, Verdict};
 
 /// How the output of a test starts when its REQUIRES lines are not met.
 pub const MISSING_FEATURES: &str = "Test requires the following unavailable features: ";
@@ -137,6 +138,9 @@ pub struct Record {
     /// What is known of each `opt` run, if validation was on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub validation: Vec<RunResult>,
+    /// Set for a failure, if a report may show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Box<Evidence>>,
     /// lit's micro-results: named measurements that a Python format attaches to a test.
     #[serde(default, skip_serializing)]
     pub micro: Vec<Record>,
@@ -169,7 +173,13 @@ impl Record {
 
     /// Whether a function was refuted. The code is then [`Code::Fail`], since lit's formats have no other for it.
     pub fn is_miscompile(&self) -> bool {
-        Tally::of(&self.validation).count(Verdict::Refuted) > 0
+        self.refuted().next().is_some()
+    }
+
+    /// The refuted functions, each with the line of its RUN.
+    pub fn refuted(&self) -> impl Iterator<Item = (usize, &FunctionResult)> {
+        let functions = self.validation.iter().flat_map(|run| run.functions.iter().map(|result| (run.line, result)));
+        functions.filter(|(_, result)| result.verdict == Verdict::Refuted)
     }
 
     /// Places the test on the run's timeline, and its parts one after another within it.

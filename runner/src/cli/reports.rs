@@ -6,7 +6,8 @@ use crate::bazel;
 use crate::error::Result;
 use crate::report::github::{GitHubOptions, GitHubReport};
 use crate::report::{
-    Baseline, Comparison, FileOptions, JsonReport, JunitReport, ReportFile, Reporter, ResultDbReport, TimeTrace,
+    Baseline, Comparison, FileOptions, HtmlReport, JsonReport, JunitReport, ReportFile, Reporter, ResultDbReport,
+    TimeTrace,
 };
 use crate::schedule::Shard;
 use crate::suite::Test;
@@ -14,6 +15,9 @@ use crate::suite::Test;
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Reports")]
 pub(super) struct ReportArgs {
+    /// Write a page that explains each failure
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Write a JSON report
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -48,6 +52,11 @@ impl ReportArgs {
         self.baseline.is_none()
     }
 
+    /// Whether a page is written, now or perhaps by `merge`.
+    pub fn needs_evidence(&self, is_shard: bool) -> bool {
+        self.html.is_some() || is_shard && self.output.is_some()
+    }
+
     /// `reporters`, and those that the flags ask for. `left_out` are the tests that exist but are not to run.
     pub fn add_to(
         &self,
@@ -59,6 +68,7 @@ impl ReportArgs {
             FileOptions { failures_only: self.report_failures_only, unique_name: self.use_unique_output_file_name };
         let junit = self.xunit_xml_output.clone().or_else(bazel::junit_file);
         let files = [
+            self.html.as_ref().map(|path| ReportFile::new(path, options, HtmlReport::default())),
             self.output.as_ref().map(|path| ReportFile::new(path, options, JsonReport::of(shard.cloned()))),
             junit.map(|path| ReportFile::new(&path, options, JunitReport::default())),
             self.time_trace_output.as_ref().map(|path| ReportFile::new(path, options, TimeTrace::default())),

@@ -114,7 +114,8 @@ fn run_found(args: &RunArgs, display: &Display, found: &Discovered) -> Result<Ve
     let mut reporters = args.reporters(display, &selection, history)?;
 
     let began = Instant::now();
-    let executor = Executor::new(found, &args.suites, &args.execution, display.terminal.color);
+    let executor = Executor::new(found, &args.suites, &args.execution, display.terminal.color)
+        .keeping_evidence(args.reports.needs_evidence(selection.shard.is_some()));
     let failed = Mutex::default();
     let mut ending = args.execute(&executor, &selection, workers, &failed, &mut reporters)?;
     let are_content = finish_all(&mut reporters, began.elapsed());

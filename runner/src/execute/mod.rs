@@ -29,6 +29,7 @@ pub use tools::{Role, TestTools};
 use self::explain::Explanation;
 use self::options::Marks;
 use self::tools::ToolPolicy;
+use crate::evidence::{Sightings, Witness};
 use crate::record::{Attempts, Code, Record};
 use crate::script::Command;
 use crate::suite::python::{Bridge, Delegation, TestHandle};
@@ -49,6 +50,7 @@ pub struct Executor<'a> {
     /// The command that runs a test again, without the test's path.
     rerun: String,
     suites: &'a SuiteOptions,
+    keeps_evidence: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -72,7 +74,13 @@ impl<'a> Executor<'a> {
             style: Style { format: Format::Rich, color, ..Style::default() },
             rerun: explain::own_command("-v", [suites.words(), options.words()].concat()),
             suites,
+            keeps_evidence: false,
         }
+    }
+
+    /// Says whether the records of failures get [`Evidence`](crate::evidence::Evidence), which costs copies of all IR.
+    pub fn keeping_evidence(self, keeps_evidence: bool) -> Self {
+        Self { keeps_evidence, ..self }
     }
 
     pub fn found(&self) -> &'a Discovered {
@@ -191,7 +199,9 @@ impl<'a> Executor<'a> {
         let commands = self.commands(&prepared)?;
         let mut explanation = Explanation::new(test, self.time_limit(test));
         let validation = Validation::new(self.validation_mode(test).unwrap_or(Mode::Off), &prepared)?;
-        let (outcome, attempts) = self.attempt_with_retries(&prepared, &commands, &validation, &mut explanation);
+        let sightings = self.keeps_evidence.then(Sightings::default);
+        let (outcome, attempts) =
+            self.attempt_with_retries(&prepared, &commands, &validation, sightings.as_ref(), &mut explanation);
         let mut code = code_of(&outcome, expects_failure, attempts.is_some());
         if code == Code::XPass {
             explanation.add_unexpected_pass(prepared.script.xfail.first().map(|condition| condition.line));
@@ -216,12 +226,14 @@ impl<'a> Executor<'a> {
             explanation.add_findings(&prepared.source, &findings, self.style);
             code = if code.is_failure() { code } else { Code::Fail };
         }
-        Ok(Record { attempts, validation: results, ..explanation.into_record(code, &self.rerun, self.style.color) })
+        let record =
+            Record { attempts, validation: results, ..explanation.into_record(code, &self.rerun, self.style.color) };
+        Ok(Record { evidence: sightings.and_then(|it| it.into_evidence(&record)).map(Box::new), ..record })
     }
 
     /// What the flags or else the test's config say about validation.
     pub fn validation_mode(&self, test: &Test) -> Option<Mode> {
-        self.options.validation.mode().or(test.config.validate)
+        self.options.validation.mode().or(test.config.validate).or(self.options.validate_by_default.then_some(Mode::On))
     }
 
     /// The verdicts on the test's `opt` runs, and whether they fail it. They get the test's time limit anew.
@@ -252,6 +264,7 @@ impl<'a> Executor<'a> {
         prepared: &Prepared<'_>,
         commands: &[Command],
         validation: &Validation,
+        sightings: Option<&Sightings>,
         explanation: &mut Explanation<'_>,
     ) -> (Outcome, Option<Attempts>) {
         let test = prepared.test;
@@ -260,7 +273,9 @@ impl<'a> Executor<'a> {
         loop {
             attempts.made += 1;
             let (tools, cancel) = (self.tools(test), self.cancel_for(test));
-            let mut transcript = self.attempt(prepared, commands, &validation.watch(&tools), &cancel);
+            sightings.into_iter().for_each(Sightings::clear);
+            let witness = Witness { inner: &validation.watch(&tools), tools: &tools, sightings };
+            let mut transcript = self.attempt(prepared, commands, &witness, &cancel);
             transcript.outcome = self.blame_stop(transcript.outcome, &cancel);
             let will_retry = matches!(transcript.outcome, Outcome::Failed { .. }) && attempts.made < attempts.allowed;
             let counted = (will_retry || attempts.made > 1).then_some(attempts);

@@ -39,6 +39,9 @@ pub struct ExecutionOptions {
     pub no_strict: bool,
     #[command(flatten)]
     pub validation: ValidationOptions,
+    /// Validate where no config says otherwise, also in suites with a Python config
+    #[arg(long)]
+    pub validate_by_default: bool,
     /// Expect these tests to fail: paths or names, separated by `;` [env: LIT_XFAIL]
     #[arg(long, value_name = "LIST")]
     pub xfail: Option<String>,
@@ -75,6 +78,7 @@ impl ExecutionOptions {
             switch("--no-warm", self.no_warm),
             switch("--strict", self.strict),
             switch("--no-strict", self.no_strict),
+            switch("--validate-by-default", self.validate_by_default),
             self.validation.word().map(String::from),
             self.xfail.as_ref().map(|list| format!("--xfail={list}")),
             self.xfail_not.as_ref().map(|list| format!("--xfail-not={list}")),

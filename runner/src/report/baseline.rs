@@ -25,7 +25,8 @@ impl Baseline {
         let mut tests = SavedReport::read(path)?.tests;
         // Of two tests with one name the last is kept, which must be the one that excuses the least.
         tests.sort_by_key(|test| test.code.is_pass());
-        let entry = |test: Record| (test.name.clone(), (Record { output: String::new(), ..test }, false));
+        let entry =
+            |test: Record| (test.name.clone(), (Record { output: String::new(), evidence: None, ..test }, false));
         Ok(Self { path: path.to_owned(), tests: tests.into_iter().map(entry).collect(), allows_loss })
     }
 
@@ -54,9 +55,10 @@ impl Baseline {
         }
         let before = self.find(&now.name);
         let (passed, failed) = (before.is_some_and(|it| it.code.is_pass()), before.filter(|it| it.code.is_failure()));
+        let was_refuted = |name: &str| failed.is_some_and(|before| before.refuted().any(|(_, it)| it.function == name));
         match now.code {
             // Stale checks in the baseline are no excuse for wrong code.
-            _ if now.is_miscompile() && !failed.is_some_and(Record::is_miscompile) => Some(Change::NewFailure),
+            _ if now.refuted().any(|(_, it)| !was_refuted(&it.function)) => Some(Change::NewFailure),
             code if code.is_failure() && failed.is_some() => Some(Change::KnownFailure),
             code if code.is_failure() => Some(Change::NewFailure),
             code if code.is_pass() && failed.is_some() => Some(Change::Fixed),

@@ -3,6 +3,7 @@
 mod baseline;
 pub mod github;
 mod histogram;
+mod html;
 pub mod json;
 mod junit;
 mod resultdb;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use baseline::{Baseline, Comparison};
+pub use html::HtmlReport;
 pub use json::JsonReport;
 pub use junit::JunitReport;
 pub use resultdb::ResultDbReport;
@@ -72,6 +74,11 @@ pub trait Format: Send {
 
     fn add(&mut self, record: &Record) -> io::Result<()>;
 
+    /// Takes the baseline's record of a test that no longer exists.
+    fn add_vanished(&mut self, _record: &Record) -> io::Result<()> {
+        Ok(())
+    }
+
     fn write(&mut self, elapsed: Duration, out: &mut dyn Write) -> io::Result<()>;
 }
 
@@ -111,12 +118,14 @@ impl ReportFile {
 impl Reporter for ReportFile {
     fn event(&mut self, event: Event<'_>) {
         self.format.observe(event);
-        if let Event::Recorded(record) = event
-            && (record.code.is_failure() || !self.options.failures_only)
-            && self.failure.is_none()
-        {
-            self.failure = self.format.add(record).err();
-        }
+        self.failure = match event {
+            _ if self.failure.is_some() => return,
+            Event::Recorded(record) if record.code.is_failure() || !self.options.failures_only => {
+                self.format.add(record).err()
+            }
+            Event::Vanished(record) => self.format.add_vanished(record).err(),
+            _ => None,
+        };
     }
 
     fn finish(&mut self, elapsed: Duration) -> Result<()> {

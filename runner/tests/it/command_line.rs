@@ -121,3 +121,14 @@ fn listing_runs_nothing() {
     assert_eq!(sandbox.run("--show-used-features .").stdout, "no\n");
     sandbox.run("--no-execute c.ll").exits(0).gives(&[("c.ll", "PASS")]);
 }
+
+#[test]
+fn each_command_has_examples_and_completions() {
+    let sandbox = Sandbox::with(&[]);
+    for command in ["", "update", "lint", "init", "merge", "completions"] {
+        sandbox.run(&format!("{command} --help")).exits(0).says(&format!("Examples:\n  rir-lit {command}"));
+    }
+    for shell in ["bash", "zsh", "fish"] {
+        sandbox.run(&format!("completions {shell}")).exits(0).says("shard-times").says("merge");
+    }
+}

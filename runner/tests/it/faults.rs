@@ -115,3 +115,16 @@ fn a_suite_of_100_000_tests_needs_little_memory() {
     let kilobytes: usize = sandbox.read("peak").split_whitespace().nth(1).unwrap().parse().unwrap();
     assert!(kilobytes < 300_000, "{kilobytes} kB");
 }
+
+#[test]
+fn a_signal_during_discovery_leaves_nothing_behind() {
+    let sandbox = Sandbox::with(&[("a.ll", PASSING)]);
+    // Reading this config blocks for ever.
+    Run::of(sandbox.isolated("mkfifo").arg("lit.yaml")).exits(0);
+    let leftovers = || fs::read_dir(sandbox.outside("tmp")).unwrap().count();
+    let mut runner = sandbox.command(".").spawn().unwrap();
+    let _writer = fs::File::options().write(true).open(sandbox.path("lit.yaml")).unwrap();
+    assert_eq!(leftovers(), 1);
+    kill_process(Pid::from_child(&runner), Signal::INT).unwrap();
+    assert_eq!((runner.wait().unwrap().code(), leftovers()), (Some(130), 0));
+}

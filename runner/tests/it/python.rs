@@ -172,3 +172,25 @@ exit 1
     run.says("FAIL: py :: unit/./SumTests").says("Failed Tests (1):\n  py :: unit/Sums/Wrong").says("Passed: 1");
     assert!(suite.0.read("report.xml").contains("2 + 2 != 5"));
 }
+
+#[test]
+fn under_bash_nothing_excuses_what_the_bundled_optimizer_lacks() {
+    let files = [
+        ("not.ll", "; RUN: opt -S -passes=dce %s\n; RUN: ! opt -S -passes=inline %s\n; RUN: true\n"),
+        ("xfail.ll", "; XFAIL: *\n; RUN: opt -S -passes=inline %s\n"),
+        ("cleared.ll", "; RUN: env -i -u X opt -S -passes=inline %s || true\n"),
+        ("crash.ll", "; RUN: mkfifo %t; opt -S -passes=dce %t & exec 3> %t; kill -ABRT $!; ! wait $!\n"),
+        ("bad-input.ll", "; RUN: ! opt -S -passes=dce %s\nnonsense\n"),
+    ];
+    let Some(suite) = PythonSuite::with("config.test_format.execute_external = True\n", &files) else { return };
+    let results = files.map(|(name, _)| (name, if name == "bad-input.ll" { "PASS" } else { "FAIL" }));
+    suite.run("-v --opt builtin .").gives(&results).says("not.ll:2: error: the bundled optimizer").says("crashed");
+}
+
+#[test]
+fn under_bash_an_opt_run_that_cannot_be_seen_is_not_validated() {
+    let files = [("a.ll", "; RUN: cat %s | opt -S -passes=dce\n")];
+    let Some(suite) = PythonSuite::with("config.test_format.execute_external = True\n", &files) else { return };
+    suite.run("--opt builtin --validate-by-default .").exits(0).says("1 opt run(s) not validated");
+    suite.run("--opt builtin --validate=strict .").exits(1);
+}

@@ -1,0 +1,60 @@
+//! The data in the HTML report.
+
+use serde_json::{Value, json};
+
+use crate::gate::{GENERATED, WRONG_OPT};
+use crate::sandbox::Sandbox;
+
+/// The row of the first test, read as a browser would: the element ends at the first `<`.
+fn first_row(sandbox: &Sandbox) -> Value {
+    let page = sandbox.read("report.html");
+    let (_, data) = page.split_once(r#"type="application/json">"#).unwrap();
+    serde_json::from_str::<Value>(data.split('<').next().unwrap()).unwrap()["rows"][0].take()
+}
+
+fn text(excerpt: &Value) -> String {
+    excerpt["lines"].as_array().unwrap().iter().map(|line| format!("{}\n", line[1].as_str().unwrap())).collect()
+}
+
+#[test]
+fn a_failure_has_the_checks_the_output_and_the_ir_of_its_function() {
+    let failing =
+        "define i8 @other(i8 %x) {\n; CHECK-LABEL: @other(\n; CHECK: xor\n  %y = xor i8 %x, 1\n  ret i8 %x\n}\n";
+    let sandbox = Sandbox::with(&[("a.ll", &[GENERATED, failing].concat())]);
+    sandbox.run("--html report.html .").exits(1);
+    let evidence = first_row(&sandbox)[7]["evidence"].take();
+    let after = "define i8 @other(i8 %x) {\n  ret i8 %x\n}\n";
+    assert_eq!((text(&evidence["source"]), text(&evidence["checked"])), (failing.into(), after.into()));
+    let transform = &evidence["transforms"][0];
+    assert_eq!(text(&transform["before"]), "define i8 @other(i8 %x) {\n  %y = xor i8 %x, 1\n  ret i8 %x\n}\n");
+    assert_eq!(text(&transform["after"]), after);
+}
+
+#[test]
+fn a_miscompile_has_its_counterexample() {
+    let sandbox = Sandbox::with(&[("wrong", WRONG_OPT), ("a.ll", &format!("{GENERATED}; CHECK: ret\n"))]);
+    sandbox.run("--opt ./wrong --html report.html .").exits(1);
+    let row = first_row(&sandbox);
+    assert_eq!((&row[1], &row[7]["evidence"]["transforms"][0]["function"]), (&json!("MISCOMPILE"), &json!("sum")));
+    assert!(text(&row[7]["evidence"]["transforms"][0]["after"]).contains("sub i32"));
+    assert!(row[7]["refuted"][0]["counterexample"].as_str().unwrap().contains("%y"));
+}
+
+#[test]
+fn names_and_output_stay_text_in_every_report() {
+    let sandbox = Sandbox::with(&[("<!--<script>]]>\x01{{data}}.ll", "; RUN: cat %S/text && false\n")]);
+    sandbox.write("text", b"</script><img src=x>]]>\n::error::\x00\x1b\xff");
+    let flags =
+        "--html report.html -o a.json --time-trace-output b.json --resultdb-output c.json --xunit-xml-output d.xml";
+    sandbox.run(&format!("{flags} .")).exits(1);
+    let (row, name) = (first_row(&sandbox), "suite :: <!--<script>]]>\x01{{data}}.ll");
+    assert_eq!(row[0], name);
+    assert!(row[7]["output"].as_str().unwrap().contains("</script><img src=x>]]>\n::error::\0\x1b\u{fffd}"));
+    for (file, pointer) in
+        [("a.json", "/tests/0/name"), ("b.json", "/traceEvents/0/name"), ("c.json", "/tests/0/testId")]
+    {
+        assert_eq!(serde_json::from_str::<Value>(&sandbox.read(file)).unwrap().pointer(pointer).unwrap(), name);
+    }
+    let xml = sandbox.read("d.xml");
+    assert!(!xml.contains(['\0', '\x01', '\x1b']) && xml.matches("]]>").count() == xml.matches("<![CDATA[").count());
+}

@@ -40,7 +40,10 @@ pub fn is_sentence(comment: &Comment) -> bool {
         has_english(above)
             && above.trim_ascii_end().last().is_some_and(|last| last.is_ascii_alphabetic() || *last == b',')
     });
-    let starts_like_one = comment.rest.starts_with(b"'")
+    let is_heading = !comment.is_among_directives
+        && matches!(comment.rest.trim_ascii_end(), [b'.'] | [b' ', b'(', b'a'..=b'z', b'a'..=b'z', ..]);
+    let starts_like_one = is_heading
+        || comment.rest.starts_with(b"'")
         || comment.rest.starts_with(b",")
         || words(comment.rest).next().is_some_and(|word| is_among(word, CONNECTIVES));
     has_english(comment.rest) || (starts_like_one || continues_sentence) && !looks_like_pattern(comment.rest)

@@ -76,6 +76,13 @@ fn prose_and_code_are_left_alone() {
 }
 
 #[test]
+fn a_heading_that_names_a_directive_is_left_alone() {
+    for heading in ["CHECK-NEXT.", "CHECK-DAG (overlapping matches)"] {
+        assert_eq!(findings(&format!("; CHECK: a\n\n;----\n; {heading}\n;----\n"), &["CHECK"]), [], "{heading}");
+    }
+}
+
+#[test]
 fn an_unused_prefix_is_reported_once() {
     let text = "; USED: a\n; OLD: b\n; OLD-NEXT: c\n; CHECK: d\n\n; OTHER: ret void\n";
     assert_eq!(kinds(text, &["USED"]), [2, 4, 6].map(|line| (line, Kind::UnusedPrefix)));

@@ -39,7 +39,7 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { budget: 60_000_000, ..Self::QUICK }
+        Self { budget: 40_000_000, ..Self::QUICK }
     }
 }
 

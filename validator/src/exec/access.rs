@@ -82,8 +82,8 @@ impl Executor<'_, '_> {
         if mode == ModRef::WRITE {
             self.undefined_if(t.and(happens, self.w.is_read_only(pointer.object)), "a store is to constant memory");
         }
-        if self.null_is_valid(space) {
-            self.doubt(t.is_zero(pointer.object), "an access through a pointer based on null");
+        if self.null_is_valid(space) || self.w.casts_addresses[1] {
+            self.doubt(t.is_zero(pointer.object), "an access through a pointer based on null or on an integer");
         }
         if self.w.tracks_parameters {
             self.check_promises(pointer, len, mode, happens);
@@ -265,7 +265,7 @@ impl Executor<'_, '_> {
             loads if loads.len() > MAX_LOGGED => TRUE,
             loads => t.any(loads.iter().map(overlaps)),
         };
-        self.doubt(mixes, "memory that is read both as a pointer and as data");
+        self.doubt(mixes, "memory that is used both as a pointer and as data");
     }
 
     /// The bytes of a value, with undef for padding.
@@ -293,6 +293,7 @@ impl Executor<'_, '_> {
             self.breach_if(partly_poison(t, own), "a store of part of a byte as poison");
             let mut whole = self.regroup(own, t.width(first.bits) * own.len() as u32)[0];
             if let spare @ 1.. = t.width(whole.bits).wrapping_neg() % 8 {
+                self.doubt(t.truth(t.width(whole.bits) > 1), "a store of a value that is not made of whole bytes");
                 whole.bits = t.concat(self.w.undef_bits(spare, Domain::Integer, self.mark), whole.bits);
             }
             bytes.extend(self.regroup(&[whole], 8).into_iter().map(|byte| self.w.data_byte(byte.bits, byte.poison)));
@@ -308,6 +309,9 @@ impl Executor<'_, '_> {
             } else {
                 self.capture(stored);
             }
+        }
+        if lanes.iter().any(|lane| lane.is_pointer() && self.t.is_zero(lane.object) != TRUE) {
+            self.note_view(pointer, self.store_size(ty)?, View::Pointer);
         }
         let bytes = self.bytes_of(ty, lanes)?;
         if !bytes.is_empty() {

@@ -9,7 +9,7 @@ use super::objects::{Local, LocalKind, OBJECT_BITS};
 use super::value::{Lane, Scalar, Val};
 use super::world::Side;
 use super::{Executor, Result, unsupported};
-use crate::term::{FALSE, TRUE, Term, hash_of};
+use crate::term::{Domain, FALSE, TRUE, Term, hash_of};
 
 /// The alignment that every allocator gives.
 const HEAP_ALIGN_LOG2: u32 = 3;
@@ -155,7 +155,9 @@ impl Executor<'_, '_> {
             [a, b] => (t.mul(a, b), t.mul_overflows(false, a, b)),
             _ => (factors[0], FALSE),
         };
-        let fails = t.any([overflows, t.sign(size), self.choose("allocation fails", size, FALSE)]);
+        // The source may not count on failing, but it may on succeeding: passes drop unused allocations.
+        let is_scarce = t.input("memory is scarce", (), Domain::Rare, 1, &[]);
+        let fails = t.any([overflows, t.sign(size), t.and(is_scarce, self.choose("allocation fails", size, FALSE))]);
         self.doubt(
             t.and_not(t.or(t.is_zero(size), t.sign(size)), overflows),
             "an allocation that is empty or too large",

@@ -4,10 +4,10 @@
 //! what the nth one does can be an unknown function of n. A call that only reads is an unknown
 //! function of its arguments and of memory.
 
-use rir_ir::{Align, Attr, AttrKind, Inst, Intrinsic, MemoryEffects, MemoryLocation, ModRef, TailKind};
+use rir_ir::{Align, Attr, AttrKind, Captures, Inst, Intrinsic, MemoryEffects, MemoryLocation, ModRef, TailKind};
 use smallvec::smallvec;
 
-use super::attributes::Contract;
+use super::attributes::{Contract, Facts};
 use super::memory::{Change, Clobber, Reach};
 use super::objects::{OBJECT_BITS, possible_locals};
 use super::pair::global_label;
@@ -34,12 +34,16 @@ impl Executor<'_, '_> {
         if name.starts_with("llvm.dbg.") || intrinsic == Some(Intrinsic::NoAliasScopeDecl) {
             return Ok(Val::new());
         }
-        if let Some(bundle) = data.bundles.first().filter(|_| intrinsic != Some(Intrinsic::Assume)) {
+        let bundles = if intrinsic == Some(Intrinsic::Assume) { &[][..] } else { &data.bundles };
+        if let Some(bundle) = bundles.iter().find(|bundle| ctx.bytes(bundle.tag) != b"deopt") {
             return unsupported(format!("the operand bundle \"{}\"", ctx.text(bundle.tag)));
         }
-        let contract = self.call_contract(inst)?;
+        let mut contract = self.call_contract(inst)?;
+        if let Some(state) = bundles.first() {
+            self.add_deoptimization(&mut contract, state.len as usize);
+        }
         let (mut args, mut types) = (Vec::new(), vec![scalars(ctx, f.ty(inst))?]);
-        for (&value, facts) in f.call_args(ctx, inst).iter().zip(&contract.params) {
+        for (&value, facts) in f.operands(inst).iter().zip(&contract.params) {
             let (mut lanes, ty) = (self.operand(value)?, f.type_of(ctx, value));
             self.constrain(&mut lanes, ty, facts)?;
             if data.tail == TailKind::Tail && !facts.has(AttrKind::ByVal) {
@@ -56,6 +60,7 @@ impl Executor<'_, '_> {
             callee.and_then(|callee| ctx.global(callee).as_function()).is_some_and(|info| info.conv != data.conv);
         self.breach_if(t.truth(is_foreign), "a call with the wrong calling convention");
         let modelled = match intrinsic {
+            _ if !bundles.is_empty() => None,
             Some(intrinsic) => self.intrinsic(inst, intrinsic, &name, &args, &contract)?,
             None if callee.is_some_and(|callee| ctx.global(callee).is_declaration()) => {
                 self.library_call(inst, &name, &args, &contract)?
@@ -70,12 +75,24 @@ impl Executor<'_, '_> {
                 inst,
                 name,
                 args,
-                signature: hash_of((types, variadic, data.conv)),
+                signature: hash_of((types, variadic, data.conv, f.call_args(ctx, inst).len(), bundles.len())),
                 contract,
             })?,
         };
         self.constrain_result(&mut result, f.ty(inst), &ret)?;
         Ok(result)
+    }
+
+    /// The operands of a `deopt` bundle count as arguments that are only read, and so may all memory be.
+    fn add_deoptimization(&mut self, contract: &mut Contract, operands: usize) {
+        let facts = Facts(vec![Attr::Flag(AttrKind::ReadOnly), Attr::Captures(Captures::NONE)]);
+        contract.params.extend(std::iter::repeat_n(facts, operands));
+        for attr in &mut contract.function.0 {
+            if let Attr::Memory(effects) = attr {
+                *effects = effects.union(MemoryEffects::everywhere(ModRef::READ));
+                self.doubt(TRUE, "what a call with a deopt bundle and limited effects reads");
+            }
+        }
     }
 
     /// What a pass learns about a callee's own body is checked with that callee, so its attributes are the source's.
@@ -117,7 +134,10 @@ impl Executor<'_, '_> {
                 )?;
             } else if !facts.captures_nothing() {
                 let pointers = call.args[index].iter().filter(|lane| lane.is_pointer());
-                self.state.escape(pointers.flat_map(|lane| possible_locals(t, lane.object)));
+                self.state.escape(pointers.clone().flat_map(|lane| possible_locals(t, lane.object)));
+                let forbidden =
+                    t.any(pointers.map(|&lane| self.is_based_on(lane, |facts| facts.has(AttrKind::Captures))));
+                self.doubt(forbidden, "whether a callee captures a parameter that must not be");
             }
         }
         let float_poison = self.float_arguments_break_flags(&call);
@@ -130,13 +150,19 @@ impl Executor<'_, '_> {
         let writes = call.contract.function.memory().overall().contains(ModRef::WRITE);
         let result = if writes { self.event(call)? } else { self.reading_call(call)? };
         let shape = |lanes: &Val| lanes.iter().map(|lane| (t.width(lane.bits), lane.is_pointer())).collect::<Vec<_>>();
-        let result = returned.filter(|arg| shape(arg) == shape(&result)).unwrap_or(result);
+        let result = match returned {
+            Some(arg) if shape(&arg) == shape(&result) => arg,
+            Some(arg) if self.ctx.primitive_bits(self.f.ty(inst)).is_some() && !arg[0].is_pointer() => {
+                self.regroup(&arg, t.width(result[0].bits))
+            }
+            _ => result,
+        };
         self.float_flags_on_choice(inst, result.into_iter().map(|lane| lane.poisoned_if(t, float_poison)).collect())
     }
 
     fn note_doubts(&mut self, call: &Call) {
         let (name, contract) = (&call.name, &call.contract);
-        if name.starts_with("llvm.") && name != "llvm.trap" {
+        if name.starts_with("llvm.") && !matches!(name.as_str(), "llvm.trap" | "llvm.sideeffect") {
             self.doubt(TRUE, format!("the intrinsic @{name}, which is not modelled"));
         } else if library::is_known(name) {
             self.doubt(TRUE, format!("the library function @{name}, which is not modelled"));
@@ -227,7 +253,11 @@ impl Executor<'_, '_> {
         }
         let (facts, effects) = (&call.contract.function, call.contract.function.memory());
         let touches = Reach { non_locals: writes.non_locals || !facts.has(AttrKind::NoUnwind), ..writes.clone() };
-        let is_movable = effects != MemoryEffects::ANY && !facts.has(AttrKind::NoReturn);
+        // A call that may not return stays where it is, though it may be merged with a repeat if it reads nothing that it writes.
+        let feeds_back = MemoryLocation::ALL.iter().any(|&location| effects.at(location) == ModRef::all());
+        let is_movable = effects != MemoryEffects::ANY
+            && !facts.has(AttrKind::NoReturn)
+            && (facts.has(AttrKind::WillReturn) || !feeds_back);
         let (frees, is_doubtful) = (!facts.has(AttrKind::NoFree), self.has_doubtful_writes(effects));
         let state = self.state.clone();
         self.change(Change::Clobber(Clobber {

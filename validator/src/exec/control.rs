@@ -1,6 +1,6 @@
 //! Entering and leaving the function, branches, and unrolled loops.
 
-use rir_ir::{AttrKind, Block, Inst, Loop, Op, Value};
+use rir_ir::{Attr, AttrKind, Block, Inst, Loop, Op, Value};
 
 use super::memory::Change;
 use super::objects::VIA_BITS;
@@ -49,6 +49,22 @@ impl Executor<'_, '_> {
         if self.side == Side::Source {
             if self.subject.flags.intersects(REWRITING) {
                 self.doubt(TRUE, "rewrites that fast-math flags allow");
+            }
+            let own = self.ctx.global(self.f.global);
+            let is_loose = |attr: &Attr| matches!(attr, Attr::String(key, value) if self.ctx.bytes(*key).ends_with(b"-fp-math") && self.ctx.bytes(*value) == b"true");
+            let has_floats = || {
+                self.f.all_insts().any(|inst| {
+                    self.f
+                        .operands(inst)
+                        .iter()
+                        .any(|&value| self.ctx.float_kind(self.f.type_of(self.ctx, value)).is_some())
+                })
+            };
+            if self.ctx.attrs(own.attrs.function).iter().any(is_loose) && has_floats() {
+                self.doubt(TRUE, "the function's attributes for fast math");
+            }
+            if super::library::is_known(&self.ctx.text(own.name)) {
+                self.doubt(TRUE, "what is known of the library function of this name");
             }
             if let Some(kind) = contract.opaque(&[AttrKind::StructRet, AttrKind::ByRef]) {
                 self.doubt(TRUE, format!("the attribute {}", kind.name()));

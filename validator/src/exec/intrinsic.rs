@@ -112,6 +112,9 @@ impl Executor<'_, '_> {
         for (index, (mask, &data)) in args[at + 1].iter().zip(&args[data_index]).enumerate() {
             let (undefined, mask) = self.w.definedness(self.side, *mask, self.mark);
             self.breach_if(undefined, "a mask that is poison or undef");
+            if at == 0 && self.w.has_undef(&data) {
+                self.doubt(t.not(mask.bits), "an undef pass-through lane, which passes take for poison");
+            }
             let offset = index as u64 * u64::from(bits / 8);
             let loaded = self.only_if(mask.bits, |this| {
                 let pointer =

@@ -63,6 +63,9 @@ impl Executor<'_, '_> {
             || name == "free"
                 && contract.function.has(AttrKind::AllocKind)
                 && !contract.has_anywhere(AttrKind::AllocPtr);
-        if is_opted_out || is_odd { Ok(None) } else { self.heap_call(inst, name, args) }
+        if is_opted_out || is_odd {
+            return Ok(None);
+        }
+        self.heap_call(inst, name, args)?.map_or_else(|| self.string_call(inst, name, args), |result| Ok(Some(result)))
     }
 }

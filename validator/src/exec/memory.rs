@@ -123,7 +123,7 @@ pub struct Memory {
     pub holds_pointers: bool,
     /// The width of the pointers through which it is accessed.
     pub offset_bits: Option<u32>,
-    /// The loads of data, and those of pointers: when, where and how many bytes.
+    /// The loads of data, and the loads and stores of pointers: when, where and how many bytes.
     pub loads: [Vec<(Term, Place, Term)>; 2],
 }
 
@@ -322,7 +322,7 @@ impl World<'_> {
         let t = self.t;
         let width = 8 * span.len as u32;
         let scalar = if span.view == View::Data { Scalar::Int(width) } else { Scalar::Ptr { space: 0, width } };
-        let whole = self.undef(scalar, hash_of(span.at));
+        let whole = Lane { poison: self.uninitialised(), ..self.undef(scalar, hash_of(span.at)) };
         (0..span.len as u32).map(|index| Lane { bits: t.extract(whole.bits, 8 * index, 8), ..whole }).collect()
     }
 
@@ -416,13 +416,14 @@ impl World<'_> {
     fn is_freed(&mut self, side: Side, clobber: &Clobber, object: Term) -> Term {
         let t = self.t;
         let kept = t.any(self.memory.kept_alive.iter().map(|&other| t.eq(other, object)));
-        let may = t.and_not(t.and(self.reaches(&clobber.reach, object), self.is_on_heap(side, object)), kept);
+        let reached = self.reaches(&clobber.reach, object);
+        let may = t.and_not(t.and(t.implies(self.is_local(object), reached), self.is_on_heap(side, object)), kept);
         if may == FALSE {
             return FALSE;
         }
         let freed = t.and(may, t.input("frees", (), Domain::Rare, 1, &[clobber.index, object]));
         self.doubt(
-            t.and(freed, t.or(t.truth(clobber.is_doubtful), self.is_local(object))),
+            t.and(freed, t.any([t.truth(clobber.is_doubtful), self.is_local(object), t.not(reached)])),
             "whether a call may free an object",
         );
         freed

@@ -19,6 +19,7 @@ mod memory;
 mod objects;
 mod pair;
 mod pointer;
+mod strings;
 mod value;
 mod vector;
 mod world;

@@ -9,6 +9,8 @@ use super::world::Side;
 use super::{Executor, Result, unsupported};
 use crate::term::{FALSE, TRUE, Term};
 
+const INTTOPTR: &str = "the provenance that inttoptr gives";
+
 impl Executor<'_, '_> {
     pub(super) fn null_is_valid(&self, space: u32) -> bool {
         space != 0 || self.w.objects.null_is_valid
@@ -27,9 +29,13 @@ impl Executor<'_, '_> {
         };
         let space = self.ctx.address_space(ty).unwrap_or(0);
         let lanes = |position: usize| args.iter().map(|arg| arg[position % arg.len()]).collect::<Vec<Lane>>();
-        (0..scalars(self.ctx, ty)?.len())
-            .map(|position| self.gep_lane(&steps, flags, space, &lanes(position)))
-            .collect()
+        let each =
+            (0..scalars(self.ctx, ty)?.len()).map(|position| self.gep_lane(&steps, flags, space, &lanes(position)));
+        let mut result: Val = each.collect::<Result<_>>()?;
+        if result.len() > 1 {
+            self.observe_each(&mut result);
+        }
+        Ok(result)
     }
 
     fn gep_lane(&mut self, steps: &[GepStep], flags: Flags, space: u32, lanes: &[Lane]) -> Result<Lane> {
@@ -66,6 +72,9 @@ impl Executor<'_, '_> {
             (pointer.bits, total) = (t.add(pointer.bits, amount), t.add(total, amount));
             moves = t.or(moves, t.not(t.is_zero(index.bits)));
             strays = t.or(strays, outside(pointer.bits));
+        }
+        if self.w.casts_addresses[1] {
+            self.doubt(t.is_zero(base.object), INTTOPTR);
         }
         if self.side == Side::Target && in_bounds {
             self.doubt(t.all([t.is_zero(total), moves, strays]), "an inbounds offset of zero from a stray pointer");
@@ -112,6 +121,7 @@ impl Executor<'_, '_> {
                 unsupported("casts of non-integral pointers")
             }
             (Scalar::Ptr { .. }, Scalar::Int(width)) => {
+                self.note_address_cast(0);
                 if op == CastOp::PtrToInt {
                     self.capture(a);
                 }
@@ -145,8 +155,15 @@ impl Executor<'_, '_> {
         let (object, via) = self.w.unknown_provenance(1, &[address], &self.state.escaped);
         let object = t.ite(t.is_zero(address), t.zero(OBJECT_BITS), object);
         let offset = t.sub(address, self.w.base(self.side, object, t.width(address)));
-        self.doubt(TRUE, "the provenance that inttoptr gives");
+        self.note_address_cast(1);
+        self.doubt(t.not(t.is_zero(object)), INTTOPTR);
         Lane { bits: offset, poison: FALSE, object, via }
+    }
+
+    /// A counterexample may use a pointer made from an integer as a bare address, unless it can be a round trip.
+    fn note_address_cast(&mut self, direction: usize) {
+        self.w.casts_addresses[direction] = true;
+        self.w.doubt(self.t.truth(self.w.casts_addresses == [true; 2]), INTTOPTR);
     }
 
     /// Notes that other code may learn of a pointer.

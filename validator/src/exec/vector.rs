@@ -39,7 +39,9 @@ impl Executor<'_, '_> {
                 let lane = |&index: &u32| {
                     if index == POISON_LANE { poison } else { args[index as usize / count][index as usize % count] }
                 };
-                ctx.indices(mask).iter().map(lane).collect()
+                let mut lanes: Val = ctx.indices(mask).iter().map(lane).collect();
+                self.observe_each(&mut lanes);
+                lanes
             }
             Op::ExtractValue(path) => args[0][self.first_lane(from, ctx.indices(path))?..][..result_count].into(),
             Op::InsertValue(path) => {
@@ -49,6 +51,13 @@ impl Executor<'_, '_> {
             }
             _ => return unsupported(format!("the instruction {}", op.name())),
         })
+    }
+
+    /// Copies of one undef lane are each undef.
+    pub(super) fn observe_each(&mut self, lanes: &mut [Lane]) {
+        for (position, lane) in lanes.chunks_mut(1).enumerate() {
+            self.w.observe(self.side, lane, term::hash_of(position));
+        }
     }
 
     /// How many scalars of an aggregate come before the member at `path`.

@@ -12,6 +12,8 @@ use super::value::{Lane, Scalar};
 use crate::solve::{Hints, Site};
 use crate::term::{Chosen, Domain, FALSE, Op, TRUE, Term, Terms, hash_of};
 
+const UNINITIALISED: &str = "uninitialised";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     Source,
@@ -43,6 +45,8 @@ pub struct World<'a> {
     pub checked_origins: FxHashSet<u64>,
     /// Whether pointers record the parameter that they are based on.
     pub tracks_parameters: bool,
+    /// Whether either side casts pointers to integers, and integers to pointers.
+    pub casts_addresses: [bool; 2],
 }
 
 impl<'a> World<'a> {
@@ -55,6 +59,7 @@ impl<'a> World<'a> {
             doubts: Vec::new(),
             undef_inputs: Vec::new(),
             checked_origins: FxHashSet::default(),
+            casts_addresses: [false; 2],
             tracks_parameters,
         }
     }
@@ -97,6 +102,11 @@ impl<'a> World<'a> {
         }
         let object = self.undef_bits(OBJECT_BITS - 1, self.objects.domain(), mark);
         self.pointer(self.t.concat(FALSE, object), bits)
+    }
+
+    /// Whether uninitialised memory is poison. It is not, but a counterexample must hold even if the source's were.
+    pub fn uninitialised(&mut self) -> Term {
+        self.variable(UNINITIALISED, Chosen::EACH_USE, Domain::Rare, self.site(UNINITIALISED, &[], FALSE))
     }
 
     pub fn pointer(&self, object: Term, offset: Term) -> Lane {
@@ -177,9 +187,16 @@ impl<'a> World<'a> {
     }
 
     fn repick(&mut self, lanes: &mut [Lane], chosen: Chosen, mark: u64) {
-        self.replace_undef(lanes, |world, undef| {
-            let domain = world.t.symbol(undef).map_or(Domain::Integer, |symbol| symbol.domain);
-            world.variable("undef", chosen, domain, world.hints.sites[&undef].through(mark))
+        self.replace_undef(lanes, |world, undef| match world.t.symbol(undef).expect("a choice is a symbol") {
+            symbol if symbol.label != UNINITIALISED => {
+                world.variable("undef", chosen, symbol.domain, world.hints.sites[&undef].through(mark))
+            }
+            _ if chosen.contains(Chosen::BY_TARGET) => FALSE,
+            _ => {
+                let is_poison = world.t.input(UNINITIALISED, (), Domain::Usual, 1, &[]);
+                world.doubt(world.t.not(is_poison), "a read of uninitialised memory, which passes may take for poison");
+                is_poison
+            }
         });
     }
 

@@ -10,6 +10,8 @@ use crate::term::{Chosen, Domain, FALSE, Term};
 /// A longer range is compared at one arbitrary offset.
 const MAX_SPELLED_OUT: u64 = 64;
 
+const DROPPED_UNDEF: &str = "a store of undef, which passes drop even over poison";
+
 impl Comparison<'_, '_> {
     pub fn memories(&mut self, guard: Term, memories: [MemoryId; 2], reach: &Reach, call: Option<Inst>) -> Result<()> {
         let t = self.t;
@@ -117,6 +119,11 @@ impl Comparison<'_, '_> {
                 {
                     self.stored_pointers(guard, data, pointers, observed);
                 }
+                _ if t.chosen(data[0].bits).contains(Chosen::EACH_USE) => {
+                    self.with_caveat(data[1].poison, DROPPED_UNDEF, |this| {
+                        this.values(guard, &data[..1], &data[1..], observed)
+                    });
+                }
                 _ => self.values(guard, &data[..1], &data[1..], observed),
             }
         }
@@ -133,7 +140,9 @@ impl Comparison<'_, '_> {
         let t = self.t;
         self.w.hints.goals.extend([(a.bits, b.bits), (a.object, b.object), (x.bits, y.bits)]);
         let guard = t.and_not(guard, x.poison);
-        self.fails(t.and(guard, y.poison), Failure::MorePoison(observed));
+        self.with_caveat(t.truth(self.w.has_undef(&a)), DROPPED_UNDEF, |this| {
+            this.fails(t.and(guard, y.poison), Failure::MorePoison(observed))
+        });
         let same_data = t.eq(x.bits, y.bits);
         let same = t.or(t.and(t.eq(a.object, b.object), t.eq(a.bits, b.bits)), t.and(t.is_zero(a.object), same_data));
         let is_other_local = t.and(self.w.is_local(b.object), t.ne(a.object, b.object));

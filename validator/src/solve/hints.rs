@@ -82,7 +82,7 @@ impl Hints {
 
     /// `base`, changed so that each goal holds where the way from a choice to it can be run backwards.
     pub(super) fn solved(&self, t: &Terms, base: &Substitution) -> Substitution {
-        let mut solved = Substitution::default();
+        let (mut solved, mut pieces) = (Substitution::default(), Substitution::default());
         let mut seen = FxHashSet::default();
         let mut work: Vec<(Term, Term)> = self.goals.iter().rev().copied().collect();
         while let Some((term, wanted)) = work.pop() {
@@ -128,10 +128,19 @@ impl Hints {
                     ]);
                 }
                 Op::SExt => work.push((a, t.extract(wanted, 0, t.width(a)))),
-                Op::Extract(low) => work.push((a, t.shift_by(Op::Shl, t.zext(wanted, t.width(a)), low))),
+                Op::Extract(low) => {
+                    let placed = t.shift_by(Op::Shl, t.zext(wanted, t.width(a)), low);
+                    if t.symbol(a).is_some() {
+                        pieces.entry(a).and_modify(|others| *others = t.or(*others, placed)).or_insert(placed);
+                    } else {
+                        work.push((a, placed));
+                    }
+                }
                 _ => {}
             }
         }
-        base.iter().map(|(&choice, &term)| (choice, solved.get(&choice).copied().unwrap_or(term))).collect()
+        base.iter()
+            .map(|(&choice, &term)| (choice, solved.get(&choice).or(pieces.get(&choice)).copied().unwrap_or(term)))
+            .collect()
     }
 }

@@ -6,6 +6,8 @@ mod gates;
 mod hints;
 mod search;
 mod solver;
+#[cfg(test)]
+mod tests;
 
 pub use budget::{Budget, GaveUp};
 pub use hints::{Hints, Site};

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Model, Op, Term, Terms, float};
 
 /// The value of an operation other than a constant or a symbol.
-pub(super) fn operation(op: Op, width: u32, args: &[ApInt]) -> ApInt {
+pub fn operation(op: Op, width: u32, args: &[ApInt]) -> ApInt {
     let a = &args[0];
     let b = args.get(1).unwrap_or(a);
     match op {

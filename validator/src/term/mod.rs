@@ -18,7 +18,7 @@ mod smtlib;
 use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
 
-pub use eval::Values;
+pub use eval::{Values, operation};
 pub use float::{Arith, Rounding};
 pub use model::{Domain, Model};
 pub use rewrite::Substitution;
@@ -284,7 +284,7 @@ impl Terms {
         }
         let Some(index) = tree else {
             let values: smallvec::SmallVec<[ApInt; 3]> = args.iter().filter_map(|&arg| self.value(arg)).collect();
-            return Some(self.constant(eval::operation(op, width, &values)));
+            return Some(self.constant(operation(op, width, &values)));
         };
         let [condition, then, otherwise] = self.node(args[index]).args;
         let with = |leaf| {

@@ -1,0 +1,56 @@
+//! Induction, unrolling and long runs.
+
+use rir_validator::Verdict::*;
+
+use crate::{expect, proved};
+
+const HEADER: &str = "define i32 @f(i32 noundef %n)";
+
+/// A loop that counts `%i` up to `limit` and returns the last value of `%t`, which `step` makes from `%s`.
+fn counting(limit: &str, step: &str) -> String {
+    format!(
+        "e: br label %l; l: %i = phi i32 [0, %e], [%j, %l]; %s = phi i32 [0, %e], [%t, %l]; {step}; \
+         %j = add i32 %i, 1; %c = icmp ult i32 %j, {limit}; br i1 %c, label %l, label %x; x: ret i32 %t"
+    )
+}
+
+#[test]
+fn loops_in_step_are_proved_by_induction() {
+    proved(
+        HEADER,
+        &counting("%n", "%d = mul i32 %i, 2; %t = add i32 %s, %d"),
+        &counting("%n", "%d = shl i32 %i, 1; %t = add i32 %d, %s"),
+    );
+}
+
+#[test]
+fn a_loop_of_constant_length_is_proved_by_running_it() {
+    proved(HEADER, &counting("10", "%t = add i32 %s, %n"), "%r = mul i32 %n, 10; ret i32 %r");
+}
+
+#[test]
+fn a_loop_that_is_gone_is_only_bounded() {
+    expect(
+        Bounded,
+        "3 iterations",
+        HEADER,
+        &counting("%n", "%t = add i32 %s, 1"),
+        "%r = call i32 @llvm.umax.i32(i32 %n, i32 1); ret i32 %r",
+    );
+}
+
+#[test]
+fn an_error_past_the_bound_is_found_by_a_long_run() {
+    expect(
+        Refuted,
+        "result",
+        HEADER,
+        &counting("%n", "%t = add i32 %s, %i"),
+        &counting("%n", "%d = and i32 %i, 7; %t = add i32 %s, %d"),
+    );
+}
+
+#[test]
+fn a_loop_that_no_longer_ends_is_not_accepted() {
+    expect(Unknown, "outlasts", HEADER, "ret i32 0", "br label %l; l: br label %l");
+}

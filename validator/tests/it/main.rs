@@ -1,0 +1,36 @@
+//! The validator, through its public interface.
+
+mod arithmetic;
+mod command_line;
+mod loops;
+mod memory;
+mod values;
+
+use rir_tool::Cancel;
+use rir_validator::{Options, Report, Verdict, validate_texts};
+
+/// Validates `@f` with the body `before` against the body `after`. In the bodies, `;` ends a line.
+/// `header` is the function's, after any declarations.
+fn report(header: &str, before: &str, after: &str) -> Report {
+    let [source, target] = [before, after].map(|body| format!("{header} {{\n{}\n}}\n", body.replace(';', "\n")));
+    let reports = validate_texts(source.as_bytes(), target.as_bytes(), &Options::default(), &Cancel::new());
+    reports.unwrap_or_else(|error| panic!("{error}")).remove(0)
+}
+
+#[track_caller]
+fn expect(verdict: Verdict, reason: &str, header: &str, before: &str, after: &str) {
+    let report = report(header, before, after);
+    assert!(report.verdict == verdict && report.reason.contains(reason), "expected {verdict} ({reason}), but {report}");
+}
+
+#[track_caller]
+fn proved(header: &str, before: &str, after: &str) {
+    expect(Verdict::Proved, "", header, before, after);
+}
+
+/// The transformation is right, and its reverse is wrong for this reason.
+#[track_caller]
+fn one_way(reason: &str, header: &str, before: &str, after: &str) {
+    proved(header, before, after);
+    expect(Verdict::Refuted, reason, header, after, before);
+}

@@ -1,0 +1,114 @@
+//! Memory and calls.
+
+use rir_validator::Verdict::*;
+
+use crate::{expect, one_way, proved};
+
+const CALLER: &str =
+    "declare void @g(i8)\ndeclare i8 @pure(i8) memory(none) willreturn nounwind\ndefine i8 @f(ptr %p, i8 %x)";
+
+#[test]
+fn pointers_may_alias_unless_they_say_not() {
+    let stores = "store i8 1, ptr %p; store i8 2, ptr %q";
+    let [before, after] = [format!("{stores}; %v = load i8, ptr %p; ret i8 %v"), format!("{stores}; ret i8 1")];
+    expect(Refuted, "result", "define i8 @f(ptr %p, ptr %q)", &before, &after);
+    proved("define i8 @f(ptr noalias %p, ptr %q)", &before, &after);
+}
+
+#[test]
+fn final_memory_counts_but_the_stack_does_not() {
+    expect(Refuted, "memory", CALLER, "store i8 1, ptr %p; ret i8 0", "ret i8 0");
+    proved(
+        CALLER,
+        "%a = alloca i8; store i8 %x, ptr %a; call void @g(i8 0); %v = load i8, ptr %a; ret i8 %v",
+        "call void @g(i8 0); ret i8 %x",
+    );
+}
+
+#[test]
+fn alignment_and_bounds_are_promises() {
+    one_way("misaligned", CALLER, "%v = load i8, ptr %p, align 4; ret i8 %v", "%v = load i8, ptr %p; ret i8 %v");
+    let [inside, anywhere] =
+        ["inbounds", ""].map(|flag| format!("%q = getelementptr {flag} i8, ptr %p, i64 4; ret ptr %q"));
+    one_way("poison", "define ptr @f(ptr %p)", &inside, &anywhere);
+}
+
+#[test]
+fn bytes_follow_the_data_layout() {
+    let first_byte = "%a = alloca i16; store i16 258, ptr %a; %v = load i8, ptr %a; ret i8 %v";
+    proved("define i8 @f()", first_byte, "ret i8 2");
+    proved("target datalayout = \"E\"\ndefine i8 @f()", first_byte, "ret i8 1");
+}
+
+#[test]
+fn a_fill_is_its_stores() {
+    let fill = |len| format!("call void @llvm.memset.p0.i64(ptr %p, i8 1, i64 {len}, i1 false); ret i8 0");
+    proved(CALLER, &fill(2), "store i16 257, ptr %p, align 1; ret i8 0");
+    expect(Refuted, "memory", CALLER, &fill(1000), &fill(999));
+}
+
+#[test]
+fn calls_are_seen_in_order_with_memory() {
+    expect(
+        Refuted,
+        "argument",
+        CALLER,
+        "call void @g(i8 1); call void @g(i8 2); ret i8 0",
+        "call void @g(i8 2); call void @g(i8 1); ret i8 0",
+    );
+    expect(Refuted, "no such call", CALLER, "call void @g(i8 1); ret i8 0", "ret i8 0");
+    expect(
+        Refuted,
+        "",
+        CALLER,
+        "store i8 1, ptr %p; call void @g(i8 0); store i8 2, ptr %p; ret i8 0",
+        "call void @g(i8 0); store i8 2, ptr %p; ret i8 0",
+    );
+}
+
+#[test]
+fn a_call_may_not_return() {
+    expect(
+        Refuted,
+        "division",
+        CALLER,
+        "call void @g(i8 0); %r = udiv i8 1, %x; ret i8 %r",
+        "%r = udiv i8 1, %x; call void @g(i8 0); ret i8 %r",
+    );
+}
+
+#[test]
+fn a_pure_call_is_a_function_of_its_arguments() {
+    proved(CALLER, "%a = call i8 @pure(i8 1); %b = call i8 @pure(i8 1); %r = sub i8 %a, %b; ret i8 %r", "ret i8 0");
+    expect(
+        Refuted,
+        "result",
+        CALLER,
+        "%a = call i8 @pure(i8 1); %b = call i8 @pure(i8 2); %r = sub i8 %a, %b; ret i8 %r",
+        "ret i8 0",
+    );
+}
+
+#[test]
+fn library_calls_are_modelled_or_no_alarm() {
+    let header = "@s = constant [3 x i8] c\"ab\\00\"\ndeclare i64 @strlen(ptr)\ndeclare i32 @puts(ptr)\ndeclare i32 @printf(ptr, ...)\ndefine i64 @f()";
+    proved(header, "%n = call i64 @strlen(ptr @s); ret i64 %n", "ret i64 2");
+    expect(Refuted, "result", header, "%n = call i64 @strlen(ptr @s); ret i64 %n", "ret i64 3");
+    expect(
+        Unknown,
+        "library function",
+        header,
+        "call i32 (ptr, ...) @printf(ptr @s); ret i64 0",
+        "call i32 @puts(ptr @s); ret i64 0",
+    );
+}
+
+#[test]
+fn an_allocation_may_be_dropped_but_not_assumed_to_fail() {
+    let (header, used) = (
+        "declare ptr @malloc(i64)\ndefine i8 @f()",
+        "%p = call ptr @malloc(i64 1); store i8 7, ptr %p; %v = load i8, ptr %p; ret i8 %v",
+    );
+    proved(header, used, "ret i8 7");
+    expect(Refuted, "result", header, used, "ret i8 8");
+}

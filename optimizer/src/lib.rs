@@ -7,6 +7,7 @@
 pub mod analysis;
 pub mod builder;
 mod driver;
+mod instcombine;
 pub mod pass;
 pub mod passes;
 pub mod pattern;

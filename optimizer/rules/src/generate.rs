@@ -17,9 +17,9 @@ pub fn rule_set(set: &RuleSet) -> TokenStream {
             rule.finish(result, |value| quote!(return Some(#value);))
         }
     });
-    // Constants are named in capitals, and a name that occurs once documents an operand.
+    // Constants are named in capitals, a name that occurs once documents an operand, and a guard may only bind.
     quote! {
-        #[allow(non_snake_case, unused_variables)]
+        #[allow(non_snake_case, unused_variables, irrefutable_let_patterns)]
         {
             #(let #names = ::rir_ir::Value::from(#subjects);)*
             #(#steps)*

@@ -17,6 +17,7 @@ pub const ALL: &[&Pass] = &[
     &adce::PASS,
     &dce::PASS,
     &early_cse::PASS,
+    &crate::instcombine::PASS,
     &instsimplify::PASS,
     &loops::lcssa::PASS,
     &loops::print::PASS,

@@ -1,0 +1,88 @@
+//! `or`.
+
+use super::{conditions, permutation};
+use crate::instcombine::prelude::*;
+use crate::instcombine::{arithmetic, hoist};
+
+pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let ([left, right], disjoint) = (c.operands(inst), c.has(inst, DISJOINT));
+    let one_dies = c.one_use(left) || c.one_use(right);
+    rules! { c, inst:
+        try super::opening(c, inst);
+        ordered(x & y) | !(x | y) if one_dies => !(x ^ y);
+        ordered(x ^ y) | !(x | y) if one_dies => !(x & y);
+        ordered(ordered(x & !y) | (!x & y)) => x ^ y;
+        ordered(ordered(!x & y) | (x & !y)) => x ^ y;
+        try super::distributing(c, inst);
+        try hoist::into_select_or_phi(c, inst);
+        try permutation::reversal(c, inst);
+        try permutation::funnel_shift(c, inst);
+        try permutation::concatenation(c, inst);
+        x | y if disjoint && let Some(value) = arithmetic::add::add_like(c, x, y, NUW | NSW) => value;
+        one(x ^ C) | y if !C.is_all_ones() && c.masked_zero(y, C) && !y.is_const() => (x | y) ^ C;
+        one(x * K) | x if disjoint => x * (K + 1);
+        try of_masks(c, inst);
+        try identities(c, inst);
+        try super::of_nots(c, inst, Or);
+        try conditions::combine(c, left, right, Or, false);
+        try super::closing(c, inst, Or);
+        try hoist::binary_of_select_and_its_condition(c, inst);
+        one(SExt(x)) | y if c.is_bool(x) => Select(x, -1, y);
+        ordered(one(x | K) | y) if !y.is_const() && let kept = c.flags(inst) & c.flags(left) => (x |[kept] y) |[kept] K;
+        ordered(one(Select(test, a, b)) | one(Select(test, x, y))) if a == x || b == y => Select(test, a | x, b | y);
+        one(AShr(y -[NSW] x, TOP)) | x => Select(Sgt(x, y), -1, x);
+        try arithmetic::sign_extension_of_high_bits(c, inst);
+        try super::sink_not(c, inst);
+        one(x & C1) | y if !y.is_const() && (&c.known(y).one | C1).is_all_ones() => x | y;
+    }
+    None
+}
+
+/// `(x & a) | (y & b)`.
+fn of_masks(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let [left, right] = c.operands(inst);
+    rules! { c, inst:
+        ((x | y) & C1) | (y & C2) if *C1 == !C2 => (x & C1) | y;
+        ((x ^ y) & C1) | (y & C2) if *C1 == !C2 => (x & C1) ^ y;
+        (t @ (x | y) & C1) | (y & C2) if !C1.intersects(C2) && c.masked_zero(x, &!C1) => t & (C1 | C2);
+        ((x | C3) & C1) | ((x | C4) & C2) if !C1.intersects(C2) && C3.is_subset_of(C1) && C4.is_subset_of(C2) => (x | (C3 | C4)) & (C1 | C2);
+    }
+    if c.one_use(left) || c.one_use(right) {
+        rules! { c, inst:
+            (m & x) | (n & y) if let Some(test) = blend_condition(c, m, n) => Select(test, x, y);
+            (SExt(test) & x) | !(SExt(test) | y) if c.is_bool(test) => Select(test, x, !y);
+        }
+    }
+    None
+}
+
+/// The condition under which `mask` is all ones and `other` is zero, if they are otherwise the reverse.
+fn blend_condition(c: &mut Combiner, mask: Value, other: Value) -> Option<Value> {
+    let ty = c.bool_type(mask);
+    rules! { c, mask, other:
+        x, !x if c.sign_bits(x) == c.width(x) => Trunc(x, ty);
+        K1, K2 if c.every_lane(K1, |k| k.is_zero() || k.is_all_ones()) && build!(c, !K2) == K1 => Trunc(K1, ty);
+        SExt(x), SExt(!x) if c.is_bool(x) => x;
+        SExt(x), one(!SExt(x)) if c.is_bool(x) => x;
+    }
+    None
+}
+
+fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let [left, right] = c.operands(inst);
+    let one_dies = c.one_use(left) || c.one_use(right);
+    rules! { c, inst:
+        t @ (x ^ y) | ((y ^ z) ^ x) => t | z;
+        (x & y) | ordered(a ^ b) if [a, b] == [x, y] => a | b;
+        (x ^ y) | x => y | x;
+        (x | z) | (x ^ y) => (x | z) | y;
+        !x | (x ^ y) if one_dies => !(x & y);
+        (!x | z) | (x ^ y) if one_dies => !(x & y) | z;
+        (x & !y) | t @ (x ^ y) => t;
+        (x & y) | t @ (!x ^ y) => t;
+        one(!one(x ^ y)) | x => x | !y;
+        one(!x ^ y) | x => !y | x;
+        one((x & y) ^ z) | y => z | y;
+    }
+    None
+}

@@ -1,0 +1,43 @@
+//! A select of booleans, which is an `and` or an `or` that stops poison.
+
+use crate::instcombine::logic::{conditions, sink_not};
+use crate::instcombine::prelude::*;
+
+pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let (and, or) = (Operator::Logical(And), Operator::Logical(Or));
+    let is = |c: &Combiner, value, truth| c.int_of(value).is_some_and(|int| int.is_one() == truth);
+    rules! { c, inst:
+        Select(x, true, y) if let Some(value) = lazy(c, inst, Or, x, y) => value;
+        Select(x, y, false) if let Some(value) = lazy(c, inst, And, x, y) => value;
+        Select(x, K, y) if is(c, K, false) => and(!x, y);
+        Select(x, y, K) if is(c, K, true) => or(!x, y);
+        Select(x, !x, y) => and(!x, y);
+        Select(x, y, !x) => or(!x, y);
+        Select(x, !y, y) => x ^ y;
+        try sink_not(c, inst);
+    }
+    None
+}
+
+fn lazy(c: &mut Combiner, inst: Inst, op: BinOp, left: Value, right: Value) -> Option<Value> {
+    let (same, flipped, lazy) = (Operator::Logical(op), Operator::Logical(dual(op)), Operator::Lazy(op));
+    let one_dies = c.one_use(left) || c.one_use(right);
+    // The truth of `left` for which `right` is looked at.
+    let passing = op == And;
+    rules! { c, left, right:
+        _, _ if c.implies_poison(right, left) => op(left, right);
+        one(lazy(x, y)), z if c.implies_poison(z, y) => lazy(x, op(y, z));
+        try conditions::combine(c, left, right, op, true);
+        !x, !y if one_dies && !x.is_const() && !y.is_const() => !{ Operator::Lazy(dual(op)) }(x, y);
+        ordered(flipped(z, x)), ordered(flipped(z, y)) if one_dies => { Operator::Lazy(dual(op)) }(z, lazy(x, y));
+        ordered(flipped(z, x)), ordered(flipped(y, z)) if one_dies => { Operator::Lazy(dual(op)) }(z, lazy(x, y));
+        ordered(flipped(x, z)), ordered(flipped(z, y)) if one_dies => { Operator::Lazy(dual(op)) }(z, lazy(x, y));
+        ordered(flipped(x, z)), ordered(flipped(y, z)) if one_dies => { c.logic_like(left, dual(op)) }(lazy(x, y), z);
+        ordered(same(x, y)), y => left;
+        _, flipped(x, y) if c.implies(left, passing, x) == Some(!passing) => { c.set_operand(inst, if passing { 1 } else { 2 }, y) };
+        flipped(x, y), _ if c.implies(right, passing, x) == Some(!passing) && c.op(left) != Some(Select) => { c.set_operand(inst, 0, y) };
+        ordered(flipped(z, x)), ordered(flipped(!z, y)) if op == Or => Select(z, x, y);
+        ordered(flipped(!z, y)), ordered(flipped(z, x)) if op == Or => Select(z, x, y);
+    }
+    None
+}

@@ -1,0 +1,98 @@
+//! Selects that spell an intrinsic: minimum, maximum, magnitude, saturation, three-way comparison.
+
+use crate::instcombine::compare::other_strictness;
+use crate::instcombine::prelude::*;
+
+pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let [test, on_true, on_false] = c.operands(inst);
+    let (p, [x, y]) = c
+        .operands_in(test, class::icmp)
+        .filter(|(_, [x, _])| c.is_int(*x) && c.is_int(inst) && c.is_vector(*x) == c.is_vector(inst))?;
+    // Each idiom is written once, and tried on every way to spell the condition.
+    let mut spellings = vec![(p, x, y)];
+    spellings.extend(other_strictness(c, p, y).map(|(p, y)| (p, x, y)));
+    spellings.extend(Some((p.swapped(), y, x)).filter(|_| !y.is_const()));
+    for (p, x, y) in spellings {
+        for (p, a, b) in [(p, on_true, on_false), (p.inverse(), on_false, on_true)] {
+            if let Some(value) = spelled(c, test, p, [x, y], [a, b]) {
+                return Some(value);
+            }
+        }
+    }
+    rules! { c, inst:
+        Select(one(Sgt(x, -1)), a, b) if !a.is_const() && !b.is_const() => Select(Slt(x, 0), b, a);
+        Select(one(_p:icmp(_, K)), a, b) if let Some((q, k)) = other_strictness(c, p, K) && (a == k || b == k) && a != K && b != K && p.is_strict()
+            => Select({ q.inverse() }(x, k), b, a);
+    }
+    None
+}
+
+/// `x p y ? a : b`.
+fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]: [Value; 2]) -> Option<Value> {
+    let (ordering, dies) = (!p.is_equality(), c.one_use(test));
+    let zero_or_less = matches!(p, Slt | Sle) && c.is(y, 0);
+    rules! { c, a, b:
+        { x }, { y } if ordering => { min_max_for(p) }(x, y);
+        !{ x }, K if ordering && y.is_const() && build!(c, !y) == K => { min_max_for(p.swapped()) }(a, b);
+        !{ x }, !{ y } if ordering => { min_max_for(p.swapped()) }(a, b);
+        { x }, K if let Some(op) = clamps_at(c, p, y, K) => op(x, K);
+        -z, z if zero_or_less && (z == x || c.peel(z, SExt) == x) && (dies || c.one_use(a)) => Abs(z, { c.has(a, NSW) });
+        z, -z if zero_or_less && (z == x || c.peel(z, SExt) == x) && (dies || c.one_use(b)) => -Abs(z, false);
+        z, t @ -z if zero_or_less && t == x => Abs(z, false);
+        t @ -z, z if zero_or_less && t == x => -Abs(z, false);
+        v - u, t @ (u - v) if zero_or_less && t == x && (dies || c.one_use(a)) => Abs(t, false);
+        t @ (u - v), v - u if zero_or_less && t == x && (dies || c.one_use(b)) => -Abs(t, false);
+        { x } -[NSW] { y }, { y } -[NSW] { x } if matches!(p, Sgt | Sge) && !c.has(a, NUW) => Abs(a, true);
+        op:min_max({ x }, C1), C2 if ordering && c.is(y, C2) && op == opposite(min_max_for(p)) && p.holds(C1, C2) => { min_max_for(p) }(a, b);
+        try saturation(c, test, p, [x, y], [a, b]);
+        LShr({ x }, n), AShr({ x }, n) if p == Sge && c.int_of(y).is_some_and(|k| !k.is_negative()) => AShr[c.flags(a) & c.flags(b)](x, n);
+        op:extension({ x }), K if ordering && (op == SExt) == p.is_signed() && c.fold(Op::Cast(op), c.ty(a), &[y]) == Some(K) => op({ min_max_for(p) }(x, y));
+        one(op:binary({ x }, K1)), K2 if ordering && dies && !op.is_division() && c.fold(Op::Bin(op), c.ty(x), &[y, K1]) == Some(K2) && let both = c.flags(a)
+            => op[exact_flags(c, op, both, y, K1)]({ min_max_for(p) }(x, y), K1);
+        -1, ZExt(q:icmp({ x }, { y })) if p.is_less() && p.is_strict() && (q == Ne || q == p.swapped()) && c.width(a) > 1 => { three_way(p.is_signed()) }(x, y);
+        1, SExt(q:icmp({ x }, { y })) if p.is_greater() && p.is_strict() && (q == Ne || q == p.swapped()) && c.width(a) > 1 => { three_way(p.is_signed()) }(x, y);
+        0, Select(q:icmp({ x }, { y }), -1, 1) if p == Eq && q.is_less() => { three_way(q.is_signed()) }(x, y);
+        0, Select(q:icmp({ x }, { y }), 1, -1) if p == Eq && q.is_greater() => { three_way(q.is_signed()) }(x, y);
+        -1, 0 if p == Slt && c.is(y, 0) && c.ty(x) == c.ty(a) => AShr(x, TOP);
+        { x }, one(one({ x } << n) | one(LShr(z, m @ ({ c.width(x) } - n)))) if false => x;
+        z, one(one(z << n) | one(LShr(w, one({ c.width(a) } - n)))) if p == Eq && dies && c.is(y, 0) && c.peel(n, ZExt) == x && c.width(a).is_power_of_two()
+            => Fshl(z, { if w == z || c.not_poison(w) { w } else { build!(c, Freeze(w)) } }, n);
+        w, one(one(z << one({ c.width(a) } - n)) | one(LShr(w, n))) if p == Eq && dies && c.is(y, 0) && c.peel(n, ZExt) == x && c.width(a).is_power_of_two()
+            => Fshr({ if w == z || c.not_poison(z) { z } else { build!(c, Freeze(z)) } }, w, n);
+    }
+    None
+}
+
+/// The flags that still hold when the operation is also applied to `bound`.
+fn exact_flags(c: &Combiner, op: BinOp, flags: Flags, bound: Value, k: Value) -> Flags {
+    let holds = |flag: &Flags| {
+        c.int_of(bound).zip(c.int_of(k)).is_some_and(|(a, b)| rir_ir::eval::int_binary(op, *flag, a, b).is_ok())
+    };
+    flags.iter().filter(holds).collect()
+}
+
+/// `x p bound ? x : other` where the test is of a sign, and the clamp is unsigned; or is `x != end`.
+fn clamps_at(c: &Combiner, p: IntPred, bound: Value, other: Value) -> Option<Intrinsic> {
+    let (region, other) = (ConstantRange::exact_icmp(p, c.int_of(bound)?), c.int_of(other)?);
+    [Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge]
+        .into_iter()
+        .find(|&q| ConstantRange::exact_icmp(q, other) == region)
+        .map(min_max_for)
+}
+
+fn saturation(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]: [Value; 2]) -> Option<Value> {
+    let (above, dies) = (matches!(p, Ugt | Uge), c.one_use(test));
+    rules! { c, a, b:
+        { x } - { y }, 0 if above => USubSat(x, y);
+        { y } - { x }, 0 if above && (dies || c.one_use(a)) => -USubSat(x, y);
+        { x } + C, 0 if above && c.is(y, -C) => USubSat(x, y);
+        { x } + -1, 0 if p == Ne && c.is(y, 0) => USubSat(x, 1);
+        -1, { x } + C if dies && above && c.is(y, !C) => UAddSat(x, C);
+        -1, { x } + C if dies && p == Uge && c.is(y, -C) && !C.is_zero() => UAddSat(x, C);
+        -1, { x } + 1 if dies && p == Eq && c.is(y, -1) => UAddSat(x, 1);
+        -1, { x } + z if dies && above && c.not_operand(y) == Some(z) => UAddSat(z, x);
+        -1, ordered(u + v) if dies && above && ((u == x && c.not_operand(v) == Some(y)) || (v == x && c.not_operand(u) == Some(y))) => UAddSat(u, v);
+        -1, t @ ({ x } + z) if dies && p == Ugt && t == y => UAddSat(x, z);
+    }
+    None
+}

@@ -1,0 +1,165 @@
+//! `select`: the order in which its rules are tried, and those about the operations in its arms.
+
+mod boolean;
+mod idioms;
+mod tested;
+
+use rir_ir::fold::identity;
+
+use super::prelude::*;
+use super::{demanded, hoist};
+
+pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let [test, on_true, on_false] = c.operands(inst);
+    let lanewise = c.is_vector(test) == c.is_vector(inst);
+    rules! { c, inst:
+        Select(_, { test }, _) => { c.set_operand(inst, 1, c.int_like(test, true)) };
+        Select(_, _, { test }) => { c.set_operand(inst, 2, c.int_like(test, false)) };
+        _ if c.ty(test) == c.ty(inst) && !test.is_const() && let Some(value) = boolean::visit(c, inst) => value;
+        Select(!x, _, _) if c.operands_in::<_, 2>(inst.into(), class::logical).is_none() => { flip(c, inst, x) };
+        Select(_, 1, 0) if lanewise && c.is_int(inst) => ZExt(test);
+        Select(_, -1, 0) if lanewise => SExt(test);
+        Select(_, 0, 1) if lanewise && c.is_int(inst) => ZExt(!test);
+        Select(_, 0, -1) if lanewise => SExt(!test);
+        try tested::visit(c, inst);
+        try idioms::visit(c, inst);
+        Select(_, one(x + y), one(x - z)) => x + Select(test, y, -z);
+        Select(_, one(x - z), one(x + y)) => x + Select(test, -z, y);
+        try of_like_operations(c, inst);
+        try of_extension(c, inst);
+        try into_operation(c, inst, on_true, on_false, true);
+        try into_operation(c, inst, on_false, on_true, false);
+        try nested(c, inst);
+        try hoist::into_phi(c, inst, test);
+        try demanded::simplify(c, inst);
+        try as_phi(c, inst);
+    }
+    None
+}
+
+/// Makes a select test the negation of its condition, which is `test`.
+fn flip(c: &mut Combiner, inst: Inst, test: Value) -> Value {
+    c.swap_arms(inst);
+    c.set_operand(inst, 0, test)
+}
+
+/// `test ? x op y : x op z` is `x op (test ? y : z)`.
+fn of_like_operations(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let [test, left, right] = c.operands(inst);
+    let (both_die, one_dies) = (c.one_use(left) && c.one_use(right), c.one_use(left) || c.one_use(right));
+    let (flags, own) = (c.flags(left) & c.flags(right), c.flags(inst));
+    let lanes_fit = |c: &Combiner, x| !c.is_vector(test) || c.ctx.lanes(c.ty(x)) == c.ctx.lanes(c.ty(test));
+    // A poison condition must not become a divisor.
+    let guarded = |c: &mut Combiner, op: BinOp| {
+        if op.is_division() && !c.not_poison(test) { build!(c, Freeze(test)) } else { test }
+    };
+    rules! { c, left, right:
+        op:cast(x), op(y) if c.ty(x) == c.ty(y) && lanes_fit(c, x) && (both_die || (c.is_vector(test) && op == BitCast)) => op[flags](Select(test, x, y));
+        { Op::FNeg }(x), { Op::FNeg }(y) if one_dies => { Op::FNeg }[flags | own](Select[flags | own](test, x, y));
+        op:min_max(z, x), op(z, y) if one_dies => op(Select(test, x, y), z);
+        p:icmp(z, x), p(z, y) if one_dies && lanes_fit(c, x) && !z.is_const() => p(z, Select(test, x, y));
+        p:icmp(x, K), p(y, K) if one_dies && lanes_fit(c, x) => p(Select(test, x, y), K);
+        ordered(op:binary(z, x)), ordered(op(z, y)) if both_die && let test = guarded(c, op) => op[flags](z, Select(test, x, y));
+        ordered(op:binary(x, z)), ordered(op(y, z)) if both_die && let test = if matches!(op, SDiv | SRem) { guarded(c, op) } else { test } => op[flags](Select(test, x, y), z);
+        op:binary(z, x), op(z, y) if both_die => op[flags](z, Select(test, x, y));
+    }
+    let (a, b) = (c.as_gep(left)?, c.as_gep(right).filter(|_| both_die)?);
+    let (&[x, i], &[y, j]) = (c.f.operands(a), c.f.operands(b)) else { return None };
+    let operands = match () {
+        _ if c.f.op(a) != c.f.op(b) || c.ty(x) != c.ty(y) || c.ty(i) != c.ty(j) => return None,
+        _ if x == y && lanes_fit(c, i) => [x, build!(c, Select(test, i, j))],
+        _ if i == j && lanes_fit(c, x) => [build!(c, Select(test, x, y)), i],
+        _ => return None,
+    };
+    Some(c.emit(c.f.op(a), flags, c.ty(inst), &operands))
+}
+
+fn of_extension(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let [test] = c.operands(inst);
+    let compared = c.operands_in(test, class::icmp).map(|(_, [x])| c.ty(x));
+    let suits = |c: &Combiner, x| c.is_bool(x) || compared == Some(c.ty(x));
+    rules! { c, inst:
+        Select(_, op:extension({ test }), _) => { c.set_operand(inst, 1, c.int_like(inst, if op == ZExt { 1 } else { -1 })) };
+        Select(_, _, _op:extension({ test })) => { c.set_operand(inst, 2, c.int_like(inst, 0)) };
+        Select(_, one(op:extension(x)), K) if suits(c, x) && let Some(k) = c.shrunk(K, op, c.ty(x)) => op(Select(test, x, k));
+        Select(_, K, one(op:extension(x))) if suits(c, x) && let Some(k) = c.shrunk(K, op, c.ty(x)) => op(Select(test, k, x));
+    }
+    None
+}
+
+/// `test ? x op y : x` is `x op (test ? y : identity)`.
+fn into_operation(c: &mut Combiner, inst: Inst, changed: Value, x: Value, first: bool) -> Option<Value> {
+    let [test] = c.operands(inst);
+    let choose = |c: &mut Combiner, y, neutral: Value| {
+        if first { build!(c, Select(test, y, neutral)) } else { build!(c, Select(test, neutral, y)) }
+    };
+    if !c.one_use(changed) || x.is_const() {
+        return None;
+    }
+    if let Some(gep) = c.as_gep(changed)
+        && let &[base, index] = c.f.operands(gep)
+        && base == x
+        && (c.is_vector(index) || !c.is_vector(test))
+    {
+        let index = choose(c, index, c.int_like(index, 0));
+        return Some(c.emit(c.f.op(gep), c.flags(gep), c.ty(gep), &[base, index]));
+    }
+    let (op, [_, y]) = c
+        .orders_in(changed, class::binary)
+        .find(|&(op, [same, _])| same == x && !op.is_division() && !op.is_float())?;
+    let neutral = Value::from(identity(c.ctx, op, c.ty(x))?);
+    let unit = |k| c.is(k, 1) || c.is(k, -1);
+    if y.is_const() && !((c.is(neutral, 0) && unit(y)) || (c.is(y, 0) && unit(neutral))) {
+        return None;
+    }
+    let operand = choose(c, y, neutral);
+    Some(build!(c, op[c.flags(changed)](x, operand)))
+}
+
+/// A select in an arm of another.
+fn nested(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let ([test], flags) = (c.operands(inst), c.flags(inst));
+    let (and, or) = (Operator::Logical(And), Operator::Logical(Or));
+    let alike = |c: &Combiner, other| c.ty(other) == c.ty(test);
+    rules! { c, inst:
+        Select(_, Select(other, x, y), _) if alike(c, other) && let Some(holds) = c.implies(test, true, other) => { c.set_operand(inst, 1, if holds { x } else { y }) };
+        Select(_, _, Select(other, x, y)) if alike(c, other) && let Some(holds) = c.implies(test, false, other) => { c.set_operand(inst, 2, if holds { x } else { y }) };
+        Select(_, one(Select(other, x, y)), y) if alike(c, other) => Select[flags](and(test, other), x, y);
+        Select(_, x, one(Select(other, x, y))) if alike(c, other) => Select[flags](or(test, other), x, y);
+        Select(_, one(op:binary(Select({ test }, x, _), z)), y) if !op.is_division() && let [_, arm] = c.operands(inst) && let Some(arm) = arm.as_inst()
+            && let Some(index) = c.f.operands(arm).iter().position(|&operand| operand != z) && c.set_operand(arm, index, x) == arm.into() => inst;
+        Select(_, one(Select(other, x, y)), one(Select(other, y, x))) if alike(c, other) => Select(other ^ test, y, x);
+        Select(one(and(a, b)), x, one(Select(a, y, z))) if alike(c, a) && c.operands_as(test, and) == Some([a, b]) => Select(a, Select(b, x, y), z);
+        Select(one(or(a, b)), one(Select(a, y, z)), x) if alike(c, a) && c.operands_as(test, or) == Some([a, b]) => Select(a, y, Select(b, z, x));
+    }
+    None
+}
+
+/// A select on the condition of the branch that decides how its block was entered.
+fn as_phi(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let ([test, on_true, on_false], block, dominators) = (c.operands(inst), c.f.block_of(inst), c.dominators());
+    let fork = dominators.idom(block)?;
+    let [decided, taken, other] = c.operands_as(c.f.terminator(fork).into(), Op::CondBr)?;
+    let sides = match () {
+        _ if taken == other => return None,
+        _ if decided == test => [(taken, on_true), (other, on_false)],
+        _ if c.not_operand(decided) == Some(test) => [(taken, on_false), (other, on_true)],
+        _ => return None,
+    };
+    let incoming = c.f.predecessors(block).map(|from| {
+        let through = |to: Block| (from, block) == (fork, to) || dominators.edge_dominates(c.f, (fork, to), from);
+        let (_, value) = sides.into_iter().find(|(to, _)| to.as_block().is_some_and(through))?;
+        let value = match value.as_inst().filter(|&own| c.f.block_of(own) == block) {
+            Some(phi) => c.f.incoming_value(phi, from)?,
+            None => value,
+        };
+        dominators.value_dominates(c.f, value, c.f.terminator(from)).then_some((value, from))
+    });
+    let (incoming, ty): (Vec<_>, _) = (incoming.collect::<Option<_>>()?, c.ty(inst));
+    Some(
+        crate::builder::Builder::new(c.ctx, c.f, rir_ir::Position::Start(block))
+            .located_as(inst)
+            .phi(ty, incoming)
+            .into(),
+    )
+}

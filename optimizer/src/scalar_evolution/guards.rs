@@ -1,18 +1,20 @@
 //! The conditions under which a loop is entered, as a substitution: `n < 8` turns `n` into `umin(7, n)`.
 
 use indexmap::IndexMap;
-use rir_ir::{ApInt, BinOp, IntPred, Loop};
+use rir_ir::{ApInt, BinOp, Block, Inst, IntPred, Loop};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Evolution;
 use super::expr::{Expr, Kind, NoWrap, Rewrite};
-use super::flow::Fact;
+use super::flow::{Fact, unique};
 use super::prove::Claim;
 use crate::analysis::ConstantRange;
 use crate::pattern::Patterns;
 
 /// How many comparisons are taken into account, the nearest to the loop.
 const MAX_CONDITIONS: usize = 64;
+/// How many phis of a join before the loop are looked at, and how many inputs they may have.
+const MAX_PHIS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Guards<'a> {
@@ -78,8 +80,37 @@ fn round(value: ApInt, divisor: &ApInt, up: bool) -> ApInt {
 
 impl<'a> Evolution<'a> {
     pub(super) fn guards(&self, of: Loop) -> Guards<'a> {
-        let claims = if self.spend() { self.guarding_claims(of) } else { Vec::new() };
         let mut guards = Guards::default();
+        let Some(entry) = self.shape(of).entering.map(|from| (from, self.loops.header(of))).filter(|_| self.spend())
+        else {
+            return guards;
+        };
+        // The way back ends at a join, whose phis may be bounded on each side.
+        let join = self.edges_up_from(Some(entry)).last().map_or(entry.0, |(from, _)| from);
+        let phis: Vec<Inst> = self.f.phis(join).filter(|&phi| self.is_analysable(phi.into())).take(MAX_PHIS).collect();
+        if phis.first().is_some_and(|&phi| self.f.operands(phi).len() <= MAX_PHIS) {
+            let sides: Vec<_> =
+                self.f.predecessors(join).map(|from| (from, self.guards_on((from, join), Guards::default()))).collect();
+            guards.replacements.extend(phis.into_iter().filter_map(|phi| self.bound_on_all_sides(phi, &sides)));
+        }
+        self.guards_on(entry, guards)
+    }
+
+    /// The phi with the weakest of the constant bounds of its inputs, if they are all of one kind.
+    fn bound_on_all_sides(&self, phi: Inst, sides: &[(Block, Guards<'a>)]) -> Option<(Expr<'a>, Expr<'a>)> {
+        let bound = |(from, guards): &(Block, Guards<'a>)| {
+            let input = self.of(self.f.incoming_value(phi, *from)?);
+            let (&Kind::Extreme(pred), &[bound, ..]) = guards.replacements.get(&input)?.parts() else { return None };
+            bound.is_constant().then_some((pred, bound))
+        };
+        let (preds, bounds): (Vec<_>, Vec<_>) = sides.iter().map(bound).collect::<Option<_>>()?;
+        let (pred, merged) = (unique(preds.into_iter())?, self.of(phi.into()));
+        Some((merged, self.extreme(pred, &[self.extreme(pred.swapped(), &bounds), merged])))
+    }
+
+    /// Adds what holds when an edge is taken.
+    fn guards_on(&self, edge: (Block, Block), mut guards: Guards<'a>) -> Guards<'a> {
+        let claims = self.guarding_claims(edge);
         let mut multiples = Guards::default();
         let mut divisors = Vec::new();
         for (value, divisor) in claims.iter().filter_map(|&claim| self.as_divisibility(claim)) {
@@ -107,12 +138,10 @@ impl<'a> Evolution<'a> {
         guards
     }
 
-    /// The comparisons that hold when the loop is entered, the earliest first.
-    fn guarding_claims(&self, of: Loop) -> Vec<Claim<'a>> {
-        let header = self.loops.header(of);
-        let entry = self.shape(of).entering.map(|from| (from, header));
-        let branches = self.edges_up_from(entry).filter_map(|(from, to)| self.edge_fact(from, to));
-        let mut work: Vec<Fact> = self.assumed_before(header).collect();
+    /// The comparisons that hold when an edge is taken, the earliest first.
+    fn guarding_claims(&self, edge: (Block, Block)) -> Vec<Claim<'a>> {
+        let branches = self.edges_up_from(Some(edge)).filter_map(|(from, to)| self.edge_fact(from, to));
+        let mut work: Vec<Fact> = self.assumed_before(edge.1).collect();
         work.reverse();
         work.extend(branches);
         work.truncate(MAX_CONDITIONS);

@@ -52,7 +52,7 @@ impl<'a> Evolution<'a> {
         if !narrow.expr.never_wraps(false) && exit.is_only && self.is_invariant(right, exit.of) && meets_bound() {
             narrow.expr.learn(NoWrap::UNSIGNED);
         }
-        narrow.expr.never_wraps(false).then(|| self.widen_recurrence(narrow, left.width, false, false))
+        narrow.expr.never_wraps(false).then(|| self.widen_recurrence(narrow, left.width, false, false, NoWrap::all()))
     }
 
     /// A positive stride that gives the same count, if the counter cannot wrap before it meets the bound.

@@ -72,8 +72,9 @@ impl<'a> Evolution<'a> {
 
     fn extend_recurrence(&self, affine: Affine<'a>, width: u32, signed: bool) -> Option<Expr<'a>> {
         let Affine { expr, start, step, of } = affine;
+        let keep = if signed && expr.never_wraps(true) { NoWrap::SIGNED } else { NoWrap::all() };
         if let Some(signed_step) = self.sign_of_safe_step(affine, signed) {
-            return Some(self.widen_recurrence(affine, width, signed, signed_step));
+            return Some(self.widen_recurrence(affine, width, signed, signed_step, keep));
         }
         if let Some(low) = self.low_bits_apart(start, &[step]) {
             let high = self.recurrence(&[self.add(start, self.constant(-&low)), step], of, expr.flags());
@@ -83,7 +84,7 @@ impl<'a> Evolution<'a> {
         }
         self.has_safe_neighbour(affine, signed).then(|| {
             expr.learn(NoWrap::of_sign(signed));
-            self.widen_recurrence(affine, width, signed, signed)
+            self.widen_recurrence(affine, width, signed, signed, keep)
         })
     }
 
@@ -94,14 +95,15 @@ impl<'a> Evolution<'a> {
         width: u32,
         signed: bool,
         signed_step: bool,
+        keep: NoWrap,
     ) -> Expr<'a> {
         let wide = |part| self.extend(part, width, signed);
         let start = match self.value_before_start(affine, signed) {
             Some(before) => self.add(wide(affine.step), wide(before)),
             None => wide(affine.start),
         };
-        let flags = if signed && signed_step { NoWrap::SIGNED } else { affine.expr.flags() };
-        self.recurrence(&[start, self.extend(affine.step, width, signed_step)], affine.of, flags)
+
+        self.recurrence(&[start, self.extend(affine.step, width, signed_step)], affine.of, affine.expr.flags() & keep)
     }
 
     /// The `x` of `{x + step,+,step}`, if that first addition does not wrap.

@@ -38,10 +38,11 @@ impl<'a> Evolution<'a> {
                     return Some(self.recurrence(&map(&a.operands, |part| self.udiv(part, b)), of, NoWrap::SELF));
                 }
                 // What the start has above a multiple of the step never reaches the quotient.
-                let excess = Some(self.urem(start, step)).filter(|excess| excess.is_constant() && !excess.is_zero())?;
+                let excess = Some(self.urem(start, step))
+                    .filter(|excess| excess.is_constant() && divisor.urem(stride).is_zero())?;
                 let (rounded, is_safe) = (self.sub(start, excess), never_wraps());
                 let survives_wrap = stride.is_power_of_two() && divisor.is_power_of_two();
-                (divisor.urem(stride).is_zero() && (is_safe || survives_wrap) && rounded.kind != Kind::Add).then(|| {
+                (!excess.is_zero() && (is_safe || survives_wrap) && rounded.kind != Kind::Add).then(|| {
                     let rounded = self.recurrence(&[rounded, step], of, NoWrap::SELF.when(is_safe));
                     self.intern(Kind::UDiv, a.width, &[rounded, b])
                 })

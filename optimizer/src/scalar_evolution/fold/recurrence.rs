@@ -27,14 +27,11 @@ impl<'a> Evolution<'a> {
         }
     }
 
-    /// By how much a recurrence grows in each iteration.
-    pub(in crate::scalar_evolution) fn step_of(&self, recurrence: Expr<'a>, of: Loop) -> Expr<'a> {
-        self.recurrence(&recurrence.operands[1..], of, NoWrap::NONE)
-    }
-
     /// The value that a recurrence has one iteration later.
     pub(in crate::scalar_evolution) fn advanced(&self, recurrence: Expr<'a>, of: Loop) -> Expr<'a> {
-        self.add(recurrence, self.step_of(recurrence, of))
+        let operands = &recurrence.operands;
+        let sums = operands.windows(2).map(|pair| self.add(pair[0], pair[1]));
+        self.recurrence(&sums.chain(operands.last().copied()).collect::<Exprs>(), of, NoWrap::NONE)
     }
 
     /// The value after `count` back edges: the sum of each operand `k` times `C(count, k)`.

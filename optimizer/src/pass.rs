@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use rir_ir::{Context, Function, Module};
+use rir_ir::{Context, DomTree, Function, Loops, Module};
 use rir_tool::{Cancel, Cancelled};
 
 /// A pass's entry in the [registry](crate::passes::ALL).
@@ -96,4 +96,13 @@ impl From<std::io::Error> for PassError {
     fn from(error: std::io::Error) -> Self {
         PassError::Failed(format!("cannot write: {error}"))
     }
+}
+
+/// Each loop lists the blocks of those inside it, which is quadratic in the depth.
+const MAX_LOOP_DEPTH: u32 = 256;
+
+/// The loops of a function, unless they are nested too deeply for a pass to work on.
+pub(crate) fn find_loops(f: &Function, dom: &DomTree) -> Result<Loops, PassError> {
+    Loops::up_to_depth(f, dom, MAX_LOOP_DEPTH)
+        .ok_or_else(|| PassError::Unsupported(format!("loops are nested more than {MAX_LOOP_DEPTH} deep")))
 }

@@ -306,6 +306,7 @@ impl<'a> Evolution<'a> {
 
     /// Drops all that was derived from these expressions, because better answers are now possible.
     pub(super) fn forget(&self, mut work: Vec<Expr<'a>>) {
+        #[expect(clippy::mutable_key_type, reason = "an expression is hashed by its address")]
         let mut seen: FxHashSet<Expr> = work.iter().copied().collect();
         while let Some(expr) = work.pop() {
             let facts = expr.facts.take();

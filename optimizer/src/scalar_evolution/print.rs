@@ -1,7 +1,7 @@
 //! The pass `print<scalar-evolution>`, in LLVM's format.
 
 use rir_ir::print::Printer;
-use rir_ir::{AttrSet, Block, DomTree, Function, Inst, IntPred, Loop, Loops, Module, Op};
+use rir_ir::{AttrSet, Block, DomTree, Function, Inst, IntPred, Loop, Module, Op};
 use typed_arena::Arena;
 
 use super::count::{ExitCount, LoopCount, Predicate};
@@ -32,7 +32,7 @@ pub const PASS: Pass = Pass {
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
     let f = &*f;
     let dom = DomTree::new(f);
-    let loops = Loops::new(f, &dom);
+    let loops = pass::find_loops(f, &dom)?;
     let arena = Arena::new();
     let se = Evolution::new(Query::new(env.ctx, f), &dom, &loops, &arena, Limits::new(env.options));
     let mut report = Report { se: &se, out: printer_for(f, env.module) };

@@ -5,14 +5,11 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
-use rir_ir::{Block, DomTree, Function, Loop, Loops, Op, Value};
+use rir_ir::{Block, DomTree, Function, Loop, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::pass::PassError;
+use crate::pass::{PassError, find_loops};
 use crate::transform::blocks::distinct;
-
-/// Each loop lists the blocks of those inside it, which is quadratic in the depth.
-const MAX_DEPTH: u32 = 256;
 
 #[derive(Default)]
 pub struct Forest {
@@ -35,8 +32,7 @@ struct LoopData {
 impl Forest {
     pub fn new(f: &Function) -> Result<Self, PassError> {
         let dom = DomTree::new(f);
-        let found = Loops::up_to_depth(f, &dom, MAX_DEPTH)
-            .ok_or_else(|| PassError::Unsupported(format!("loops are nested more than {MAX_DEPTH} deep")))?;
+        let found = find_loops(f, &dom)?;
         let mut forest = Self::default();
         let mut ids = SecondaryMap::<Loop, Option<Loop>>::new();
         for source in found.pre_order() {

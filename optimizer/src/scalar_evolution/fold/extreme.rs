@@ -82,6 +82,7 @@ impl<'a> Evolution<'a> {
     }
 
     /// Drops from nested unsigned minima what has been seen before.
+    #[expect(clippy::mutable_key_type, reason = "an expression is hashed by its address")]
     fn first_mentions(&self, operands: &[Expr<'a>], seen: &mut FxHashSet<Expr<'a>>) -> Exprs<'a> {
         let keep = |&operand: &Expr<'a>| match operand.kind {
             _ if !seen.insert(operand) => None,

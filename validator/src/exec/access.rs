@@ -248,7 +248,7 @@ impl Executor<'_, '_> {
             return Ok(smallvec::smallvec![Lane { bits: whole.bits, poison: t.or(whole.poison, mixed), ..bytes[0] }]);
         }
         let width = scalar.width() * self.ctx.fixed_lanes(ty).unwrap_or(1);
-        if width % 8 != 0 && width > 1 || self.ctx.is_vector(ty) {
+        if !width.is_multiple_of(8) && width > 1 || self.ctx.is_vector(ty) {
             self.doubt(TRUE, "a load of a value that is not made of whole bytes");
         }
         Ok(self.regroup(&[Lane::new(t.extract(whole.bits, 0, width), whole.poison)], scalar.width()))

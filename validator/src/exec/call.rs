@@ -114,6 +114,11 @@ impl Executor<'_, '_> {
         let (t, inst) = (self.t, call.inst);
         self.out.calls_out = true;
         self.note_doubts(&call);
+        if self.f.call_data(self.ctx, inst).is_some_and(|data| data.tail == TailKind::Tail) {
+            let known =
+                self.state.escaped.iter().map(|&local| self.w.is_on_stack(self.side, t.int(OBJECT_BITS, local.into())));
+            self.breach_if(t.any(known), "a tail call after a pointer to the stack has escaped");
+        }
         if call.name.is_empty() {
             let callee = self.defined_operand(self.f.callee(inst), "the callee is poison or undef")?;
             let is_null = self.w.is_null(self.side, callee);

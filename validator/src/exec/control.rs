@@ -7,8 +7,8 @@ use super::objects::VIA_BITS;
 use super::pair::{Looping, REWRITING};
 use super::value::{self, Lane, Val, scalars};
 use super::world::Side;
-use super::{Behaviour, Executor, MAX_TERMS, Result, State, Stop, unsupported};
-use crate::solve::GaveUp;
+use super::{Behaviour, Executor, Result, State, unsupported};
+
 use crate::term::{FALSE, TRUE, Term, Terms, hash_of};
 
 /// A way into a block, with the values that its phis take; or out of the function, with the result.
@@ -151,9 +151,7 @@ impl Executor<'_, '_> {
         self.state = edge.state;
         let mut incoming = edge.values.into_iter();
         for inst in self.f.insts(block) {
-            if self.t.count() > MAX_TERMS {
-                return Err(Stop::TooLarge);
-            }
+            self.w.pay(1)?;
             if self.state.guard == FALSE {
                 break;
             }
@@ -167,7 +165,7 @@ impl Executor<'_, '_> {
             self.apply_metadata(inst, &mut result)?;
             self.define(inst, guard, result);
         }
-        if self.cancel.is_cancelled() { Err(GaveUp::Cancelled.into()) } else { Ok(()) }
+        Ok(())
     }
 
     fn begin(&mut self, inst: Inst) {

@@ -49,6 +49,7 @@ impl Executor<'_, '_> {
         let index = subject.loop_order.iter().position(|&other| other == own).expect("a loop of this function");
         let phis: Vec<Inst> = self.f.phis(header).collect();
         self.state = entry.state.clone();
+        self.out.loop_starts.push((index, self.t.count()));
         let forgets_memory = self.forget_iterations(index)?;
         let values = phis
             .iter()
@@ -102,11 +103,8 @@ impl Executor<'_, '_> {
                 Value::Const(constant) if self.ctx.is_undef_or_poison(constant) && !self.ctx.is_poison(constant) => {
                     return true;
                 }
-                Value::Inst(inst) if !loops.contains(own, f.block_of(inst)) => {
-                    if self.values.get(&inst).is_some_and(has_undef) {
-                        return true;
-                    }
-                }
+                Value::Inst(inst) if self.values.get(&inst).is_some_and(has_undef) => return true,
+                Value::Inst(inst) if !loops.contains(own, f.block_of(inst)) => {}
                 Value::Inst(inst) if !matches!(f.op(inst), Op::Freeze | Op::Load(_)) => work.extend(f.operands(inst)),
                 _ => {}
             }

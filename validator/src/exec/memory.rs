@@ -121,6 +121,8 @@ pub struct Memory {
     /// Objects that a `dereferenceable` attribute keeps from being freed.
     pub kept_alive: Vec<Term>,
     pub holds_pointers: bool,
+    /// Whether any change can begin or end the life of an object.
+    has_deaths: bool,
     /// The width of the pointers through which it is accessed.
     pub offset_bits: Option<u32>,
     /// The loads of data, and the loads and stores of pointers: when, where and how many bytes.
@@ -129,6 +131,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn after(&mut self, before: MemoryId, change: Change) -> MemoryId {
+        self.has_deaths |= matches!(change, Change::Life { .. } | Change::Clobber(Clobber { frees: true, .. }));
         *self.ids.entry((before, change)).or_insert_with_key(|entry| {
             self.changes.push(entry.clone());
             MemoryId(self.changes.len() as u32)
@@ -192,7 +195,7 @@ impl World<'_> {
 
     fn read_at_depth(&mut self, mut memory: MemoryId, span: Span, depth: u32) -> Result<Bytes> {
         let t = self.t;
-        if depth > MAX_READ_DEPTH || t.count() > super::MAX_TERMS {
+        if depth > MAX_READ_DEPTH {
             return Err(Stop::TooLarge);
         }
         if let (Op::Ite, [condition, then, otherwise]) = t.view(span.at.object)
@@ -210,11 +213,13 @@ impl World<'_> {
         if t.is_const(span.at.object) && self.is_constant_global(span.at.object) == TRUE {
             memory = MemoryId::default();
         }
+        let mut skipped = 0;
         while let Some((before, change)) = self.memory.last_change(memory)
             && self.misses(change, span)
         {
-            memory = *before;
+            (memory, skipped) = (*before, skipped + 1);
         }
+        self.pay(skipped)?;
         if let Some(known) = self.memory.reads.get(&(memory, span)) {
             return Ok(Rc::clone(known));
         }
@@ -395,6 +400,9 @@ impl World<'_> {
     pub fn is_alive(&mut self, side: Side, memory: MemoryId, object: Term) -> Term {
         let t = self.t;
         let initially = self.starts_alive(side, object);
+        if !self.memory.has_deaths {
+            return initially;
+        }
         let is_known = |memory| self.memory.lives.contains_key(&(memory, side, object));
         for (after, before, change) in self.memory.history(&[memory], |memory, _| is_known(memory)) {
             if self.memory.lives.contains_key(&(after, side, object)) {

@@ -32,16 +32,13 @@ pub use memory::{Change, MemoryId, Place, Reach, Span, View};
 pub use objects::{LocalKind, OBJECT_BITS, is_local};
 pub use pair::{Looping, Pair, Subject, global_label};
 use rir_ir::{Block, Context, Function, Inst};
-use rir_tool::Cancel;
+
 use rustc_hash::FxHashMap;
 pub use value::{Lane, Scalar, Val, scalars};
 pub use world::{Side, World};
 
 use crate::solve::GaveUp;
 use crate::term::{FALSE, Term, Terms};
-
-/// Encoding stops once there are this many terms.
-const MAX_TERMS: usize = 300_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -124,6 +121,8 @@ pub struct Behaviour {
     pub annotated: Vec<(u64, Lane, Fault)>,
     pub events: Vec<Event>,
     pub cuts: Vec<Cut>,
+    /// Each loop under induction, and how many terms there were when it began.
+    pub loop_starts: Vec<(usize, usize)>,
     pub returned: Option<(State, Val)>,
     /// The conditions under which a loop runs past its bound.
     pub unfinished: Vec<Term>,
@@ -144,7 +143,7 @@ struct Executor<'w, 'a> {
     side: Side,
     looping: Looping,
     with_undef: bool,
-    cancel: &'w Cancel,
+
     state: State,
     /// The instruction being run, and a hash that its counterpart on the other side likely shares.
     inst: Option<Inst>,

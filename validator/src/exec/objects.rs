@@ -27,6 +27,7 @@ pub struct GlobalObject {
     pub size_is_exact: bool,
     pub align: Align,
     pub is_constant: bool,
+    pub is_function: bool,
     /// What a constant holds, if that is known.
     pub contents: Option<Vec<Byte>>,
 }

@@ -4,7 +4,7 @@ use rir_ir::{
     AttrKind, Const, ConstData, Context, DomTree, Flags, Function, Global, GlobalKind, Inst, Linkage, Loop, Loops,
     MdKind, Module,
 };
-use rir_tool::Cancel;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Contract;
@@ -12,6 +12,7 @@ use super::objects::{GlobalObject, MAX_GLOBALS, Objects};
 use super::value::scalars;
 use super::world::{Side, World};
 use super::{Behaviour, Executor, Result, State, unsupported};
+use crate::solve::Budget;
 use crate::term::{TRUE, Terms};
 
 const MAX_LOOP_DEPTH: u32 = 32;
@@ -303,18 +304,18 @@ impl<'m> Pair<'m> {
         t: &'t Terms,
         looping: Looping,
         with_undef: bool,
-        cancel: &Cancel,
+        budget: &'t Budget,
     ) -> Result<(World<'t>, [Behaviour; 2])> {
         let mut objects = Objects::default();
         objects.globals = self.globals.iter().map(|&found| self.describe_global(found)).collect::<Result<_>>()?;
         objects.null_is_valid = self.source.contract.function.has(AttrKind::NullPointerIsValid);
         let mut world =
-            World::new(t, objects, self.both().iter().any(|subject| subject.contract.restricts_parameters()));
+            World::new(t, budget, objects, self.both().iter().any(|subject| subject.contract.restricts_parameters()));
         let inexact = world.objects.globals.iter().find(|global| !global.size_is_exact && global.size > 0);
         if let Some(larger) = inexact.map(|global| world.may_be_larger(global)) {
             world.doubt(larger, "the true size of a declared global");
         }
-        let mut run = |side, looping| Executor::new(&mut world, self, side, looping, with_undef, cancel).run();
+        let mut run = |side, looping| Executor::new(&mut world, self, side, looping, with_undef).run();
         // The target goes first, so that the source can place its locals as the target did. It may go
         // round once more, since a rotated or peeled loop is an iteration ahead of its counterpart.
         let target =
@@ -350,18 +351,19 @@ fn describe(ctx: &Context, global: Global) -> Result<GlobalObject> {
     }
     let size_is_exact = data.as_function().is_some() || data.definitive_initializer().is_some();
     let (name, align) = (global_label(ctx, global), data.align.unwrap_or(natural));
-    Ok(GlobalObject { name, size, size_is_exact, align, is_constant, contents: None })
+    Ok(GlobalObject {
+        name,
+        size,
+        size_is_exact,
+        align,
+        is_constant,
+        is_function: data.as_function().is_some(),
+        contents: None,
+    })
 }
 
 impl<'w, 'a> Executor<'w, 'a> {
-    fn new(
-        w: &'w mut World<'a>,
-        pair: &'w Pair<'w>,
-        side: Side,
-        looping: Looping,
-        with_undef: bool,
-        cancel: &'w Cancel,
-    ) -> Self {
+    fn new(w: &'w mut World<'a>, pair: &'w Pair<'w>, side: Side, looping: Looping, with_undef: bool) -> Self {
         let (t, subject) = (w.t, pair.subject(side));
         let events = t.zero(32);
         let state = State {
@@ -382,7 +384,6 @@ impl<'w, 'a> Executor<'w, 'a> {
             side,
             looping,
             with_undef,
-            cancel,
             state,
             inst: None,
             mark: 0,
@@ -391,7 +392,7 @@ impl<'w, 'a> Executor<'w, 'a> {
             pending: FxHashMap::default(),
             returns: Vec::new(),
             exits: vec![0; MAX_LOOP_DEPTH as usize + 1],
-            fuel: if t.is_interpreting() { 1100 } else { 130 } * if side == Side::Target { 2 } else { 1 },
+            fuel: if t.is_interpreting() { 400 } else { 130 } * if side == Side::Target { 2 } else { 1 },
             allocations: FxHashMap::default(),
             stashed: Vec::new(),
             lasting: Vec::new(),

@@ -3,7 +3,7 @@
 use rir_ir::{ApInt, AttrKind, CastOp, Flags, GepStep, IntPred, Op, Type, Value};
 
 use super::attributes::Facts;
-use super::objects::{OBJECT_BITS, possible_locals};
+use super::objects::{OBJECT_BITS, possible_locals, possible_numbers};
 use super::value::{Lane, Scalar, Val, any_poison, scalars};
 use super::world::Side;
 use super::{Executor, Result, unsupported};
@@ -124,6 +124,11 @@ impl Executor<'_, '_> {
                 self.note_address_cast(0);
                 if op == CastOp::PtrToInt {
                     self.capture(a);
+                }
+                let is_function =
+                    |number: u16| self.w.objects.global(number.into()).is_some_and(|global| global.is_function);
+                if possible_numbers(t, a.object).0.into_iter().any(is_function) {
+                    self.doubt(TRUE, "the alignment of a function");
                 }
                 if !self.is_only_tested_for_zero() {
                     self.doubt(self.w.is_local(a.object), "the address of a local object");

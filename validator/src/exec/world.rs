@@ -9,9 +9,12 @@ use smallvec::smallvec;
 use super::memory::Memory;
 use super::objects::{OBJECT_BITS, Objects, VIA_BITS};
 use super::value::{Lane, Scalar};
-use crate::solve::{Hints, Site};
+use super::{Result, Stop};
+use crate::solve::{Budget, Hints, Site};
 use crate::term::{Chosen, Domain, FALSE, Op, TRUE, Term, Terms, hash_of};
 
+/// However large the budget, memory use stays bounded.
+const MAX_TERMS: usize = 1_000_000;
 const UNINITIALISED: &str = "uninitialised";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +38,9 @@ pub struct Doubt {
 
 pub struct World<'a> {
     pub t: &'a Terms,
+    budget: &'a Budget,
+    /// How many of the terms the budget has paid for.
+    paid_terms: usize,
     pub objects: Objects,
     pub memory: Memory,
     pub hints: Hints,
@@ -50,9 +56,11 @@ pub struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(t: &'a Terms, objects: Objects, tracks_parameters: bool) -> Self {
+    pub fn new(t: &'a Terms, budget: &'a Budget, objects: Objects, tracks_parameters: bool) -> Self {
         Self {
             t,
+            budget,
+            paid_terms: 0,
             objects,
             memory: Memory::default(),
             hints: Hints::default(),
@@ -62,6 +70,14 @@ impl<'a> World<'a> {
             casts_addresses: [false; 2],
             tracks_parameters,
         }
+    }
+
+    /// Pays for the terms made since the last time, and for `steps` that made none.
+    pub fn pay(&mut self, steps: u64) -> Result<()> {
+        let count = self.t.count();
+        let new = count - std::mem::replace(&mut self.paid_terms, count);
+        self.budget.spend(new as u64 * Budget::PER_NEW_TERM + steps * Budget::PER_TERM)?;
+        if count > MAX_TERMS { Err(Stop::TooLarge) } else { Ok(()) }
     }
 
     pub fn doubt(&mut self, condition: Term, reason: impl Into<Cow<'static, str>>) {

@@ -70,8 +70,7 @@ impl Checker<'_> {
 
     fn check(&self, setting: Setting) -> Result<Finding> {
         let (t, budget) = (&Terms::new(None), self.budget);
-        let query = Query::new(t, self.pair, setting, &budget.cancel)?;
-        budget.spend(t.count() as u64 * Budget::PER_NEW_TERM)?;
+        let query = Query::new(t, self.pair, setting, budget)?;
         let Some(suspect) = Search::new(t, &query.world.hints, &query.proof(), budget)?.run(None)? else {
             return if setting.with_undef { Ok(Finding::Proved) } else { self.extent_of_proof(&query) };
         };
@@ -90,7 +89,8 @@ impl Checker<'_> {
         let spare = Budget::new(self.options.budget / 20 + 100_000, &budget.cancel);
         let small = Search::new(t, &query.world.hints, &query.refutation(), &spare)
             .map(|mut search| search.shrink(model.clone()));
-        let replayed = small.into_iter().chain([model]).find_map(|model| self.interpret(model, setting));
+        let replayed =
+            small.into_iter().chain([model]).find_map(|model| self.interpret(model, setting, self.options.budget));
         budget.cancel.check().map_err(|_| GaveUp::Cancelled)?;
         Ok(replayed.map_or_else(
             || Finding::Unknown("the solver's counterexample did not replay".to_owned()),
@@ -120,17 +120,17 @@ impl Checker<'_> {
 
     /// Runs both functions on random inputs, for many more iterations than are unrolled.
     fn run_long(&self, looping: Looping) -> Option<Counterexample> {
+        let ticks = self.options.budget.min(20_000_000) / 32;
         let lengths = [6, 11, 17, 40, 100].map(|length| ApInt::new(64, length)).into();
         (0..LONG_RUNS).find_map(|run| {
-            self.interpret(Model::random(4 * run + 1, &lengths), Setting { looping, with_undef: false })
+            self.interpret(Model::random(4 * run + 1, &lengths), Setting { looping, with_undef: false }, ticks)
         })
     }
 
     /// Runs both functions on fixed inputs. Only their own choices are left to search.
-    fn interpret(&self, inputs: Model, setting: Setting) -> Option<Counterexample> {
-        let (t, budget) =
-            (&Terms::new(Some(inputs)), &Budget::new(self.options.budget / 8 + 100_000, &self.budget.cancel));
-        let query = Query::new(t, self.pair, setting, &budget.cancel).ok()?;
+    fn interpret(&self, inputs: Model, setting: Setting, ticks: u64) -> Option<Counterexample> {
+        let (t, budget) = (&Terms::new(Some(inputs)), &Budget::new(ticks + 100_000, &self.budget.cancel));
+        let query = Query::new(t, self.pair, setting, budget).ok()?;
         let (mut problem, mut inputs) = (query.refutation(), t.fixed_inputs()?);
         for term in problem.violations.iter_mut().chain(&mut problem.axioms).chain([&mut problem.premise]) {
             *term = t.specialise(*term, &mut inputs, Chosen::all());
@@ -144,7 +144,7 @@ impl Checker<'_> {
     pub fn script(&self) -> Result<String> {
         let t = &Terms::new(None);
         let looping = Looping::Unroll(self.options.unroll);
-        let (mut world, behaviours) = self.pair.run(t, looping, self.options.undef_arguments, &self.budget.cancel)?;
+        let (mut world, behaviours) = self.pair.run(t, looping, self.options.undef_arguments, self.budget)?;
         let violations = obligations::obligations(self.pair, &mut world, &behaviours)?
             .into_iter()
             .map(|obligation| obligation.condition);

@@ -1,11 +1,10 @@
 //! One encoding of a pair, and the questions that are put to it.
 
-use rir_tool::Cancel;
 use rustc_hash::FxHashMap;
 
 use super::obligations::{Failure, Obligation, obligations};
 use crate::exec::{Behaviour, Looping, Pair, Result, World};
-use crate::solve::Problem;
+use crate::solve::{Budget, Problem};
 use crate::term::{Chosen, FALSE, Model, TRUE, Term, Terms, Values};
 
 #[derive(Clone, Copy)]
@@ -29,8 +28,8 @@ pub struct Query<'t> {
 }
 
 impl<'t> Query<'t> {
-    pub fn new(t: &'t Terms, pair: &Pair, setting: Setting, cancel: &Cancel) -> Result<Self> {
-        let (mut world, behaviours) = pair.run(t, setting.looping, setting.with_undef, cancel)?;
+    pub fn new(t: &'t Terms, pair: &Pair, setting: Setting, budget: &'t Budget) -> Result<Self> {
+        let (mut world, behaviours) = pair.run(t, setting.looping, setting.with_undef, budget)?;
         let obligations = obligations(pair, &mut world, &behaviours)?;
         let is_defined = t.not(t.any(behaviours[0].undefined.iter().map(|fault| fault.condition)));
         let is_unfinished = t.any(behaviours[0].unfinished.iter().copied());
@@ -38,6 +37,10 @@ impl<'t> Query<'t> {
         if setting.with_undef && !t.is_interpreting() {
             query.focus_on_undef();
         }
+        if setting.looping == Looping::Induct {
+            query.commit_before_loops();
+        }
+        query.world.pay(0)?;
         Ok(query)
     }
 
@@ -60,6 +63,26 @@ impl<'t> Query<'t> {
             self.obligations.clear();
         }
         self.switches = Some(switches);
+    }
+
+    /// What the source picks before a loop must serve for all its iterations, not just the one that is
+    /// looked at. So it is fixed now, to something that the target has picked by then.
+    fn commit_before_loops(&mut self) {
+        let (t, [source, target]) = (self.t, &self.behaviours);
+        let mut roots: Vec<Term> =
+            self.obligations.iter().map(|obligation| obligation.condition).chain([self.is_defined]).collect();
+        let candidates = self.world.hints.candidates(t, &roots);
+        t.replace_choices(&mut roots, Chosen::BY_SOURCE, |choice| {
+            let next_loop = source.loop_starts.iter().find(|&&(_, start)| choice.index() < start);
+            let Some(&(index, _)) = next_loop.filter(|_| !t.chosen(choice).contains(Chosen::EACH_USE)) else {
+                return choice;
+            };
+            let deadline = target.loop_starts.iter().find(|&&(own, _)| own == index).map_or(0, |&(_, start)| start);
+            let is_in_time = |term: &Term| term.index() < deadline;
+            candidates[&choice].iter().copied().find(is_in_time).unwrap_or(self.world.hints.sites[&choice].fallback)
+        });
+        self.is_defined = roots.pop().expect("it was put last");
+        self.obligations.iter_mut().zip(roots).for_each(|(obligation, condition)| obligation.condition = condition);
     }
 
     /// With no solution, the target refines the source.

@@ -48,10 +48,10 @@ const MAX_CANDIDATES: usize = 8;
 const MAX_WEIGHED: usize = 256;
 
 /// For each choice of the source, terms to try, the likeliest first.
-pub(super) type Candidates = FxHashMap<Term, Vec<Term>>;
+pub type Candidates = FxHashMap<Term, Vec<Term>>;
 
 impl Hints {
-    pub(super) fn candidates(&self, t: &Terms, roots: &[Term]) -> Candidates {
+    pub fn candidates(&self, t: &Terms, roots: &[Term]) -> Candidates {
         let (mut own, mut offered) = (Vec::new(), FxHashMap::<u64, Vec<(Term, &Site)>>::default());
         for choice in t.choices_in(roots, Chosen::BY_SOURCE | Chosen::BY_TARGET) {
             if t.chosen(choice).contains(Chosen::BY_SOURCE) {

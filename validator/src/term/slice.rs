@@ -100,7 +100,13 @@ impl Terms {
 
     /// The parts, of which there is at least one, the lowest first.
     pub fn join(&self, parts: impl IntoIterator<Item = Term>) -> Term {
-        parts.into_iter().reduce(|low, high| self.concat(high, low)).expect("at least one part")
+        // In groups, so that a long chain does not make the rules recurse deeply.
+        let chain = |group: &[Term]| group.iter().copied().reduce(|low, high| self.concat(high, low));
+        let mut parts: Vec<Term> = parts.into_iter().collect();
+        while parts.len() > 1 {
+            parts = parts.chunks(16).filter_map(chain).collect();
+        }
+        parts[0]
     }
 
     /// Zero-extends or truncates.

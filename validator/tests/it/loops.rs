@@ -51,6 +51,16 @@ fn an_error_past_the_bound_is_found_by_a_long_run() {
 }
 
 #[test]
+fn a_freeze_may_not_move_into_a_loop() {
+    let (frozen, used) = ("%v = freeze i32 poison", "call void @use(i32 %v); %t = add i32 %s, 1");
+    let [outside, inside] =
+        [counting("%n", used).replace("e: ", &format!("e: {frozen}; ")), counting("%n", &format!("{frozen}; {used}"))];
+    let header = format!("declare void @use(i32)\n{HEADER}");
+    proved(&header, &outside, &outside);
+    expect(Refuted, "argument", &header, &outside, &inside);
+}
+
+#[test]
 fn a_loop_that_no_longer_ends_is_not_accepted() {
     expect(Unknown, "outlasts", HEADER, "ret i32 0", "br label %l; l: br label %l");
 }

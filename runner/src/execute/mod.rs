@@ -206,7 +206,7 @@ impl<'a> Executor<'a> {
         if code == Code::XPass {
             explanation.add_unexpected_pass(prepared.script.xfail.first().map(|condition| condition.line));
         }
-        let (results, is_objected) = self.validate(&prepared, &commands, &validation, &outcome, &mut explanation);
+        let (results, is_objected) = self.validate(&prepared, &validation, &outcome, &mut explanation);
         if is_objected {
             code = Code::Fail;
         } else if !results.is_empty() && self.cancel.is_cancelled() {
@@ -240,7 +240,6 @@ impl<'a> Executor<'a> {
     fn validate(
         &self,
         prepared: &Prepared<'_>,
-        commands: &[Command],
         validation: &Validation,
         outcome: &Outcome,
         explanation: &mut Explanation<'_>,
@@ -249,7 +248,7 @@ impl<'a> Executor<'a> {
             return (Vec::new(), false);
         }
         if prepared.test.config.bash.is_some() {
-            validation.add_script(prepared, commands);
+            validation.add_script(prepared);
         }
         let results = validation.judge(self, prepared.test, &self.cancel_for(prepared.test));
         let objections = validation.objections(&results);

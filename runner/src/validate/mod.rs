@@ -26,7 +26,7 @@ use self::pipeline::Filter;
 use self::rerun::Rerun;
 use self::waiver::Waivers;
 use crate::execute::{Executor, Prepared, TestTools};
-use crate::script::{Command, ScriptError};
+use crate::script::ScriptError;
 use crate::suite::Test;
 
 /// The validation of one test.
@@ -47,10 +47,10 @@ impl Validation {
         Watch { tools, runs: (self.mode != Mode::Off).then_some(&self.runs) }
     }
 
-    /// In place of [`Self::watch`], for `commands` that bash ran.
-    pub fn add_script(&self, prepared: &Prepared<'_>, commands: &[Command]) {
+    /// In place of [`Self::watch`], for a test that bash ran.
+    pub fn add_script(&self, prepared: &Prepared<'_>) {
         if self.mode != Mode::Off {
-            self.runs.borrow_mut().extend(OptRun::in_script(prepared, commands));
+            self.runs.borrow_mut().extend(OptRun::in_script(prepared));
         }
     }
 

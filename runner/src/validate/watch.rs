@@ -92,10 +92,12 @@ impl OptRun {
         }
     }
 
-    /// The runs in `commands`, for a test that bash ran, which asks no hook. Those that read the test can run again.
-    pub fn in_script(prepared: &Prepared<'_>, commands: &[Command]) -> Vec<Self> {
+    /// The runs in a test that bash ran, which asks no hook. Those that read the test can run again.
+    pub fn in_script(prepared: &Prepared<'_>) -> Vec<Self> {
         let mut runs = Vec::new();
         let (dir, env) = (Path::new(prepared.paths.working_folder()), &prepared.test.config.environment);
+        // Not the commands that bash got, in which `opt` may have become a program of any name.
+        let commands = prepared.expand().unwrap_or_default();
         for Command { line, text } in commands.iter().filter(|command| !command.text.is_empty()) {
             let (line, list) = (line.unwrap_or(0), rir_shell::parse(text));
             let pipelines = list.iter().flat_map(|list| list.pipelines());

@@ -194,3 +194,15 @@ fn under_bash_an_opt_run_that_cannot_be_seen_is_not_validated() {
     suite.run("--opt builtin --validate-by-default .").exits(0).says("1 opt run(s) not validated");
     suite.run("--opt builtin --validate=strict .").exits(1);
 }
+
+#[test]
+fn under_bash_opt_runs_again_to_be_validated_or_updated() {
+    let test = "; RUN: cat %s | opt -S -passes=dce\n; RUN: opt -S -passes=dce < %s | FileCheck %s\n\
+                define i8 @f(i8 %x) {\n; CHECK: add\n  %r = add i8 %x, 1\n  ret i8 %r\n}\n";
+    let files = [("a.ll", test), ("wrong", "#!/bin/sh\nsed 's/= add i8/= add nsw i8/'\n")];
+    let Some(suite) = PythonSuite::with("config.test_format = lit.formats.ShTest(True)", &files) else { return };
+    suite.0.write("bin/FileCheck", "#!/bin/sh\ngrep add\n");
+    suite.run("--path bin --opt ./wrong .").exits(0).omits("Validated");
+    suite.run("--path bin --opt ./wrong --validate .").exits(1).says("dce broke @f").says("1 opt run(s) not validated");
+    suite.run("update --opt ./wrong a.ll").exits(1).says("dce broke @f");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{Llvm, Run, Sandbox};
 
 const FUNCTIONS: &str = "\
 define i8 @sum(i8 %x) {
@@ -82,6 +82,14 @@ fn a_baseline_excuses_only_a_miscompile_that_it_has() {
 fn an_output_file_is_validated() {
     let sandbox = suite("; RUN: cp %s %t && opt -S -passes=dce %t -o %t && FileCheck %s < %t\n");
     sandbox.run("a.ll").exits(0).says("1 proved");
+}
+
+#[test]
+fn bitcode_is_validated_as_text() {
+    let Some(llvm) = Llvm::find() else { return };
+    let sandbox = suite("; RUN: opt %s -o %t\n; RUN: opt -passes=dce %t | opt -S | FileCheck %s\n");
+    let mut command = sandbox.command("--validate=strict a.ll --opt");
+    Run::of(command.arg(llvm.bin.join("opt"))).exits(0).says("1 proved, 0 refuted, 8 unchanged");
 }
 
 #[test]

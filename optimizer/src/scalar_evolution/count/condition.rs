@@ -126,7 +126,8 @@ impl<'a> Evolution<'a> {
         if pred.is_less() { self.steps_below(stays, exit) } else { self.steps_above(stays, exit) }
     }
 
-    /// With a step that is a power of two, a recurrence that came round would repeat for ever.
+    /// With a step that is a power of two, a recurrence that came round would repeat for ever. One that
+    /// does not come round would, after wrapping, stay below its start and so below the bound.
     fn learn_from_finiteness(&self, Claim { pred, left, .. }: Claim<'a>, of: Loop) {
         if let Some(inner) = left.extended(false).unwrap_or(left).affine_in(of)
             && !inner.expr.has(NoWrap::SELF)
@@ -139,7 +140,7 @@ impl<'a> Evolution<'a> {
             ));
         }
         if let Some(counter) = left.affine_in(of).filter(|_| matches!(pred, IntPred::Slt | IntPred::Ult))
-            && self.is_power_of_two_in_size(counter.step)
+            && left.has(NoWrap::SELF)
             && self.is_positive(counter.step)
         {
             left.learn(self.strengthen(&left.kind, &left.operands, left.flags() | NoWrap::of_sign(pred.is_signed())));

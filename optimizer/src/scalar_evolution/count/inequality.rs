@@ -137,7 +137,7 @@ impl<'a> Evolution<'a> {
 
     /// The claim is a strict `>`.
     pub(super) fn steps_above(&self, stays: Claim<'a>, exit: Exit) -> Option<ExitCount<'a>> {
-        let (Claim { pred, right: bound, .. }, signed) = (stays, stays.pred.is_signed());
+        let (bound, signed) = (stays.right, stays.pred.is_signed());
         let mut predicates = Vec::new();
         let Affine { expr, start, step, of } = self.as_recurrence(stays.left, exit, &mut predicates)?.affine()?;
         let stride = self.negate(step);
@@ -146,11 +146,7 @@ impl<'a> Evolution<'a> {
         if !self.is_invariant(bound, of) || !self.is_positive(stride) || !is_safe() {
             return None;
         }
-        let on_entry = |pred, left| self.holds_on_entry(of, Claim::new(pred, left, bound));
-        let starts_within = on_entry(pred, self.add(start, stride)) || on_entry(pred.non_strict(), start);
-        let end = if starts_within { bound } else { self.extreme(pred.swapped(), &[bound, start]) };
-        let distance = self.sub(self.as_integer(start)?, self.as_integer(end)?);
-        let exact = self.udiv(self.add(distance, self.plus(stride, -1)), stride);
+        let exact = self.count_descent(Claim { left: start, ..stays }, stride, of)?;
 
         let bounds = |expr| self.range(expr, signed).bounds(signed);
         let greater = if signed { ApInt::smax } else { ApInt::umax };
@@ -158,5 +154,23 @@ impl<'a> Evolution<'a> {
         let lowest = greater(&bounds(bound).0, &(limit(expr.width, signed, false) + least_stride.plus(-1)));
         let max = self.udiv_ceil(self.constant(bounds(start).1 - lowest), self.constant(least_stride));
         Some(ExitCount::new(Some(exact), Some(if exact.is_constant() { exact } else { max })).assuming(predicates))
+    }
+
+    /// `first` compares the start with the bound.
+    fn count_descent(&self, first: Claim<'a>, stride: Expr<'a>, of: Loop) -> Option<Expr<'a>> {
+        let (Claim { pred, left: start, right: bound }, excess) = (first, self.plus(stride, -1));
+        let distance_to = |end| Some(self.sub(self.as_integer(start)?, self.as_integer(end)?));
+        let clamped = || distance_to(self.extreme(pred.swapped(), &[bound, start]));
+        let is_rotated = self.holds_on_entry(of, Claim { left: self.add(start, stride), ..first });
+        let distance = if is_rotated || self.holds_on_entry(of, first.with(pred.non_strict())) {
+            distance_to(bound)
+        } else {
+            clamped()
+        }?;
+        // Rounding up by adding overflows if the descent spans nearly all the numbers.
+        let has_room = stride.constant().is_some_and(ApInt::is_power_of_two)
+            || !self.may_overshoot(first, stride)
+            || !self.umax(distance).overflowing_uadd(&self.umax(excess)).1;
+        Some(if has_room { self.udiv(self.add(distance, excess), stride) } else { self.udiv_ceil(clamped()?, stride) })
     }
 }

@@ -154,6 +154,7 @@ impl<'a> Rule<'a> {
         let c = self.c;
         let term = match result {
             Expr::Name(name) => quote!(Term::from(#name)),
+            Expr::Rust(rust) if rust.to_string().starts_with("let ") => quote!(Term::from({ #rust })),
             Expr::Literal(rust) | Expr::Rust(rust) => quote!(Term::from(#rust)),
             Expr::Apply { head: Head::Fixed(op), flags, operands } => {
                 let operands: Vec<Ident> = operands.iter().map(|operand| self.result(operand)).collect();

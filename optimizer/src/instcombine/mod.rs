@@ -6,6 +6,7 @@
 
 mod algebra;
 mod arithmetic;
+mod call;
 mod cast;
 mod combiner;
 mod compare;
@@ -15,15 +16,18 @@ mod distribute;
 mod driver;
 mod emit;
 mod facts;
+mod float;
 mod freeze;
 mod hoist;
 mod invert;
 mod logic;
+mod memory;
 mod phi;
 mod prelude;
 mod select;
 mod shift;
 mod sink;
+mod vector;
 mod worklist;
 
 use self::prelude::*;
@@ -41,6 +45,10 @@ fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
     {
         return Some(simpler);
     }
+    own_rules(c, inst).or_else(|| shared_rules(c, inst))
+}
+
+fn own_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
     match c.f.op(inst) {
         Op::Bin(Add) => arithmetic::add::visit(c, inst),
         Op::Bin(Sub) => arithmetic::sub::visit(c, inst),
@@ -53,10 +61,38 @@ fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Op::Bin(Xor) => logic::xor::visit(c, inst),
         Op::ICmp(_) => compare::visit(c, inst),
         Op::Select => select::visit(c, inst),
+        Op::Bin(op) => float::visit_binary(c, inst, op),
+        Op::FNeg => float::sum::negate(c, inst),
+        Op::FCmp(pred) => float::compare::visit(c, inst, pred),
+        Op::Cast(op @ (FPTrunc | FPExt | FPToUI | FPToSI | UIToFP | SIToFP)) => float::convert::visit(c, inst, op),
+        Op::Cast(BitCast) => vector::bitcast::visit(c, inst),
         Op::Cast(_) => cast::visit(c, inst),
+        Op::ExtractElement => vector::element::extract(c, inst),
+        Op::InsertElement => vector::element::insert(c, inst),
+        Op::ShuffleVector(mask) => vector::shuffle::visit(c, inst, c.ctx.indices(mask)),
+        Op::ExtractValue(path) => vector::aggregate::extract(c, inst, c.ctx.indices(path)),
+        Op::InsertValue(_) => vector::aggregate::insert(c, inst),
+        Op::Gep(source) => memory::address::visit(c, inst, source),
+        Op::Load(access) => memory::access::load(c, inst, access),
+        Op::Store(access) => memory::access::store(c, inst, access),
+        Op::Alloca { .. } => memory::slot::visit(c, inst),
+        Op::AtomicRmw(op, access) => memory::atomic::visit(c, inst, op, access),
+        Op::Call(_) => memory::slot::remove_if_unread(c, inst).or_else(|| call::visit(c, inst)),
         Op::Phi => phi::visit(c, inst),
         Op::Freeze => freeze::visit(c, inst),
         op if op.is_terminator() => control::visit(c, inst),
+        _ => None,
+    }
+}
+
+/// What the families of floats and of vectors do with the operations of other families.
+fn shared_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    match c.f.op(inst) {
+        Op::Bin(And | Or | Xor) => float::class::combine(c, inst).or_else(|| vector::binary::hoist_shuffles(c, inst)),
+        Op::Bin(_) | Op::ICmp(_) => vector::binary::hoist_shuffles(c, inst),
+        Op::Select => float::class::combine(c, inst)
+            .or_else(|| float::compare::select(c, inst))
+            .or_else(|| vector::binary::select(c, inst)),
         _ => None,
     }
 }

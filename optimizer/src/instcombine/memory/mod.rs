@@ -1,0 +1,6 @@
+//! Memory: addresses, loads, stores and stack slots.
+
+pub mod access;
+pub mod address;
+pub mod atomic;
+pub mod slot;

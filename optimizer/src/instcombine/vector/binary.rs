@@ -1,0 +1,79 @@
+//! Binary operations and comparisons on shuffled vectors.
+
+use rir_ir::Intrinsic::VectorReverse;
+use rir_ir::POISON_LANE;
+
+use crate::analysis::effects::is_safe_with_any_operands;
+use crate::instcombine::prelude::*;
+use crate::pattern::Patterns;
+
+/// A constant operand of a division or a shift, with harmless numbers in its poison lanes.
+pub fn with_safe_lanes(c: &Combiner, op: BinOp, constant: Value, on_right: bool) -> Value {
+    if !op.is_division() && !op.is_shift() {
+        return constant;
+    }
+    c.fill_lanes(constant, c.ctx.small_int(c.ctx.scalar_type(c.ty(constant)), (op.is_division() && on_right).into()))
+}
+
+/// Does the operation first, and then the shuffle that its operands share.
+pub fn hoist_shuffles(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let (op, flags) = (c.f.op(inst), c.f.flags(inst));
+    if !c.is_vector(inst) || !is_safe_with_any_operands(c.ctx, c.f, inst) {
+        return None;
+    }
+    let [left, right] = c.operands(inst);
+    let apply =
+        |c: &mut Combiner, x, y| c.emit(op, flags, c.ctx.with_scalar(c.ty(x), c.ctx.scalar_type(c.ty(inst))), &[x, y]);
+    let one_dies = c.one_use(left) || c.one_use(right) || left == right;
+    let is_uniform = |c: &Combiner, x| {
+        c.splat_scalar(x).is_some() && c.as_shuffle(x).is_none_or(|(.., mask)| !mask.contains(&POISON_LANE))
+    };
+    rules! { c, left, right:
+        VectorReverse(x), VectorReverse(y) if one_dies => VectorReverse({ apply(c, x, y) });
+        one(VectorReverse(x)), y if is_uniform(c, y) => VectorReverse({ apply(c, x, y) });
+        x, one(VectorReverse(y)) if is_uniform(c, x) => VectorReverse({ apply(c, x, y) });
+    }
+    let permuted =
+        |value| c.as_shuffle(value).filter(|&(_, unused, _)| c.is_poison(unused)).map(|(x, _, mask)| (x, mask));
+    let (x, y, mask) = match (permuted(left), permuted(right)) {
+        (Some((x, mask)), Some((y, same))) if mask == same && c.ty(x) == c.ty(y) && one_dies => (x, y, mask),
+        (Some((x, mask)), None) if c.one_use(left) => (x, unshuffled(c, op, right, x, mask, true)?, mask),
+        (None, Some((y, mask))) if c.one_use(right) => (unshuffled(c, op, left, y, mask, false)?, y, mask),
+        _ => return None,
+    };
+    let result = apply(c, x, y);
+    Some(c.permute(result, mask))
+}
+
+/// The constant, shaped like `source`, that `mask` turns into this one.
+fn unshuffled(c: &Combiner, op: Op, constant: Value, source: Value, mask: &[u32], on_right: bool) -> Option<Value> {
+    let (ty, constant) = (c.ty(source), c.immediate(constant)?);
+    let is_broadcast = mask.iter().all(|&pick| pick == 0);
+    let Op::Bin(op) = op else {
+        return Some(
+            c.ctx.splat(ty, c.loose_splat(constant).filter(|_| mask.iter().all(|&pick| pick == mask[0]))?).into(),
+        );
+    };
+    let Some(count) = c.lane_count(source) else {
+        return Some(c.ctx.splat(ty, c.splat_scalar(constant).filter(|_| is_broadcast)?.as_const()?).into());
+    };
+    let poison = c.ctx.poison(c.ctx.scalar_type(ty));
+    let mut lanes = vec![poison; count as usize];
+    for (&pick, lane) in
+        mask.iter().zip(c.ctx.members(constant.as_const()?)?).filter(|&(&pick, lane)| pick < count && lane != poison)
+    {
+        let slot = &mut lanes[pick as usize];
+        *slot = Some(lane).filter(|_| *slot == poison || *slot == lane)?;
+    }
+    let whole = c.ctx.aggregate(ty, &lanes).into();
+    (count as usize <= mask.len()).then(|| if op.is_shift() { whole } else { with_safe_lanes(c, op, whole, on_right) })
+}
+
+/// A select on a constant is a shuffle.
+pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let ([test, a, b], count) = (c.operands(inst), c.lane_count(inst)?);
+    let pick =
+        |(lane, truth): (u32, rir_ir::Const)| Some(if c.ctx.as_int(truth)?.is_one() { lane } else { lane + count });
+    let mask = test.as_const().and_then(|test| (0..).zip(c.ctx.members(test)?).map(pick).collect::<Option<Vec<u32>>>());
+    mask.map(|mask| c.shuffle(a, b, &mask)).or_else(|| super::demanded::simplify(c, inst))
+}

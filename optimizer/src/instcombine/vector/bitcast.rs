@@ -1,0 +1,31 @@
+//! `bitcast`.
+
+use rir_ir::Intrinsic::FAbs;
+use rir_ir::Op::{ExtractElement, FNeg, InsertElement};
+
+use crate::instcombine::cast;
+use crate::instcombine::prelude::*;
+use crate::pattern::Patterns;
+
+pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let ([source], ty) = (c.operands(inst), c.ty(inst));
+    let is_plain = c.ctx.primitive_bits(ty).is_some();
+    let is_home = |c: &Combiner, x: Value| c.ty(x) == ty && !x.is_const();
+    let has_sign_bit = c.ctx.float_kind(ty).is_some_and(|kind| kind.is_ieee()) && c.width(source) == c.width(inst);
+    let are_int_vectors = c.is_vector(inst) && c.is_vector(source) && c.is_int(inst);
+    let is_reverse = |mask: &[u32]| mask.iter().rev().copied().eq(0..mask.len() as u32);
+    rules! { c, source:
+        InsertElement(_, x, _) if c.lane_count(source) == Some(1) && is_plain => BitCast(x);
+        x if c.lane_count(x) == Some(1) && !c.is_vector(inst) && is_plain => BitCast({ c.extract(x, c.lane_index(0)) });
+        one(x) if c.is_int(inst) && !c.is_vector(inst) && let Some((v, _, mask)) = c.as_shuffle(x) && c.ty(v) == c.ty(x) && is_reverse(mask) && mask.len() % 2 == 0 && matches!(c.width(x), 1 | 8)
+            && (c.width(x) == 1 || c.ctx.layout.is_native_width(c.width(inst))) => { if c.width(x) == 1 { BitReverse } else { Bswap } }(BitCast(v));
+        one(ExtractElement(v, i)) if is_plain && !c.is_vector(inst) => { let whole = build!(c, BitCast(v, { c.ctx.with_scalar(c.ty(v), ty) })); c.extract(whole, i) };
+        one(op:logic(one(BitCast(x)), y)) if are_int_vectors && is_home(c, x) => op(x, BitCast(y));
+        one(Select(test, one(BitCast(x)), y)) if is_home(c, x) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source)) => Select(test, x, BitCast(y));
+        one(Select(test, x, one(BitCast(y)))) if is_home(c, y) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source)) => Select(test, BitCast(x), y);
+        BitCast(x) & SMAX if has_sign_bit && is_home(c, x) => FAbs(x);
+        BitCast(x) ^ SMIN if has_sign_bit && is_home(c, x) => FNeg(x);
+        BitCast(x) | SMIN if has_sign_bit && is_home(c, x) => FNeg(FAbs(x));
+    }
+    cast::common(c, inst)
+}

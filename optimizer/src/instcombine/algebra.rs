@@ -53,7 +53,7 @@ fn regroup(c: &mut Combiner, inst: Inst, op: BinOp) -> Option<Value> {
     let wraps = when(matches!(op, Add | Mul), flags);
     rules! { c, inst:
         ordered(op(t @ ordered(op(x, y)), z)) if fits(c, t) && let Some(v) = simplify(c, y, z)
-            && let exact = c.int_of(y).is_some() && c.int_of(z).is_some() && !wraps.is_empty() && c.never_overflows(op, true, y, z)
+            && let exact = combines_exactly(c, op, y, z)
             => { update(c, inst, [x, v], fast | wraps & c.flags(t) & (NUW | when(exact, NSW))) };
         ordered(op(x, t @ ordered(op(y, z)))) if fits(c, t) && let Some(v) = simplify(c, x, y) => { update(c, inst, [v, z], fast) };
         op(one(ZExt(one(op(x, K1)))), K2) if op.is_bitwise() => op(ZExt(x), op(K2, ZExt(K1)));
@@ -70,4 +70,9 @@ fn update(c: &mut Combiner, inst: Inst, [left, right]: [Value; 2], flags: Flags)
     c.f.set_flags(inst, flags);
     c.set_operand(inst, 0, left);
     c.set_operand(inst, 1, right)
+}
+
+/// Whether two constants combine without signed overflow.
+fn combines_exactly(c: &Combiner, op: BinOp, a: Value, b: Value) -> bool {
+    matches!(op, Add | Mul) && c.int_of(a).is_some() && c.int_of(b).is_some() && c.never_overflows(op, true, a, b)
 }

@@ -145,6 +145,19 @@ impl<'a> Combiner<'a> {
         [(x, y), (y, x)].into_iter().find(|&(_, ones)| self.is(ones, -1)).map(|(operand, _)| operand)
     }
 
+    /// Whether one value is the `not` of the other, or the opposite comparison.
+    pub fn is_inversion(&self, a: Value, b: Value) -> bool {
+        let plain = self.flags(a).is_empty() && self.flags(b).is_empty();
+        let opposed = self.operands_in(a, class::icmp).filter(|_| plain).is_some_and(|(p, [x, y])| {
+            self.orders_in(b, class::icmp).any(|(q, [same, z])| match (self.int_of(y), self.int_of(z)) {
+                _ if same != x => false,
+                (Some(m), Some(n)) => ConstantRange::exact_icmp(p, m).inverse() == ConstantRange::exact_icmp(q, n),
+                _ => y == z && q == p.inverse(),
+            })
+        });
+        opposed || self.not_operand(a) == Some(b) || self.not_operand(b) == Some(a)
+    }
+
     /// Whether one value is the negation of the other, in every lane.
     pub fn is_plain_negation(&self, a: Value, b: Value) -> bool {
         let negates = |a, b| matches!(self.operands_as(a, Sub), Some([zero, x]) if x == b && self.int_of(zero).is_some_and(ApInt::is_zero));

@@ -13,6 +13,7 @@ pub use rir_rules::{build, rules};
 
 pub use super::combiner::Combiner;
 pub use crate::analysis::{ConstantRange, KnownBits, Overflow};
+pub use crate::pattern::sign_test;
 pub use crate::term::Operator::{AddLike, SExtLike};
 pub use crate::term::{Matcher, Operator, SMAX, SMIN, TOP, Term, class};
 
@@ -71,16 +72,4 @@ pub fn no_wrap(signed: bool) -> Flags {
 /// The amount of a shift, unless that makes it poison.
 pub fn shift_amount(amount: &ApInt) -> Option<u32> {
     Some(amount.limited(amount.width())).filter(|&bits| bits < amount.width())
-}
-
-/// Whether `x pred bound` tests the sign of `x`, and if so whether it holds for a negative `x`.
-pub fn sign_test(pred: IntPred, bound: &ApInt) -> Option<bool> {
-    let fits = match pred {
-        Slt | Sge => bound.is_zero(),
-        Sle | Sgt => bound.is_all_ones(),
-        Ugt | Ule => bound.is_signed_max(),
-        Uge | Ult => bound.is_signed_min(),
-        Eq | Ne => false,
-    };
-    fits.then_some(matches!(pred, Slt | Sle | Ugt | Uge))
 }

@@ -171,6 +171,8 @@ fn quotient(c: &Combiner, value: Value, signed: bool) -> Option<(Value, ApInt)> 
 fn of_logic(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let flags = c.flags(inst);
     rules! { c, inst:
+        one(t @ AShr(x, TOP) & C) + t if c.use_count_at_most(t, 2) => Select(Slt(x, 0), { C.plus(-1) }, 0);
+        t @ SRem(x, C) + (t & C) if C.is_power_of_two() && !C.is_negative() => x & { C.plus(-1) };
         (x ^ y) + (x & y) => x | y;
         (x | y) + (x & y) => x +[flags] y;
         x + one(x | -x) => (x +[flags] -1) & x;
@@ -192,7 +194,7 @@ fn idioms(c: &mut Combiner, inst: Inst) -> Option<Value> {
         SDiv(x, C1) + SExt(Ugt(x & C2, SMIN)) if C1.is_positive() && let Some(bit) = C1.exact_log2()
             && *C2 == ApInt::signed_min(width) | C1.plus(-1) => AShr(x, bit);
         SDiv(x, 2) + SExt(Eq(x & C, C)) if width > 2 && *C == ApInt::signed_min(width).plus(1) => AShr(x, 1);
-        AShr(x, TOP) + one(ZExt(one(Sgt(x, 0)))) if width > 1 => SCmp(x, 0);
+        t @ AShr(x, TOP) + one(ZExt(one(Sgt(x, 0)))) if width > 1 => t | ZExt(Ne(x, 0));
         one(x * x) + one(((x << 1) + y) * y) if let sum = build!(c, x + y) => sum * sum;
         one((x * y) << 1) + one(x * x + y * y) if let sum = build!(c, x + y) => sum * sum;
         one((x << 1) * y) + one(x * x + y * y) if let sum = build!(c, x + y) => sum * sum;
@@ -221,7 +223,7 @@ fn long_multiplication(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let width = c.width(inst);
     let (half, low) = (width / 2, ApInt::low_bits(width, width / 2));
     rules! { c, inst:
-        ((LShr(y, C) * a + LShr(x, C) * b) << C) + one(d @ (y & C1) * e @ (x & C1))
+        ((LShr(y, C) * a + LShr(x, C) * b) << C) + one(ordered(d @ (y & C1) * e @ (x & C1)))
             if width.is_multiple_of(2) && c.equals(C, half) && *C1 == low && (a == e || a == x) && (b == d || b == y) => x * y;
     }
     None

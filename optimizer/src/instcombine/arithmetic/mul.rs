@@ -45,11 +45,13 @@ fn by_constant(c: &mut Combiner, inst: Inst) -> Option<Value> {
             => x *[all & (NUW | when(c.every_lane(factor, |k| !k.is_signed_min()), NSW))] factor;
         x * K if let Some(n) = c.map_lanes(K, exponent)
             => x <<[flags & (NUW | when(c.int_of(K).is_some_and(|k| !k.is_signed_min()), NSW))] { c.fill_lanes(n, c.ctx.zero(c.ctx.scalar_type(c.ty(x)))) };
-        one(x) * K if c.every_lane(K, ApInt::is_negated_power_of_two) && let nsw = flags.contains(NSW) && c.every_lane(K, |k| !k.is_signed_min())
+        one(x) * K if c.every_lane(K, ApInt::is_negated_power_of_two) && let nsw = flags.contains(NSW) & c.every_lane(K, |k| !k.is_signed_min())
             && let Some(x) = negate(c, x, true, nsw) => x *[when(nsw, NSW)] -K;
         one(_op:extension(x)) * D if D.is_negated_power_of_two() && D.trailing_zeros() >= D.width() - c.width(x) => ZExt(-x) << { D.trailing_zeros() };
         try hoist::into_select_or_phi(c, inst);
         one(AddLike(x, K1)) * K2 if let kept = flags & c.flags(left) & NUW => (x *[kept] K2) +[kept] (K1 * K2);
+        one(op:binary[EXACT](x, C1)) * C2 if matches!(op, UDiv | SDiv) && C2.is_positive() && C1.is_positive() && C1.urem(C2).is_zero() => op[EXACT](x, { C1.udiv(C2) });
+        one(SDiv(x, C1)) * C2 if *C1 == -C2 && let Some(value) = undo_division(c, inst, SDiv, x, c.int_like(x, C1)) => -value;
         -x * K => x * -K;
         SExt(x) * K if c.is_bool(x) => Select(x, -K, 0);
         one(AShr(x, TOP)) * K => Select(Slt(x, 0), -K, 0);
@@ -63,6 +65,7 @@ fn of_signs(c: &mut Combiner, inst: Inst) -> Option<Value> {
         t @ Abs(x) * t => x *[flags & NSW] x;
         ordered(one(Abs(x, true)) * one(Abs(y, true))) if flags.contains(NSW) => Abs(x *[NSW] y, true);
         ordered(a @ -x * b @ -y) => x *[flags & c.flags(a) & c.flags(b) & NSW] y;
+        -x * y if !y.is_const() && c.op(y) != Some(Op::Bin(Sub)) && let Some(y) = negate(c, y, false, false) => y * x;
         one(-x) * y => -(x * y);
         one(Select(test, 1, -1)) * x => Select(test, x, -[when(!flags.is_empty(), NSW)] x);
         one(Select(test, -1, 1)) * x => Select(test, -[when(!flags.is_empty(), NSW)] x, x);

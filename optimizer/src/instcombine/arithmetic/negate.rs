@@ -102,13 +102,19 @@ impl Negation {
     }
 
     fn of_phi(self, c: &mut Combiner, phi: Inst, nsw: bool) -> Option<Value> {
-        let mut values = Vec::new();
+        let (mut values, mut negations) = (Vec::new(), rustc_hash::FxHashMap::default());
         for (value, from) in c.f.incoming(phi).collect::<Vec<_>>() {
             // Negating an induction variable would go round its loop for ever.
             if c.dominators().dominates(c.f.block_of(phi), from) {
                 return None;
             }
-            values.push(self.of(c, value, nsw)?);
+            // A block that comes in twice must bring the same value both times.
+            let negated = match negations.get(&value) {
+                Some(&negated) => negated,
+                None => self.of(c, value, nsw)?,
+            };
+            negations.insert(value, negated);
+            values.push(negated);
         }
         Some(c.phi_like(phi, &values).into())
     }

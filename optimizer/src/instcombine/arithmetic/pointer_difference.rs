@@ -2,18 +2,35 @@
 
 use rir_ir::{GepStep, Size};
 
+use crate::analysis::pointer::operation;
 use crate::instcombine::prelude::*;
 
 /// How many `getelementptr`s are followed back from each pointer.
 const MAX_CHAIN: usize = 8;
 
 pub fn apply(c: &mut Combiner, inst: Inst) -> Option<Value> {
-    let nuw = c.has(inst, NUW);
-    rules! { c, inst:
-        PtrToInt(p) - PtrToInt(q) if c.width(inst) <= c.width(p) && let Some(distance) = between(c, p, q, nuw) => SExt(distance);
-        Trunc(PtrToInt(p)) - Trunc(PtrToInt(q)) if c.width(inst) <= c.width(p) && let Some(distance) = between(c, p, q, false) => SExt(distance);
+    let [left, right] = c.operands(inst);
+    let truncated = c.operands_as(left, Trunc).zip(c.operands_as(right, Trunc));
+    let (left, right) = truncated.map_or((left, right), |([left], [right])| (left, right));
+    let pointer = |address| {
+        operation(c.ctx, c.f, address).filter(|(op, ..)| *op == Op::Cast(PtrToInt)).map(|(.., operands)| operands[0])
+    };
+    let (p, q) = (pointer(left)?, pointer(right)?);
+    let distance = (c.ty(p) == c.ty(q) && c.width(inst) <= c.width(p))
+        .then(|| between(c, p, q, c.has(inst, NUW) && truncated.is_none()))??;
+    Some(build!(c, SExt(distance)))
+}
+
+/// A constant pointer as a global, an offset and the flags of that step; any other as it is.
+fn split_constant(c: &Combiner, pointer: Value) -> (Value, Option<Value>, Flags) {
+    match operation(c.ctx, c.f, pointer) {
+        Some((Op::Gep(Type::I8), flags, operands))
+            if pointer.is_const() && operands.len() == 2 && c.ty(operands[1]) == c.ctx.index_type(c.ty(pointer)) =>
+        {
+            (operands[0], Some(operands[1]), flags)
+        }
+        _ => (pointer, None, Flags::all()),
     }
-    None
 }
 
 /// The steps that lead from a common base to each of two pointers, the last step first.
@@ -53,13 +70,14 @@ pub fn shared_flags(c: &Combiner, steps: &[Inst]) -> Flags {
 
 fn between(c: &mut Combiner, left: Value, right: Value, nuw: bool) -> Option<Value> {
     let ty = c.ctx.index_type(c.ty(left));
+    let ((left, fixed_ahead, own), (right, fixed_behind, other)) = (split_constant(c, left), split_constant(c, right));
     let common = CommonBase::of(c, left, right)
         .filter(|common| !common.is_expensive(c) && c.ctx.int_width(ty) == Some(c.width(left)))?;
-    let (left_flags, right_flags) = (shared_flags(c, &common.left), shared_flags(c, &common.right));
+    let (left_flags, right_flags) = (shared_flags(c, &common.left) & own, shared_flags(c, &common.right) & other);
     let mark = c.f.inst_capacity();
-    let ahead = c.attempt(|c| total_offset(c, &common.left, ty, true))?;
-    let behind = total_offset(c, &common.right, ty, true)?;
-    if common.right.is_empty() {
+    let ahead = fixed_ahead.or_else(|| total_offset(c, &common.left, ty))?;
+    let behind = fixed_behind.or_else(|| total_offset(c, &common.right, ty))?;
+    if common.right.is_empty() && fixed_behind.is_none() {
         if nuw
             && left_flags.contains(Flags::INBOUNDS)
             && c.is_newer(ahead, mark)
@@ -78,15 +96,15 @@ fn between(c: &mut Combiner, left: Value, right: Value, nuw: bool) -> Option<Val
     Some(c.named(distance, "gepdiff"))
 }
 
-/// The bytes that the steps add up to. With `share`, a step that stays in use is rewritten to use
+/// The bytes that the steps add up to. A step that stays in use is rewritten to use
 /// the offset computed here.
-pub fn total_offset(c: &mut Combiner, steps: &[Inst], ty: Type, share: bool) -> Option<Value> {
+pub fn total_offset(c: &mut Combiner, steps: &[Inst], ty: Type) -> Option<Value> {
     let all = shared_flags(c, steps);
     let flags = all & NUW | when(all.contains(Flags::INBOUNDS), NSW);
     let mut sum: Option<Value> = None;
     // Steps with one use go away together with the next step that is rewritten.
     let mut group: Option<(Value, Option<Value>, Flags)> = None;
-    let last_shared = steps.iter().position(|&step| share && !c.one_use(step));
+    let last_shared = steps.iter().position(|&step| !c.one_use(step));
     for (index, &step) in steps.iter().enumerate().rev() {
         let kept = last_shared.is_some_and(|last| index >= last);
         let offset = if kept { c.before(step, |c| c.gep_offset(step))? } else { c.gep_offset(step)? };

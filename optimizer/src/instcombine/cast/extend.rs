@@ -50,7 +50,7 @@ pub fn with_sign(c: &mut Combiner, inst: Inst, value: Value) -> Option<Value> {
         one(p:equality(x, C)) if c.is_int(x) && let Some(bit) = (!c.known(x).zero).exact_log2() && (C.is_zero() || C.exact_log2() == Some(bit))
             => SExt({ if C.is_zero() == (p == Eq) { build!(c, LShr(x, bit) + -1) } else { build!(c, AShr(x << { C.width() - 1 - bit }, TOP)) } });
         AShr(Trunc(x) << D, D) if c.ty(x) == ty && let Some(n) = shift_amount(D) => AShr(x << { gap + n }, { gap + n });
-        one(AShr(one(Trunc(x)), TOP)) if c.ty(x) == ty || c.width(x) > wide => SExt(AShr(x << { c.width(x) - narrow }, TOP));
+        one(AShr(one(Trunc(x)), TOP)) => SExt(AShr(x << { c.width(x) - narrow }, TOP));
         one(op:three_way(x, y)) => op(x, y);
     }
     None

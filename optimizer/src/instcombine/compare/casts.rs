@@ -5,6 +5,7 @@ use crate::instcombine::prelude::*;
 pub fn visit(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<Value> {
     let (one_dies, both) = (c.one_use(left) || c.one_use(right), c.flags(left) & c.flags(right));
     let fits = |c: &Combiner, pointer, int| c.width(pointer) == c.width(int);
+    let lanewise = |c: &Combiner| c.bool_type(left) == c.bool_type(c.peel(left, BitCast));
     let lossless = |flags: Flags| flags.contains(NSW) || (flags.contains(NUW) && !p.is_signed());
     rules! { c, left, right:
         PtrToInt(x), PtrToInt(y) if fits(c, x, left) && c.ty(x) == c.ty(y) => p(x, y);
@@ -22,10 +23,12 @@ pub fn visit(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<
         op:extension(x), K if let Some(k) = c.shrunk(K, op, c.ty(x)) => { if op == ZExt { p.unsigned() } else { p } }(x, k);
         SExt(x), C if p == Ult => Sgt(x, -1);
         SExt(x), C if p == Ugt => Slt(x, 0);
-        BitCast(SIToFP(x)), 0 if c.width(left) == c.width(c.peel(left, BitCast)) && (p.is_equality() || p.is_signed()) => p(x, 0);
-        BitCast(SIToFP(x)), C if c.width(left) == c.width(c.peel(left, BitCast)) && ((p == Slt && C.is_one()) || (p == Sgt && C.is_all_ones())) && c.width(x) > 1
+        BitCast(SIToFP(x)), 0 if lanewise(c) && (p.is_equality() || p.is_signed()) => p(x, 0);
+        BitCast(SIToFP(x)), C if lanewise(c) && ((p == Slt && C.is_one()) || (p == Sgt && C.is_all_ones())) && c.width(x) > 1
             => p(x, { C.sext(c.width(x)) });
-        BitCast(UIToFP(x)), 0 if c.width(left) == c.width(c.peel(left, BitCast)) && p.is_equality() => p(x, 0);
+        one(BitCast(x)), -1 if p.is_equality() && !c.is_vector(left) && c.is_int(x) && let Some(x) = c.inverted(x) => p(BitCast(x, left), 0);
+        one(BitCast(_op:extension(x))), 0 if p.is_equality() && !c.is_vector(left) && let Some(bits) = c.ctx.primitive_bits(c.ty(x)) => p(BitCast(x, { c.ctx.int_type(bits as u32) }), 0);
+        BitCast(UIToFP(x)), 0 if lanewise(c) && p.is_equality() => p(x, 0);
     }
     None
 }

@@ -23,22 +23,18 @@ pub fn visit(c: &mut Combiner, p: IntPred, value: Value, k: &ApInt) -> Option<Va
         Op::Bin(UDiv | SDiv | URem | SRem) => division(c, test),
         Op::Cast(Trunc) => truncation(c, test),
         Op::Call(_) => call(c, test),
+        Select => three_cases(c, test),
         _ => None,
     };
     specific.or_else(|| of_two_booleans(c, test))
 }
 
-/// An operation on two extended booleans has only four cases.
+/// An operation on two values that each depend on one boolean has only four cases.
 fn of_two_booleans(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
     let (op, sides) = c.operands_in(value, class::binary).filter(|(op, _)| !op.is_division())?;
-    let [Some((a, [x])), Some((b, [y]))] =
-        sides.map(|side| c.operands_in(side, class::extension).filter(|(_, [bit])| c.is_bool(*bit)))
-    else {
-        return None;
-    };
-    let wide = |cast, set: bool| ApInt::from_i64(k.width(), i64::from(set) * if cast == ZExt { 1 } else { -1 });
+    let [Some((x, a)), Some((y, b))] = sides.map(|side| two_valued(c, side)) else { return None };
     let holds = |case: u8| {
-        rir_ir::eval::int_binary(op, NO_FLAGS, &wide(a, case & 2 != 0), &wide(b, case & 1 != 0))
+        rir_ir::eval::int_binary(op, NO_FLAGS, &a[usize::from(case >> 1)], &b[usize::from(case & 1)])
             .is_ok_and(|result| p.holds(&result, k))
     };
     let table = (0..4).fold(0, |table, case| table | u8::from(holds(case)) << case);
@@ -63,6 +59,27 @@ fn of_two_booleans(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value
     })
 }
 
+/// The boolean that decides a value, and what the value is if that is false, and if it is true.
+fn two_valued(c: &Combiner, value: Value) -> Option<(Value, [ApInt; 2])> {
+    let number = |number| ApInt::from_i64(c.width(value), number);
+    let (test, cases) = match (c.operands_in(value, class::extension), c.operands_as(value, Select)) {
+        (Some((cast, [test])), _) => (test, [number(0), number(if cast == ZExt { 1 } else { -1 })]),
+        (_, Some([test, x, y])) => (test, [c.int_of(y)?.clone(), c.int_of(x)?.clone()]),
+        _ => return None,
+    };
+    (c.ty(test) == c.bool_type(value)).then_some((test, cases))
+}
+
+/// A select of constants by the outcome of one comparison.
+fn three_cases(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
+    let holds = |case: &ApInt, outcomes: u8| if p.holds(case, k) { outcomes } else { 0 };
+    rules! { c, value:
+        Select(Eq(x, y), C1, Select(q:icmp(x, y), C2, C3)) if !q.is_equality() && c.bool_type(x) == c.ty(c.root) && let side = q.strict().outcomes()
+            && let Some(r) = IntPred::from_outcomes(holds(C1, 1) | holds(C2, side) | holds(C3, 6 ^ side), q.is_signed()) => r(x, y);
+    }
+    None
+}
+
 fn pick<T>(p: IntPred, if_equal: T, otherwise: T) -> T {
     if p == Eq { if_equal } else { otherwise }
 }
@@ -71,7 +88,7 @@ fn and(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
     let (equality, sign, width) = (p.is_equality(), sign_test(p, k), k.width());
     let zero_test = equality && k.is_zero();
     rules! { c, value:
-        x & 1 if p == Ne && k.is_zero() => Trunc(x);
+        x & 1 if p == Ne && k.is_zero() && c.is_vector(x) => Trunc(x);
         x & C if p == Ugt && k.ult(&ApInt::one_bit(width, C.trailing_zeros().min(width - 1))) => Ne(value, 0);
         one(x & C) if zero_test && C.is_signed_min() => { pick(p, Sge, Slt) }(x, 0);
         one(x & C) if zero_test && let high = C | ApInt::high_bits(width, c.known(x).min_leading_zeros()) && high.is_negated_power_of_two()
@@ -83,6 +100,9 @@ fn and(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
             => p(x & { if op == Shl { LShr } else { Shl } }(C, n), 0);
         one(one(one(LShr(x, n)) | x) & 1) if zero_test => p(x & ((1 <<[NUW] n) | 1), 0);
         one(one(x + C1) & C2) if equality && C2.is_mask() && k.is_subset_of(C2) => p(x & C2, { (k - C1) & C2 });
+        -x & x if let Some(negative) = sign => { if negative { Eq } else { Ne } }(x, SMIN);
+        (C1 << n) & C2 if zero_test && let Some(from) = C1.exact_log2() && (C2 | C1.plus(-1)).is_mask() && C2.active_bits() > from
+            => { pick(p, Uge, Ult) }(n, { C2.active_bits() - from });
         (x + -1) & !x if let Some(negative) = sign => { if negative { Eq } else { Ne } }(x, 0);
         x & D if equality && D == k && D.is_negated_power_of_two() => { pick(p, Ugt, Ule) }(x, { k.plus(-1) });
         x & C if equality && C == k && C.is_power_of_two() => { p.inverse() }(value, 0);

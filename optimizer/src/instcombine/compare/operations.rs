@@ -21,17 +21,17 @@ fn is_exact(c: &Combiner, p: IntPred, value: Value) -> bool {
 /// The rules in which `left` is computed from `right`, or is a kind of bound on it.
 fn one_side(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<Value> {
     let (exact, equality, wraps) = (is_exact(c, p, left), p.is_equality(), matches!(p, Ult | Uge));
-    let overflows = |c: &mut Combiner, x, y| {
-        let product = build!(c, { Intrinsic::UMulWithOverflow }(x, y));
+    let overflows = |c: &mut Combiner, op: Intrinsic, x, y| {
+        let product = build!(c, op(x, y));
         c.with_builder(|builder| builder.extract_value(product, &[1]))
     };
     rules! { c, left, right:
         AddLike(x, y), x if exact => p(y, 0);
         x + C, x if !equality && !C.is_zero() && let top = if p.is_signed() { ApInt::signed_max(C.width()) } else { ApInt::all_ones(C.width()) }
             && let above = if p.is_signed() { Sgt } else { Ugt } => { if p.is_less() { above } else { above.inverse() } }(x, top - C);
-        one(x + y), x if wraps => p(!y, x) ;
+        one(x + y), x if wraps => p(!x, y);
         x - y, x if exact => p(0, y);
-        x - y, x if matches!(p, Ugt | Ule) => p(y, x);
+        x - y, x if matches!(p, Ugt | Ule) => { p.swapped() }(x, y);
         x - y, x if wraps && c.non_zero(y) => { if p == Ult { Ule } else { Ugt } }(y, x);
         AddLike[NSW](x, -1), y if matches!(p, Slt | Sge) && !y.is_const() => { if p == Slt { Sle } else { Sgt } }(x, y);
         AddLike[NSW](x, 1), y if matches!(p, Sle | Sgt) && !y.is_const() => { if p == Sle { Slt } else { Sge } }(x, y);
@@ -48,8 +48,15 @@ fn one_side(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<V
         one(1 << n), x if matches!(p, Ule | Ugt) && !x.is_const() => { if p == Ule { Ne } else { Eq } }(LShr(x, n), 0);
         one(!(-1 << n)), x if wraps && !x.is_const() => { if p == Ult { Ne } else { Eq } }(LShr(x, n), 0);
         one((1 << n) + -1), x if wraps && !x.is_const() => { if p == Ult { Ne } else { Eq } }(LShr(x, n), 0);
-        one(UDiv(-1, x)), y if wraps && !y.is_const() && let bit = overflows(c, x, y) => { if p == Ult { bit } else { build!(c, !bit) } };
-        one(UDiv(one(x * y), x)), y if equality && let bit = overflows(c, x, y) => { if p == Ne { bit } else { build!(c, !bit) } };
+        one(UDiv(-1, x)), y if wraps && !y.is_const() && let bit = overflows(c, Intrinsic::UMulWithOverflow, x, y) => { if p == Ult { bit } else { build!(c, !bit) } };
+        one(UDiv(one(x * y), x)), y if equality && let bit = overflows(c, Intrinsic::UMulWithOverflow, x, y) => { if p == Ne { bit } else { build!(c, !bit) } };
+        one(SDiv(one(x * y), x)), y if equality && let bit = overflows(c, Intrinsic::SMulWithOverflow, x, y) => { if p == Ne { bit } else { build!(c, !bit) } };
+        one(ZExt(b)), x if p == Ugt && c.is_bool(b) && !x.is_const() => Eq(x, 0) & b;
+        one(SExt(b)), x if p == Uge && c.is_bool(b) && !x.is_const() => Eq(x, 0) | b;
+        op:extension(q:equality(x, C)), x if equality => { of_own_test(c, p, x, op, q, C) };
+        one(AShr(Trunc(x), TOP)), one(Trunc(LShr(x, C))) if equality && let half = c.width(left) && c.equals(C, half) && C.width() == 2 * half
+            => { if p == Eq { Ult } else { Uge } }(x + { ApInt::one_bit(2 * half, half - 1) }, { ApInt::one_bit(2 * half, half) });
+        SDiv(x, C), x if C.is_positive() && !C.is_one() && !p.is_unsigned() => { p.swapped() }(x, 0);
         one(x ^ (x + -1)), x if wraps => { if p == Uge { Ult } else { Ugt } }(Ctpop(x), { 1 + i32::from(p == Uge) });
         Abs(x, poison), x if let Some(value) = of_magnitude(c, p, x, c.is(poison, true)) => value;
     }
@@ -129,8 +136,8 @@ fn both_sides(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option
     let other_sign = if p.is_signed() { p.unsigned() } else { p.signed() };
     rules! { c, left, right:
         AddLike(z, x), AddLike(z, y) if exact => p(x, y);
-        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() && C1.abs().ugt(&C2.abs()) => p(x +[c.flags(left)] (C1 - C2), y);
-        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() => p(x, y +[c.flags(right)] (C2 - C1));
+        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() && C1.abs().ugt(&C2.abs()) => p(x +[c.flags(left) & NSW] (C1 - C2), y);
+        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() => p(x, y +[c.flags(right) & NSW] (C2 - C1));
         x - z, y - z if exact => p(x, y);
         z - x, z - y if exact => p(y, x);
         -[NSW] x, K if p.is_signed() && c.every_lane(K, |k| !k.is_signed_min()) => { p.swapped() }(x, -K);
@@ -141,7 +148,7 @@ fn both_sides(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option
         x * C, y * C if equality && one_dies && let mask = ApInt::low_bits(C.width(), C.width() - C.trailing_zeros()) => p(x & { mask.clone() }, y & mask);
         x ^ z, y ^ z if equality => p(x, y);
         x ^ C, y ^ C if one_dies && C.is_signed_min() => other_sign(x, y);
-        x ^ C, y ^ C if one_dies && C.is_signed_max() => other_sign(y, x);
+        x ^ C, y ^ C if one_dies && C.is_signed_max() => { other_sign.swapped() }(x, y);
         op:binary[EXACT](x, z), op[EXACT](y, z) if op == AShr || if op == SDiv { equality || (p.is_signed() && c.non_negative(z)) } else { !p.is_signed() } => p(x, y);
         x << n, y << n if both.contains(NSW) || (both.contains(NUW) && !p.is_signed()) => p(x, y);
     }
@@ -172,4 +179,15 @@ fn of_min_max(c: &mut Combiner, p: IntPred, extreme: Value, z: Value) -> Option<
         });
     }
     None
+}
+
+/// `x p extension(x q k)`, where the extension can only be zero or one other value.
+fn of_own_test(c: &mut Combiner, p: IntPred, x: Value, extension: CastOp, q: IntPred, k: &ApInt) -> Value {
+    let set = ApInt::from_i64(k.width(), if extension == ZExt { 1 } else { -1 });
+    match (!q.holds(&ApInt::zero(k.width()), k), q.holds(&set, k)) {
+        (true, true) => build!(c, { if p == Eq { Or } else { And } }(p(x, 0), p(x, set))),
+        (true, false) => build!(c, p(x, 0)),
+        (false, true) => build!(c, p(x, set)),
+        (false, false) => build!(c, { p == Ne }),
+    }
 }

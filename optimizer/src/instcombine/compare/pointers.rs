@@ -21,7 +21,7 @@ pub fn visit(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<
         return None;
     }
     let ty = c.ctx.index_type(c.ty(left));
-    let (x, y) = (total_offset(c, &common.left, ty, true)?, total_offset(c, &common.right, ty, true)?);
+    let (x, y) = (total_offset(c, &common.left, ty)?, total_offset(c, &common.right, ty)?);
     Some(if flags.contains(NUW) {
         build!(c, p[when(flags.contains(Flags::NUSW), SAMESIGN)](x, y))
     } else {

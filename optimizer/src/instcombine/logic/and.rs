@@ -13,9 +13,10 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         ordered(ordered(x | !y) & (!x | y)) if one_dies => !(x ^ y);
         ordered(ordered(!y | x) & (!x | y)) if one_dies => !(x ^ y);
         try super::distributing(c, inst);
-        one(1 << x) & 1 => ZExt(Eq(x, 0));
+        one(K << x) & 1 if c.every_lane(K, |k| k.bit(0)) => ZExt(Eq(x, 0));
         one(LShr(1, x)) & 1 => ZExt(Eq(x, 0));
         one(-t @ (_ & 1)) & y => Select(Eq(t, 0), 0, y);
+        one(ZExt(x) << D) & SMIN if c.equals(D, D.width() - c.width(x)) => SExt(x) & right;
         x & C if let Some(value) = masked(c, x, C) => value;
         one(op:binary(t @ ZExt(x), K)) & t if narrowable(c, op, K, x) => ZExt(op(x, Trunc(K, x)) & x);
         one(K - t @ ZExt(x)) & t => ZExt((Trunc(K, x) - x) & x);

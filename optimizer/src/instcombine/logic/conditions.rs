@@ -33,6 +33,8 @@ pub fn combine(c: &mut Combiner, left: Value, right: Value, op: BinOp, lazy: boo
     let pair = |c: &mut Combiner, left, right, lazy| c.attempt(|c| of_pair(c, Join { left, right, op, lazy }));
     let is_select = |c: &Combiner, value| c.op(value) == Some(Select);
     rules! { c, left, right:
+        _, Select(test, x, y) if let Some(holds) = c.implies(left, op == And, test).filter(|_| !lazy && c.ty(test) == c.ty(left)) => { Operator::Lazy(op) }(left, { if holds { x } else { y } });
+        Select(test, x, y), _ if let Some(holds) = c.implies(right, op == And, test).filter(|_| !lazy && c.ty(test) == c.ty(left)) => { Operator::Lazy(op) }(right, { if holds { x } else { y } });
         try pair(c, left, right, lazy);
         _, one(ordered(logical(x, y))) if !lazy && let Some(joined) = pair(c, left, x, false) => { c.logic_like(right, op) }(joined, y);
         _, one(ordered(logical(x, y))) if !lazy && let Some(joined) = pair(c, left, y, false) => { c.logic_like(right, op) }(x, joined);
@@ -50,7 +52,8 @@ fn of_pair(c: &mut Combiner, join: Join) -> Option<Value> {
         return masks::combine(c, join);
     };
     rules! { c, right:
-        q:icmp({ a }, { b }) if let Some(value) = of_outcomes(c, join.op, [p, q], a, b) => value;
+        ordered(q:icmp({ a }, { b })) if let Some(value) = of_outcomes(c, join.op, [p, q], a, b) => value;
+        ordered(q:icmp({ b }, { a })) if let Some(value) = of_outcomes(c, join.op, [p.swapped(), q], b, a) => value;
         try masks::combine(c, join);
         try one_way(c, join, left, right);
         try one_way(c, join, right, left);
@@ -95,12 +98,14 @@ fn one_way(c: &mut Combiner, join: Join, first: Value, second: Value) -> Option<
         _p:icmp(x, _), sle(x, n) if non_negative(c, x) && c.non_negative(n) && safe(c, n) => ule(x, n);
         _p:icmp(x, _), slt(t @ SExt(x), n) if non_negative(c, x) && c.non_negative(n) && safe(c, n) => ult(t, n);
         ne(x, 0), q:icmp(t @ Ctpop(x), C) if join.pred(q) == Ult && c.equals(C, 2) || join.pred(q) == Ule && C.is_one() => eq({ unpromised(c, t) }, 1);
+        p:icmp(x, C1), ne(x & C2, C2) if C2.is_shifted_mask() && C2.leading_zeros() > 0 && let bound = ApInt::one_bit(C2.width(), C2.active_bits())
+            && ConstantRange::exact_icmp(join.pred(p), C1) == ConstantRange::exact_icmp(Ult, &bound) => ult(x, C2);
         ne(x, 0), ne(t @ Ctpop(x), 1) => ugt({ unpromised(c, t) }, 1);
         ne(t @ (x + y), 0), ult(t, x) if !join.lazy && one_dies && c.non_zero(y) => ult(-y, x);
         ne(t @ (x + y), 0), ult(t, x) if !join.lazy && one_dies && c.non_zero(x) => ult(-x, y);
         ne(x, 0), ne(x, y) if c.one_use(first) && c.one_use(second) && !join.lazy && !y.is_const() && c.is_int(y) && c.power_of_two(y, true) => ne(x & y, x);
         // A value that survives a signed truncation and is not negative has only low bits.
-        _p:icmp(_, _), Ult(x + C1, C2) if op == And && C1.is_power_of_two() && C1.shl(1) == *C2 && let Some(bound) = low_bound(c, first, x, C1) => Ult(x, bound);
+        _p:icmp(_, _), Ult(x + D1, D2) if op == And && D1.is_power_of_two() && D1.shl(1) == *D2 && let Some(bound) = low_bound(c, first, x, D1) => Ult(x, bound);
     }
     None
 }
@@ -250,4 +255,21 @@ pub fn exclusive(c: &mut Combiner, left: Value, right: Value) -> Option<Value> {
     }
     let negated = c.inverted(both)?;
     Some(if either == left { build!(c, left & negated) } else { build!(c, negated & right) })
+}
+
+/// `(z && x) || (!z && y)` is a select.
+pub fn as_select(c: &mut Combiner, left: Value, right: Value) -> Option<Value> {
+    let and = Operator::Logical(And);
+    [c.root.into(), left, right].into_iter().find(|&part| c.op(part) == Some(Select))?;
+    rules! { c, left, right:
+        and(z, x), and(!z, y) => Select({ always_seen(c, z, [left, right]) }, x, y);
+        and(!z, y), and(z, x) => Select({ always_seen(c, z, [left, right]) }, x, y);
+    }
+    None
+}
+
+/// A condition that two joins share, frozen if both of them can hide that it is poison.
+pub fn always_seen(c: &mut Combiner, shared: Value, joins: [Value; 2]) -> Value {
+    let hides = |join| matches!(c.operands_as(join, Select), Some([first]) if first != shared && c.not_operand(first) != Some(shared));
+    if joins.into_iter().all(hides) { build!(c, Freeze(shared)) } else { shared }
 }

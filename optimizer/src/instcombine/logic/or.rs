@@ -19,11 +19,13 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try permutation::funnel_shift(c, inst);
         try permutation::concatenation(c, inst);
         x | y if disjoint && let Some(value) = arithmetic::add::add_like(c, x, y, NUW | NSW) => value;
-        one(x ^ C) | y if !C.is_all_ones() && c.masked_zero(y, C) && !y.is_const() => (x | y) ^ C;
+        one(x ^ C) | y if !C.is_all_ones() && c.masked_zero(y, C) => (x | y) ^ C;
+        one(x ^ C1) | C2 if !C1.is_all_ones() => (x | C2) ^ { C1 & !C2 };
         one(x * K) | x if disjoint => x * (K + 1);
         try of_masks(c, inst);
         try identities(c, inst);
         try super::of_nots(c, inst, Or);
+        try conditions::as_select(c, left, right);
         try conditions::combine(c, left, right, Or, false);
         try super::closing(c, inst, Or);
         try hoist::binary_of_select_and_its_condition(c, inst);
@@ -50,7 +52,8 @@ fn of_masks(c: &mut Combiner, inst: Inst) -> Option<Value> {
     if c.one_use(left) || c.one_use(right) {
         rules! { c, inst:
             (m & x) | (n & y) if let Some(test) = blend_condition(c, m, n) => Select(test, x, y);
-            (SExt(test) & x) | !(SExt(test) | y) if c.is_bool(test) => Select(test, x, !y);
+            (test & x) | !(test | y) if c.is_bool(test) => Select(test, x, !y);
+        (SExt(test) & x) | !(SExt(test) | y) if c.is_bool(test) => Select(test, x, !y);
         }
     }
     None
@@ -74,10 +77,17 @@ fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
     rules! { c, inst:
         t @ (x ^ y) | ((y ^ z) ^ x) => t | z;
         (x & y) | ordered(a ^ b) if [a, b] == [x, y] => a | b;
+        (t @ ordered(x & y) ^ x) | (t ^ y) => x ^ y;
+        one(x & y) | one(ordered(one(x & z) | w)) => (x & (z | y)) | w;
+        one(x & y) | one(ordered(w | one(x & z))) => w | (x & (z | y));
+        t @ (1 << n) | (t + -1) if one_dies => LShr(-1, TOP - n);
+        (x & y) | (a & b) if one_dies && c.is_inversion(x, a) && c.is_inversion(y, b) => x ^ b;
+        (_ << n) | LShr(_, C - n) if C.limited(C.width()) == C.width() && let Some(same) = c.add_flags(inst, DISJOINT) => same;
+        (_ << (C - n)) | LShr(_, n) if C.limited(C.width()) == C.width() && let Some(same) = c.add_flags(inst, DISJOINT) => same;
         (x ^ y) | x => y | x;
-        (x | z) | (x ^ y) => (x | z) | y;
-        !x | (x ^ y) if one_dies => !(x & y);
-        (!x | z) | (x ^ y) if one_dies => !(x & y) | z;
+        t @ (x | z) | (x ^ y) => t | y;
+        !x | ordered(a ^ b) if one_dies && (x == a || x == b) => !(a & b);
+        (!x | z) | ordered(a ^ b) if one_dies && (x == a || x == b) => !(a & b) | z;
         (x & !y) | t @ (x ^ y) => t;
         (x & y) | t @ (!x ^ y) => t;
         one(!one(x ^ y)) | x => x | !y;

@@ -17,7 +17,7 @@ fn complementary(c: &mut Combiner, amount: Value, rest: Value, rotates: bool) ->
     let width = c.width(amount);
     let (in_range, mask) = (|n: &ApInt| shift_amount(n).is_some(), width - 1);
     rules! { c, amount, rest:
-        K1, K2 if c.every_lane(K1, in_range) && c.every_lane(K2, in_range) && let sum = build!(c, K1 + K2) && c.is(sum, width) => width - K2;
+        K1, K2 if c.every_lane(K1, in_range) && c.every_lane(K2, in_range) && let sum = build!(c, K1 + K2) && c.is(sum, width) => { c.loose_int_of(K1).map_or(K1, |n| c.int_like(K1, n)) };
         n, one({ width } - n) if in_range(&c.known(n).umax()) => n;
     }
     if rotates && width.is_power_of_two() {

@@ -27,7 +27,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try super::closing(c, inst, Xor);
         one(x + t @ AShr(x, TOP)) ^ t if c.use_count_at_most(t, 2) && let kept = (c.flags(left) | c.flags(right)) & NSW => Select(Slt(x, 0), -[kept] x, x);
         one(x ^ K) ^ y if !y.is_const() && !x.is_const() => (x ^ y) ^ K;
-        one(x + t @ SExt(test)) ^ t if c.is_bool(test) => Select(test, -x, x);
+        one(x + SExt(test)) ^ SExt(test) if c.is_bool(test) => Select(test, -x, x);
         try hoist::binary_of_select_and_its_condition(c, inst);
     }
     None
@@ -50,6 +50,9 @@ fn not(c: &mut Combiner, value: Value) -> Option<Value> {
         _ if let Some(Op::ICmp(_) | Op::FCmp(_)) = c.op(value) && c.users_can_invert(value, None) && let Some(compare) = value.as_inst()
             => { c.invert_compare(compare, Some(c.root)) };
         one(op:min_max(!x, y)) => { opposite(op) }(x, !y);
+        one(Select(test, x, y)) if [x, y].iter().all(|&arm| arm.is_const() || (c.one_use(arm) && matches!(c.op(arm), Some(Op::ICmp(_) | Op::FCmp(_)))))
+            && c.inverse(value).is_none() && let Some(x) = c.inverted(x) && let Some(y) = c.inverted(y) => Select(test, x, y);
+        one(one(x & z) ^ t @ (y | z)) if let [a, b] = c.operands(value.as_inst()?) => { if a == t { b } else { a } } | !t;
         try of_logic(c, value);
         try c.inverted(value);
     }
@@ -96,14 +99,15 @@ fn with_constant(c: &mut Combiner, inst: Inst, value: Value) -> Option<Value> {
 
 fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
     rules! { c, inst:
+        one({ Operator::Logical(And) }(z, x)) ^ one({ Operator::Logical(Or) }(z, y)) if let z = conditions::always_seen(c, z, c.operands(inst)) => Select(z, !x, y);
         one(x | y) ^ y => x & !y;
         one(x & y) ^ y if !y.is_const() => !x & y;
         one(x ^ y) ^ one(x | z) => (!x & z) ^ y;
-        (x & y) ^ ordered(a ^ b) if [a, b] == [x, y] => a | b;
+        ordered(x & y) ^ (x ^ y) => x | y;
         (x & !y) ^ !x => !(x & y);
         (!x & y) ^ x => x | y;
         one(!x | y) ^ x => !(x & y);
-        ordered(one(x | y) ^ one(x | z)) => (y ^ z) & !x;
+        ordered(one(x | y) ^ one(x | z)) if let not = build!(c, !x) => (y ^ z) & not;
         one(!x) ^ y if !y.is_const() => !(x ^ y);
     }
     None

@@ -13,7 +13,11 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(x, y, K) if is(c, K, true) => or(!x, y);
         Select(x, !x, y) => and(!x, y);
         Select(x, y, !x) => or(!x, y);
-        Select(x, !y, y) => x ^ y;
+        Select(one(!x | z), x, y) => and(x, or(z, y));
+        Select(one(!z & y), x, y) => and(y, or(z, x));
+        Select(one(z & !y), x, y) => or(y, and(z, x));
+        Select(one(x | !z), x, y) => or(x, and(z, y));
+        Select(x, y, z) if c.is_inversion(y, z) && !c.has_poison_lane(z) => x ^ z;
         try sink_not(c, inst);
     }
     None
@@ -22,6 +26,8 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
 fn lazy(c: &mut Combiner, inst: Inst, op: BinOp, left: Value, right: Value) -> Option<Value> {
     let (same, flipped, lazy) = (Operator::Logical(op), Operator::Logical(dual(op)), Operator::Lazy(op));
     let one_dies = c.one_use(left) || c.one_use(right);
+    let both_lazy = c.op(left) == Some(Select) && c.op(right) == Some(Select);
+    let either_like = c.logic_like(if c.op(left) == Some(Select) { left } else { right }, dual(op));
     // The truth of `left` for which `right` is looked at.
     let passing = op == And;
     rules! { c, left, right:
@@ -29,15 +35,16 @@ fn lazy(c: &mut Combiner, inst: Inst, op: BinOp, left: Value, right: Value) -> O
         one(lazy(x, y)), z if c.implies_poison(z, y) => lazy(x, op(y, z));
         try conditions::combine(c, left, right, op, true);
         !x, !y if one_dies && !x.is_const() && !y.is_const() => !{ Operator::Lazy(dual(op)) }(x, y);
-        ordered(flipped(z, x)), ordered(flipped(z, y)) if one_dies => { Operator::Lazy(dual(op)) }(z, lazy(x, y));
-        ordered(flipped(z, x)), ordered(flipped(y, z)) if one_dies => { Operator::Lazy(dual(op)) }(z, lazy(x, y));
-        ordered(flipped(x, z)), ordered(flipped(z, y)) if one_dies => { Operator::Lazy(dual(op)) }(z, lazy(x, y));
-        ordered(flipped(x, z)), ordered(flipped(y, z)) if one_dies => { c.logic_like(left, dual(op)) }(lazy(x, y), z);
+        ordered(flipped(z, x)), ordered(flipped(z, y)) if one_dies => either_like(z, lazy(x, y));
+        ordered(flipped(z, x)), ordered(flipped(y, z)) if one_dies => either_like(z, lazy(x, y));
+        ordered(flipped(x, z)), ordered(flipped(z, y)) if one_dies => { c.logic_like(right, dual(op)) }(z, lazy(x, y));
+        ordered(flipped(x, z)), ordered(flipped(y, z)) if one_dies && both_lazy => { Operator::Lazy(dual(op)) }(lazy(x, y), z);
+        ordered(flipped(x, z)), ordered(flipped(y, z)) if one_dies => { c.logic_like(right, dual(op)) }(z, lazy(x, y));
+        x, same(x, y) if c.op(right) != Some(Select) => lazy(x, y);
         ordered(same(x, y)), y => left;
         _, flipped(x, y) if c.implies(left, passing, x) == Some(!passing) => { c.set_operand(inst, if passing { 1 } else { 2 }, y) };
         flipped(x, y), _ if c.implies(right, passing, x) == Some(!passing) && c.op(left) != Some(Select) => { c.set_operand(inst, 0, y) };
-        ordered(flipped(z, x)), ordered(flipped(!z, y)) if op == Or => Select(z, x, y);
-        ordered(flipped(!z, y)), ordered(flipped(z, x)) if op == Or => Select(z, x, y);
+        _, _ if op == Or && let Some(select) = conditions::as_select(c, left, right) => select;
     }
     None
 }

@@ -44,6 +44,17 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
         t @ (u - v), v - u if zero_or_less && t == x && (dies || c.one_use(b)) => -Abs(t, false);
         { x } -[NSW] { y }, { y } -[NSW] { x } if matches!(p, Sgt | Sge) && !c.has(a, NUW) => Abs(a, true);
         op:min_max({ x }, C1), C2 if ordering && c.is(y, C2) && op == opposite(min_max_for(p)) && p.holds(C1, C2) => { min_max_for(p) }(a, b);
+        Trunc({ x }), K if ordering && c.fold(Op::Cast(Trunc), c.ty(a), &[y]) == Some(K) => Trunc({ min_max_for(p) }(x, y));
+        _, one(Select(one(q:icmp(z, C)), u, v)) if p == Ult && dies && c.peel(a, Trunc) == z && let Some((low, high)) = clamp_bounds(c, [x, y], z, q, C)
+            && let (under, over) = if q == Slt { (u, v) } else { (v, u) } && let below = build!(c, Slt(z, low)) && let above = build!(c, Sge(z, high))
+            => Select(above, over, Select(below, under, a));
+        z, one((z & D1) + D2) if p == Eq && c.is(y, 0) && D2.is_power_of_two() && *D1 == -D2 && is_masked(c, x, z, &!D1) => (z + !D1) & D1;
+        z, one((z + D2) & D1) if p == Eq && c.is(y, 0) && (-D1).is_power_of_two() && (*D2 == -D1 || *D2 == !D1) && is_masked(c, x, z, &!D1) => (z + !D1) & D1;
+        0, z << C if p == Eq && c.is(y, 0) && let Some(n) = shift_amount(C) && is_masked(c, x, z, &ApInt::low_bits(C.width(), C.width() - n))
+            && let Some(shift) = b.as_inst() => { unflagged(c, shift) };
+        one(one(LShr(z, K)) & 1), 1 if p == Eq && dies && c.is(y, 0) && c.one_use(x) && c.every_lane(K, |n| shift_amount(n).is_some())
+            && let Some([_, mask]) = c.orders_as(x, And).find(|pair| pair[0] == z) => ZExt(Ne(z & (mask | (1 << K)), 0));
+        one(z & 1), 1 if p == Eq && dies && c.is(y, 0) && c.one_use(x) && let Some([_, mask]) = c.orders_as(x, And).find(|pair| pair[0] == z) => ZExt(Ne(z & (mask | 1), 0));
         try saturation(c, test, p, [x, y], [a, b]);
         LShr({ x }, n), AShr({ x }, n) if p == Sge && c.int_of(y).is_some_and(|k| !k.is_negative()) => AShr[c.flags(a) & c.flags(b)](x, n);
         op:extension({ x }), K if ordering && (op == SExt) == p.is_signed() && c.fold(Op::Cast(op), c.ty(a), &[y]) == Some(K) => op({ min_max_for(p) }(x, y));
@@ -95,4 +106,35 @@ fn saturation(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a,
         -1, t @ ({ x } + z) if dies && p == Ugt && t == y => UAddSat(x, z);
     }
     None
+}
+
+fn is_masked(c: &Combiner, value: Value, x: Value, mask: &ApInt) -> bool {
+    matches!(c.operands_as(value, And), Some([same, bits]) if same == x && c.is(bits, mask))
+}
+
+fn unflagged(c: &mut Combiner, inst: Inst) -> Value {
+    c.drop_poison_flags(inst);
+    inst.into()
+}
+
+/// The signed range of `x` that `shifted < size` tests for, if `x pred pivot` tells below it from above.
+fn clamp_bounds(
+    c: &Combiner,
+    [shifted, size]: [Value; 2],
+    x: Value,
+    pred: IntPred,
+    pivot: &ApInt,
+) -> Option<(ApInt, ApInt)> {
+    let low = match c.with_int(shifted) {
+        _ if shifted == x => ApInt::zero(pivot.width()),
+        Some((Add, same, offset)) if same == x => -offset,
+        _ => return None,
+    };
+    let (high, pivot) = (&low + c.int_of(size)?, pivot.plus(i64::from(pred == Sgt)));
+    (matches!(pred, Slt | Sgt)
+        && low.slt(&high)
+        && low.sle(&pivot)
+        && pivot.sle(&high)
+        && !(pred == Sgt && pivot.is_signed_min()))
+    .then_some((low, high))
 }

@@ -21,10 +21,14 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(_, -1, 0) if lanewise => SExt(test);
         Select(_, 0, 1) if lanewise && c.is_int(inst) => ZExt(!test);
         Select(_, 0, -1) if lanewise => SExt(!test);
+        Select(Slt(t @ SRem(x, C), 0), t + C, t) if C.is_power_of_two() && !C.is_negative() => x & { C.plus(-1) };
+        Select(Slt(t @ SRem(x, 2), 0), 1, t) if c.width(x) > 2 => x & 1;
         try tested::visit(c, inst);
         try idioms::visit(c, inst);
         Select(_, one(x + y), one(x - z)) => x + Select(test, y, -z);
         Select(_, one(x - z), one(x + y)) => x + Select(test, -z, y);
+        Select(_, t @ (x & C1), one(x | C2)) if *C1 == !C2 => t |[DISJOINT] Select(test, 0, C2);
+        Select(_, one(x | C2), t @ (x & C1)) if *C1 == !C2 => t |[DISJOINT] Select(test, C2, 0);
         try of_like_operations(c, inst);
         try of_extension(c, inst);
         try into_operation(c, inst, on_true, on_false, true);
@@ -81,6 +85,8 @@ fn of_extension(c: &mut Combiner, inst: Inst) -> Option<Value> {
     rules! { c, inst:
         Select(_, op:extension({ test }), _) => { c.set_operand(inst, 1, c.int_like(inst, if op == ZExt { 1 } else { -1 })) };
         Select(_, _, _op:extension({ test })) => { c.set_operand(inst, 2, c.int_like(inst, 0)) };
+        Select(_, _op:extension(!{ test }), _) => { c.set_operand(inst, 1, c.int_like(inst, 0)) };
+        Select(_, _, op:extension(!{ test })) => { c.set_operand(inst, 2, c.int_like(inst, if op == ZExt { 1 } else { -1 })) };
         Select(_, one(op:extension(x)), K) if suits(c, x) && let Some(k) = c.shrunk(K, op, c.ty(x)) => op(Select(test, x, k));
         Select(_, K, one(op:extension(x))) if suits(c, x) && let Some(k) = c.shrunk(K, op, c.ty(x)) => op(Select(test, k, x));
     }
@@ -120,6 +126,8 @@ fn into_operation(c: &mut Combiner, inst: Inst, changed: Value, x: Value, first:
 fn nested(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let ([test], flags) = (c.operands(inst), c.flags(inst));
     let (and, or) = (Operator::Logical(And), Operator::Logical(Or));
+    // Whether poison in a part of the condition always reaches the result.
+    let sees = |c: &Combiner, part| c.operands_as(test, Select).is_none_or(|[first]| first == part);
     let alike = |c: &Combiner, other| c.ty(other) == c.ty(test);
     rules! { c, inst:
         Select(_, Select(other, x, y), _) if alike(c, other) && let Some(holds) = c.implies(test, true, other) => { c.set_operand(inst, 1, if holds { x } else { y }) };
@@ -129,8 +137,10 @@ fn nested(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(_, one(op:binary(Select({ test }, x, _), z)), y) if !op.is_division() && let [_, arm] = c.operands(inst) && let Some(arm) = arm.as_inst()
             && let Some(index) = c.f.operands(arm).iter().position(|&operand| operand != z) && c.set_operand(arm, index, x) == arm.into() => inst;
         Select(_, one(Select(other, x, y)), one(Select(other, y, x))) if alike(c, other) => Select(other ^ test, y, x);
-        Select(one(and(a, b)), x, one(Select(a, y, z))) if alike(c, a) && c.operands_as(test, and) == Some([a, b]) => Select(a, Select(b, x, y), z);
-        Select(one(or(a, b)), one(Select(a, y, z)), x) if alike(c, a) && c.operands_as(test, or) == Some([a, b]) => Select(a, y, Select(b, z, x));
+        Select(and(a, Ne(x, y)), x, y) if c.is_int(x) && sees(c, a) => Select(a, x, y);
+        Select(or(a, Eq(x, y)), x, y) if c.is_int(x) && sees(c, a) => Select(a, x, y);
+        Select(and(a, b), x, t @ Select(a, y, z)) if (c.one_use(test) || c.one_use(t)) && sees(c, a) && !c.is_bool(inst) => Select(a, Select(b, x, y), z);
+        Select(or(a, b), t @ Select(a, y, z), x) if (c.one_use(test) || c.one_use(t)) && sees(c, a) && !c.is_bool(inst) => Select(a, y, Select(b, z, x));
     }
     None
 }

@@ -30,10 +30,10 @@ fn by_constant(c: &mut Combiner, inst: Inst, value: Value, n: u32) -> Option<Val
         one(op:shr(x, C)) if let Some(m) = shift_amount(C) && m < n => (x <<[gained(c, op)] { n - m }) & kept;
         one(op:shr(x, C)) if let Some(m) = shift_amount(C) => op(x, { m - n }) & kept;
         one(Trunc(one(op:shr(x, C)))) if let Some(m) = shift_amount(C) => Trunc({ if m > n { op } else { Shl } }(x, { m.abs_diff(n) })) & kept;
-        one(op:binary(one(_shr:shr(x, { n })), y)) if op.is_bitwise() || op == Add => op(y << n, x) & kept;
+        one(op:binary(one(_shr:shr(x, { n })), y)) if op.is_bitwise() || op == Add => op(x, y << n) & kept;
         one(one(_shr:shr(x, { n })) - y) => (x - (y << n)) & kept;
-        one(op:binary(one(one(_shr:shr(x, { n })) & C), y)) if op.is_bitwise() || op == Add => op(x & { C.shl(n) }, y << n);
-        one(one(one(_shr:shr(x, { n })) & C) - y) => (x & { C.shl(n) }) - (y << n);
+        one(op:binary(one(one(_shr:shr(x, { n })) & C), y)) if (op.is_bitwise() || op == Add) && let y = build!(c, y << n) => op(x & { C.shl(n) }, y);
+        one(one(one(_shr:shr(x, { n })) & C) - y) if let y = build!(c, y << n) => (x & { C.shl(n) }) - y;
         one(C - x) => { C.shl(n) } - (x << n);
     }
     None

@@ -45,7 +45,7 @@ fn logical_by(c: &mut Combiner, inst: Inst, value: Value, n: u32) -> Option<Valu
         x *[NUW] C if width > 2 && C.plus(-1).exact_log2() == Some(n) && n * 2 == width => x;
         one(x *[NUW] C) if width > 2 && C.plus(-1).exact_log2() == Some(n) => x +[own] LShr[flags](x, n);
         one(x *[NUW] C) if C.trailing_zeros() >= n => x *[NUW | NSW] { C.lshr(n) };
-        one(x *[NSW] C) if width > 2 && !top && C.plus(-1).exact_log2() == Some(n) && c.non_negative(x) => x +[NSW] LShr[flags](x, n);
+        one(x *[NSW] C) if width > 2 && !top && C.plus(-1).exact_log2() == Some(n) => x +[NSW] LShr[flags](x, n);
         one(Bswap(one(ZExt(x)))) if c.width(x).is_multiple_of(16) && let gap = width - c.width(x) && n >= gap => ZExt(LShr(Bswap(x), { n - gap }));
         one(Bswap(one(ZExt(x)))) if c.width(x).is_multiple_of(16) => ZExt(Bswap(x)) << { width - c.width(x) - n };
         ordered(a @ ZExt(x) + b @ ZExt(y)) if n == 1 && c.is_bool(x) && c.is_bool(y) && [value, a, b].iter().any(|&part| c.one_use(part)) => ZExt(x & y);

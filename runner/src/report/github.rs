@@ -83,7 +83,7 @@ impl Problem {
 
     /// One line of HTML, in which Markdown means nothing.
     fn summary(&self) -> String {
-        let line = |text: &str| html(&ends(text, LINE_BYTES));
+        let line = |text: &str| ends(&html(text), LINE_BYTES);
         let (kind, subject, message) = (self.kind, line(&self.subject), line(&self.place.message));
         let detail = ends(&html(&self.detail), DETAIL_BYTES * 5 / 4);
         let head = format!("<b>{kind}</b> <code>{subject}</code> line {}: <code>{message}</code>", self.place.line);

@@ -52,7 +52,10 @@ impl Watcher {
         let finder = Inputs::new(found, &self.config_prefix);
         let inputs: Vec<Vec<PathBuf>> = found.tests.par_iter().map(|test| finder.of(test)).collect();
         let all: FxHashSet<&PathBuf> = inputs.iter().flatten().collect();
-        let now: FxHashMap<PathBuf, Stamp> = all.into_iter().map(|path| (path.clone(), stamp(path))).collect();
+        // The last poll came before discovery, so what has changed since is left for the next round to notice.
+        let stamped = |path: &PathBuf| (path.clone(), self.polled.get(path).copied().unwrap_or_else(|| stamp(path)));
+        let now: FxHashMap<PathBuf, Stamp> = all.into_iter().map(stamped).collect();
+        let folders: Vec<_> = finder.folders(&self.roots).iter().map(stamped).collect();
         let has_changed = |path: &PathBuf| self.stamps.get(path) != now.get(path);
         let mut changed: Vec<&PathBuf> = now.keys().filter(|path| has_changed(path)).collect();
         // First what was known to exist, rather than what a changed test has begun to name.
@@ -62,7 +65,7 @@ impl Watcher {
             others => format!("{} and {others} more", files::shortened(path).display()),
         });
 
-        self.polled.extend(finder.folders(&self.roots).into_iter().map(|folder| (folder.clone(), stamp(&folder))));
+        self.polled.extend(folders);
         self.polled.extend(now.clone());
         self.sources = found.tests.iter().map(|test| test.source()).collect();
         let mut are_affected = inputs.iter().map(|inputs| inputs.iter().any(has_changed));

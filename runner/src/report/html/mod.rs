@@ -2,6 +2,7 @@
 //!
 //! What tests are called and what they print is only ever data, which the script puts into text nodes.
 
+use std::env;
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -70,7 +71,7 @@ impl HtmlReport {
 impl Format for HtmlReport {
     fn observe(&mut self, event: Event<'_>) {
         match event {
-            Event::Started { tools, .. } => tools.clone_into(&mut self.tools),
+            Event::Started { tools, .. } => self.tools = without_current_folder(tools),
             Event::Recorded(record) => record.validation.iter().for_each(|run| self.tally.add(run)),
             _ => {}
         }
@@ -109,6 +110,11 @@ impl Format for HtmlReport {
         self.rows.write_object(&header, "rows", &mut InScript(out))?;
         out.write_all(tail.as_bytes())
     }
+}
+
+/// A page is read on other machines, where this one's folders mean nothing.
+fn without_current_folder(text: &str) -> String {
+    env::current_dir().map_or(text.to_owned(), |here| text.replace(&format!(" {}/", here.display()), " "))
 }
 
 /// Writes JSON that cannot end its `<script>` element. A `<` occurs only in strings, where an escape means the same.

@@ -15,7 +15,7 @@ const isOneSuite = new Set(tests.map((test) => test.name.split(" :: ")[0])).size
 
 /** Control characters become their Unicode pictures. */
 const visible = (text) => text.replace(/[\0-\x08\x0b-\x1f]/g, (c) => String.fromCharCode(0x2400 + c.charCodeAt(0)));
-const count = (number) => number.toLocaleString("en");
+const count = new Intl.NumberFormat("en").format;
 const duration = (seconds) => (seconds < 1 ? `${(seconds * 1000).toFixed(seconds < 0.01 ? 1 : 0)} ms` : `${seconds.toFixed(2)} s`);
 
 function element(tag, className, ...children) {
@@ -31,17 +31,18 @@ function showSummary() {
   const failed = tests.filter((test) => test.failed).length;
   const skipped = tests.filter((test) => test.result === "SKIPPED").length;
   const total = count(tests.filter((test) => test.result !== "GONE").length);
-  const verdict = failed ? `${count(failed)} of ${total} tests failed`
+  const known = tests.filter((test) => test.change === "Still failing").length;
+  const verdict = failed ? `${count(failed)} of ${total} tests failed${known ? `, ${count(failed - known)} newly` : ""}`
     : skipped ? `${count(skipped)} of ${total} tests were skipped` : `No failure in ${total} tests`;
   $("verdict").textContent = verdict;
-  $("verdict").className = failed ? "bad" : skipped || tests.some((test) => test.result === "GONE") ? "other" : "good";
+  $("verdict").className = failed > known ? "bad" : failed || skipped || tests.some((test) => test.result === "GONE") ? "other" : "good";
   document.title = `${verdict} · rir-lit`;
   const facts = [`${duration(data.elapsed)} on ${lanes.length} worker(s)`, data.validated && `functions: ${data.validated}`];
   $("facts").textContent = [...facts, data.tools, `rir-lit ${data.version}`].filter(Boolean).join("  ·  ");
 
-  const groups = new Map();
+  const [groups, ranked] = [new Map(), [...tests].sort(ORDERS.result)];
   for (const key of ["result", "change"]) {
-    for (const test of [...tests].sort(ORDERS.result).filter((test) => test[key])) {
+    for (const test of ranked.filter((test) => test[key])) {
       if (!groups.has(test[key])) groups.set(test[key], { size: 0, tone: test.tone });
       groups.get(test[key]).size++;
     }
@@ -74,8 +75,8 @@ function refresh() {
   $("rows").style.height = `${view.shown.length * ROW_HEIGHT}px`;
   $("shown").textContent = `${count(view.shown.length)} of ${count(tests.length)} shown`;
   $("list").scrollTop = 0;
-  select(view.shown.includes(view.selected) ? view.selected : view.shown[0]);
   drawTimeline();
+  select(view.shown.includes(view.selected) ? view.selected : view.shown[0]);
 }
 
 function drawRows() {
@@ -116,7 +117,7 @@ const textPane = (title, text) => pane(title, element("pre", "plain", text.trimE
 /** `classOf` gives the class of a line from its text and its number. */
 function codePane(title, excerpt, classOf = () => "") {
   const lines = excerpt.lines.map(([number, text]) => {
-    const parts = text.split(/([%@][-\w.$]+|(?<=^\W*)[A-Z][-\w]*:)/).map((part, at) =>
+    const parts = text.replace(/ {3,}(?=; preds)/, "  ").split(/([%@](?!\.\*)[-\w.$]+|(?<=^\W*)[A-Z][-\w]*:)/).map((part, at) =>
       at % 2 ? element("span", /^[%@]/.test(part) ? "value" : "directive", part) : part);
     const line = element("span", `line ${classOf(text, number)}`, ...parts);
     line.dataset.number = number;
@@ -148,8 +149,9 @@ function describe(test) {
   const time = test.seconds !== null && `${duration(test.seconds)} on worker ${test.worker + 1}`;
   const parts = [element("h2", "", element("span", `badge ${test.tone}`, test.result), test.name,
     element("span", "note", [test.change, time].filter(Boolean).join(" · ")))];
-  // The RUN line says nothing that a failed check has not.
-  const telling = places.filter((place) => !places[0].column || place.column);
+  // That a command failed says nothing that a failed check has not.
+  const hasCheck = places.some((place) => place.column);
+  const telling = places.filter((place) => !hasCheck || !place.message.startsWith("command failed"));
   for (const { file, line, message } of telling.slice(0, 5)) {
     parts.push(element("p", "place", file && element("span", "note", `${file}:${line}`), message));
   }

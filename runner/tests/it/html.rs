@@ -62,7 +62,7 @@ fn names_and_output_stay_text_in_every_report() {
 /// Passes without Chromium, unless `RIR_REQUIRE_CHROMIUM` is set.
 #[test]
 fn a_browser_shows_a_failure_and_makes_no_element_of_its_output() {
-    let failing = format!("{GENERATED}; CHECK: <marquee>\n");
+    let failing = format!("{GENERATED}; CHECK: <marquee>absent\n");
     let sandbox = Sandbox::with(&[("<marquee>.ll", &failing.replacen("%s", "\"%s\"", 2)), ("b.ll", PASSING)]);
     sandbox.run("--html report.html .").exits(1);
     let mut browser = sandbox.isolated("chromium");

@@ -39,7 +39,7 @@ pub fn into_shared_select(c: &mut Combiner, inst: Inst, select: Value) -> Option
             _ => operand,
         };
         let refined: Operands = c.f.operands(inst).iter().map(refined).collect();
-        (c.query().simplify(c.f.op(inst), c.f.flags(inst), c.ty(inst), &refined), operands)
+        (c.query().simplify_with_operands(inst, &refined), operands)
     });
     let folded = arms.iter().filter(|(simple, _)| simple.is_some()).count();
     if folded == 0 || (folded == 1 && !is_safe_with_any_operands(c.ctx, c.f, inst)) {
@@ -119,7 +119,7 @@ fn is_twin(c: &Combiner, a: Inst, b: Inst) -> bool {
 fn simplify_on_edge(c: &Combiner, inst: Inst, operands: &[Value], (from, to): (Block, Block)) -> Option<Value> {
     let branch = c.f.terminator(from);
     let query = c.query().at(branch);
-    let simple = query.simplify(c.f.op(inst), c.f.flags(inst), c.ty(inst), operands);
+    let simple = query.simplify_with_operands(inst, operands);
     simple.filter(|simple| simple.as_const().is_none_or(|constant| c.ctx.as_expr(constant).is_none())).or_else(|| {
         let (Op::ICmp(pred), Some([test, taken, other])) = (c.f.op(inst), c.operands_as(branch.into(), Op::CondBr))
         else {

@@ -75,6 +75,7 @@ fn own_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Op::Gep(source) => memory::address::visit(c, inst, source),
         Op::Load(access) => memory::access::load(c, inst, access),
         Op::Store(access) => memory::access::store(c, inst, access),
+        Op::Fence { .. } => memory::atomic::fence(c, inst),
         Op::Alloca { .. } => memory::slot::visit(c, inst),
         Op::AtomicRmw(op, access) => memory::atomic::visit(c, inst, op, access),
         Op::Call(_) => memory::slot::remove_if_unread(c, inst).or_else(|| call::visit(c, inst)),
@@ -88,8 +89,11 @@ fn own_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
 /// What the families of floats and of vectors do with the operations of other families.
 fn shared_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
     match c.f.op(inst) {
-        Op::Bin(And | Or | Xor) => float::class::combine(c, inst).or_else(|| vector::binary::hoist_shuffles(c, inst)),
-        Op::Bin(_) | Op::ICmp(_) => vector::binary::hoist_shuffles(c, inst),
+        Op::Bin(And | Or | Xor) => float::class::combine(c, inst)
+            .or_else(|| float::bits::sign(c, inst))
+            .or_else(|| vector::binary::hoist_shuffles(c, inst)),
+        Op::ICmp(_) => float::bits::compare(c, inst).or_else(|| vector::binary::hoist_shuffles(c, inst)),
+        Op::Bin(_) => vector::binary::hoist_shuffles(c, inst),
         Op::Select => float::class::combine(c, inst)
             .or_else(|| float::compare::select(c, inst))
             .or_else(|| vector::binary::select(c, inst)),

@@ -3,7 +3,7 @@
 use rir_ir::Intrinsic::{Ceil, CopySign, FAbs, Floor, MaxNum, MinNum, NearbyInt, Rint, Round, RoundEven};
 use rir_ir::{AttrKind, CallConv, TailKind};
 
-use crate::analysis::effects::{call_is, library_callee};
+use crate::analysis::effects::{call_is, library_callee, may_write};
 use crate::analysis::math_library::{intrinsic_for, math_function};
 use crate::instcombine::prelude::*;
 use crate::pattern::Patterns;
@@ -16,23 +16,22 @@ pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
     let name = library_callee(c.ctx, c.f, call)
         .filter(|_| c.f.call_data(c.ctx, call).is_some_and(|it| it.conv == CallConv(0)))?;
     let args = c.f.call_args(c.ctx, call).to_vec();
-    let value =
-        math(c, call, &args).or_else(|| integers(c, call, name, &args)).or_else(|| strings(c, call, name, &args))?;
-    if c.f.name(value) == Sym::EMPTY && value.as_inst().is_some() && !c.f.has_uses(value) {
-        c.f.take_name(value, call);
-    }
-    c.replace_uses(call, value);
-    Some(c.erase(call))
+    let value = math(c, call, &args)
+        .or_else(|| integers(c, call, name, &args))
+        .or_else(|| strings(c, call, name, &args))
+        .or_else(|| transfer(c, call, name, &args))?;
+    c.replace_and_erase(call, value);
+    Some(call.into())
 }
 
-/// The math functions that never set `errno` become intrinsics.
+/// The math functions that do not set `errno` become intrinsics.
 fn math(c: &mut Combiner, call: Inst, args: &[Value]) -> Option<Value> {
     let (op, arity) = intrinsic_for(math_function(c.ctx, c.f, call)?)?;
     let never_fails = matches!(
         op,
         FAbs | CopySign | MinNum | MaxNum | Ceil | Floor | Intrinsic::Trunc | Round | RoundEven | Rint | NearbyInt
     );
-    if !never_fails
+    if !never_fails && may_write(c.ctx, c.f, call)
         || args.len() != arity
         || args.iter().any(|&arg| c.ty(arg) != c.ty(call))
         || call_is(c.ctx, c.f, call, AttrKind::StrictFp)
@@ -40,9 +39,60 @@ fn math(c: &mut Combiner, call: Inst, args: &[Value]) -> Option<Value> {
         return None;
     }
     let made = c.intrinsic(op, c.flags(call) | when(matches!(op, MinNum | MaxNum), Flags::NSZ), c.ty(call), args);
-    let tail = c.f.call_data(c.ctx, call).map_or(TailKind::None, |data| data.tail);
-    c.f.edit_call(c.ctx, made.as_inst()?, |data| data.tail = tail);
+    copy_tail(c, call, made.as_inst()?);
     Some(made)
+}
+
+fn copy_tail(c: &mut Combiner, from: Inst, to: Inst) {
+    let tail = c.f.call_data(c.ctx, from).map_or(TailKind::None, |data| data.tail);
+    c.f.edit_call(c.ctx, to, |data| data.tail = tail);
+}
+
+/// `memcpy`, `memmove` and `memset` become intrinsics, and so does `strcpy` of a constant.
+fn transfer(c: &mut Combiner, call: Inst, name: &[u8], args: &[Value]) -> Option<Value> {
+    let size_type = c.ctx.index_type(Type::PTR);
+    let (op, to, source, length) = match (name, args) {
+        (b"memcpy", &[to, from, length]) => (Intrinsic::Memcpy, to, from, length),
+        (b"memmove", &[to, from, length]) => (Intrinsic::Memmove, to, from, length),
+        (b"memset", &[to, byte, length]) => (Intrinsic::Memset, to, byte, length),
+        (b"strcpy", &[to, from]) if c.ty(from) == Type::PTR => {
+            let length = bytes_at(c, from, u64::MAX, Some(0))?.len();
+            (Intrinsic::Memcpy, to, from, c.ctx.small_int(size_type, length as i64).into())
+        }
+        _ => return None,
+    };
+    let source_type = if op == Intrinsic::Memset { Type::I32 } else { Type::PTR };
+    if [c.ty(call), c.ty(to), c.ty(source), c.ty(length)] != [Type::PTR, Type::PTR, source_type, size_type] {
+        return None;
+    }
+    let source = if op == Intrinsic::Memset { c.cast(Trunc, source, Type::I8) } else { source };
+    let made = c.intrinsic(op, NO_FLAGS, Type::VOID, &[to, source, length, c.ctx.bool(false).into()]).as_inst()?;
+    let attrs = c.f.call_data(c.ctx, call)?.attrs.function;
+    c.f.edit_call(c.ctx, made, |data| data.attrs.function = attrs);
+    copy_tail(c, call, made);
+    Some(to)
+}
+
+/// The sign of the argument of an even or an odd function.
+pub fn symmetric(c: &mut Combiner, call: Inst) -> Option<Value> {
+    let name = math_function(c.ctx, c.f, call).filter(|_| !call_is(c.ctx, c.f, call, AttrKind::StrictFp))?;
+    let &[argument, callee] = c.f.operands(call) else { return None };
+    match name {
+        "cos" | "cosh" => {
+            let x = c
+                .as_fneg(argument)
+                .or_else(|| c.as_unary(argument, FAbs))
+                .or_else(|| c.as_unary(argument, CopySign))?;
+            Some(c.set_operand(call, 0, x))
+        }
+        "sin" | "sinh" | "tan" | "tanh" => {
+            let positive = c.copy_with(call, &[c.as_fneg(argument).filter(|_| c.one_use(argument))?, callee]);
+            let result = build!(c, { Op::FNeg }[c.flags(call)](positive));
+            c.replace_and_erase(call, result);
+            Some(call.into())
+        }
+        _ => None,
+    }
 }
 
 fn integers(c: &mut Combiner, call: Inst, name: &[u8], args: &[Value]) -> Option<Value> {
@@ -119,6 +169,7 @@ pub fn mark_strings(c: &mut Combiner, call: Inst) -> Option<Value> {
     let args = c.f.call_args(c.ctx, call);
     let positions: &[usize] = match (library_callee(c.ctx, c.f, call)?, args) {
         (b"strlen", [_]) if c.ty(call) == c.ctx.index_type(Type::PTR) => &[0],
+        (b"printf", [_, ..]) | (b"puts", [_]) if c.ty(call) == Type::I32 => &[0],
         (b"strchr" | b"strrchr", [_, _]) if c.ty(call) == Type::PTR => &[0],
         (b"strcmp", [_, _]) if c.ty(call) == Type::I32 => &[0, 1],
         (b"strncmp", &[_, _, count]) if c.ty(call) == Type::I32 && c.is_int(count) && c.non_zero(count) => &[0, 1],

@@ -21,7 +21,9 @@ pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
     }
     let specific = match c.f.intrinsic(c.ctx, call) {
         Some(op) => intrinsic(c, call, op),
-        None => library::visit(c, call).or_else(|| library::mark_strings(c, call)),
+        None => {
+            library::visit(c, call).or_else(|| library::symmetric(c, call)).or_else(|| library::mark_strings(c, call))
+        }
     };
     specific.or_else(|| mark_non_null(c, call)).or_else(|| returned(c, call))
 }

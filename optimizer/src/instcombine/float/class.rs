@@ -7,7 +7,7 @@ use rir_ir::Intrinsic::IsFpClass;
 use super::prelude::*;
 use crate::analysis::effects::function_is;
 
-fn class_call(c: &mut Combiner, x: Value, classes: FpClass) -> Value {
+pub fn class_call(c: &mut Combiner, x: Value, classes: FpClass) -> Value {
     let mask = c.ctx.small_int(Type::I32, classes.bits().into());
     c.intrinsic(IsFpClass, NO_FLAGS, c.bool_type(x), &[x, mask.into()])
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering::{self, Greater};
 
-use rir_ir::FloatPred::{Oge, Ogt, Ole, Olt, One, Ord, Ueq, Uno};
+use rir_ir::FloatPred::{Oeq, Oge, Ogt, Ole, Olt, One, Ord, Ueq, Une, Uno};
 use rir_ir::Intrinsic::{Ceil, Floor, MaxNum, MinNum};
 
 use super::prelude::*;
@@ -126,13 +126,15 @@ pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let are_opposite = |c: &Combiner, a, b| c.loose_float_of(a).is_some_and(|a| c.loose_float_of(b) == Some(-a));
     rules! { c, test, on_true, on_false:
         one(ordered(p:fcmp(x, y))), a, b if p.holds(None) && !matches!(p, Uno | Ueq) && both(a, b).contains(&(x, y)) => Select[f | c.flags(test) & (NNAN | NINF)]({ p.inverse() }[c.flags(test)](x, y), b, a);
+        Oeq(x, K), scaled, x if c.is_float_zero(K) && keeps_zero(c, scaled, x) => x;
+        Une(x, K), x, scaled if c.is_float_zero(K) && keeps_zero(c, scaled, x) => x;
         p:fcmp(x, K), FSub(K1, x), x if no_nans && p.ordered() == Ole && c.is_float_zero(K) && c.is_float(K1, 0.0) => FAbs[f](x);
         p:fcmp(x, K), x, FSub(K1, x) if no_nans && p.ordered() == Ogt && c.is_float_zero(K) && c.is_float(K1, 0.0) => FAbs[f](x);
         p:fcmp(x, K), FNeg(x), x if is_loose && c.is_float_zero(K) && is_less(p) => FAbs[f](x);
         p:fcmp(x, K), x, FNeg(x) if is_loose && c.is_float_zero(K) && is_greater(p) => FAbs[f](x);
         p:fcmp(x, K), FNeg(x), x if is_loose && c.is_float_zero(K) && is_greater(p) => FNeg[f](FAbs[f](x));
         p:fcmp(x, K), x, FNeg(x) if is_loose && c.is_float_zero(K) && is_less(p) => FNeg[f](FAbs[f](x));
-        p:fcmp(x, y), x, y if is_loose && (is_less(p) || is_greater(p)) => { if is_less(p) { MinNum } else { MaxNum } }[f](x, y);
+        p:fcmp(x, y), x, y if is_loose && (is_less(p) || is_greater(p)) => { if is_less(p) { MinNum } else { MaxNum } }[f - NNAN - NINF | c.flags(test) & (NNAN | NINF)](x, y);
         _p:icmp(bits @ BitCast(x), _), a, b if c.width(bits) == c.width(x) && let Some((_, when_negative)) = c.sign_test(test) && both(a, b).iter().any(|&(a, b)| a == x && c.op(b) == Some(FNeg) && c.as_fneg(b) == Some(x) && c.flags(b).is_empty())
             => { let size = build!(c, FAbs[f](x)); if when_negative == (b == x) { size } else { build!(c, FNeg[f](size)) } };
         one(_p:icmp(BitCast(x), _)), K1, K2 if c.ty(x) == c.ty(inst) && c.ctx.float_kind(c.ty(x))?.is_ieee() && are_opposite(c, K1, K2) && c.ctx.lanes(c.ty(test)) == c.ctx.lanes(c.ty(x))
@@ -143,4 +145,12 @@ pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let (_, x, y) = c.as_fcmp(test).filter(|_| c.has(test, NNAN))?;
     let is_compared = |arm: Value| [x, y].into_iter().any(|it| arm == it || c.as_fneg(arm) == Some(it));
     (is_compared(on_true) && is_compared(on_false)).then(|| c.add_flags(inst, NNAN))?
+}
+
+/// Whether `scaled` is `x` whenever that compares equal to zero.
+fn keeps_zero(c: &Combiner, scaled: Value, x: Value) -> bool {
+    let is_positive = |factor| c.query().fp_class(factor).is_only(FpClass::POSITIVE & FpClass::FINITE);
+    let is_scaled =
+        c.binary_with(scaled, FMul, x).is_some_and(is_positive) || c.as_unary(scaled, Intrinsic::Ldexp) == Some(x);
+    is_scaled && !c.query().flushes(c.ty(x))
 }

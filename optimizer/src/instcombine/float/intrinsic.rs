@@ -32,6 +32,11 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         Powi(x, -1) => FDiv[f]({ c.float_like(x, 1.0) }, x);
         Powi(x, 2) => FMul[f](x, x);
         Powi(x, C) if !C.bit(0) && let Some(y) = unsigned(c, x) => { c.set_operand(call, 0, y) };
+        Ldexp(x, C) if let Some(factor) = power_of_two(c, x, C) => FMul[f](x, factor);
+        Ldexp(x, one(Select(test, n, 0))) => Select(test, Ldexp[f](x, n), x);
+        Ldexp(x, one(Select(test, 0, n))) => Select(test, x, Ldexp[f](x, n));
+        Exp2(SIToFP(n)) if c.width(n) <= 32 => Ldexp[f]({ c.float_like(call, 1.0) }, SExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
+        Exp2(UIToFP(n)) if c.width(n) < 32 => Ldexp[f]({ c.float_like(call, 1.0) }, ZExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
         Ldexp(inner @ one(Ldexp(x, m)), n) if c.ty(m) == c.ty(n) && (f & c.flags(inner)).contains(REASSOC) => Ldexp[f | c.flags(inner)](x, m + n);
         Ldexp(x, ZExt(test)) if c.is_bool(test) => FMul[f](x, Select(test, { c.float_like(x, 2.0) }, { c.float_like(x, 1.0) }));
         Ldexp(x, SExt(test)) if c.is_bool(test) => FMul[f](x, Select(test, { c.float_like(x, 0.5) }, { c.float_like(x, 1.0) }));
@@ -75,7 +80,8 @@ fn fused(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
 
 fn power(c: &mut Combiner, call: Inst) -> Option<Value> {
     let f = c.flags(call);
-    let is_even = |k: Float| k.to_int(64, true).is_some_and(|n| !n.bit(0) && Float::from_int(k.kind(), &n, true) == k);
+    let whole = |k: Float| k.to_int(32, true).filter(|n| Float::from_int(k.kind(), n, true) == k);
+    let is_even = |k: Float| whole(k).is_some_and(|n| !n.bit(0));
     rules! { c, call:
         Pow(x, y) if c.is_float(x, 1.0) || c.is_float(y, 1.0) => x;
         Pow(x, y) if c.is_float(x, 2.0) => Exp2[f](y);
@@ -84,8 +90,20 @@ fn power(c: &mut Combiner, call: Inst) -> Option<Value> {
         Pow(x, y) if c.is_float(y, 2.0) => FMul[f](x, x);
         Pow(x, y) if c.is_float(y, 0.5) && f.contains(NINF | NSZ) => Sqrt[f](x);
         Pow(x, y) if c.is_float(y, 0.5) && f.contains(NINF) => FAbs[f](Sqrt[f](x));
+        Pow(x, K) if f.contains(Flags::AFN) && let Some(n) = c.float_of(K).and_then(whole) => Powi[f](x, { c.ctx.int(Type::I32, n) });
+        Pow(x, SIToFP(n)) if f.contains(Flags::AFN) && c.width(n) <= 32 && !c.is_vector(n) => Powi[f](x, SExt(n, { Type::I32 }));
+        Pow(x, UIToFP(n)) if f.contains(Flags::AFN) && c.width(n) < 32 && !c.is_vector(n) => Powi[f](x, ZExt(n, { Type::I32 }));
         Pow(FNeg(x), y) if c.all_floats(y, is_even) => { c.set_operand(call, 0, x) };
         Pow(FAbs(x), y) if c.all_floats(y, is_even) => { c.set_operand(call, 0, x) };
     }
     None
+}
+
+/// Two to the `exponent`, if the type of `model` has it.
+fn power_of_two(c: &Combiner, model: Value, exponent: &ApInt) -> Option<Value> {
+    let (ty, exponent) = (c.ty(model), i32::try_from(exponent.to_i64()?).ok()?);
+    let power = Float::from_f64(c.ctx.float_kind(ty)?, 1.0).scale(exponent);
+    let is_usable =
+        if c.query().flushes(ty) { FpClass::POS_NORMAL } else { FpClass::POS_NORMAL | FpClass::POS_SUBNORMAL };
+    (is_usable.contains(power.class()) && power.exponent() == exponent).then(|| c.ctx.float(ty, power).into())
 }

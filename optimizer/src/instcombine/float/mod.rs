@@ -1,5 +1,6 @@
 //! Floats: arithmetic, signs, comparisons and conversions.
 
+pub mod bits;
 pub mod class;
 pub mod compare;
 pub mod convert;

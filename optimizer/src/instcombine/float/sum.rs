@@ -24,6 +24,7 @@ pub fn negate(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(Select(test, x, FNeg(y))) => Select[for_select(c, test, x, y)](test, FNeg[f](x), y);
         one(Select(test, x, y)) if x.is_const() || y.is_const() => Select[for_select(c, test, x, y)](test, FNeg[f](x), FNeg[f](y));
         one(_) if let Some((x, unused, mask)) = c.as_shuffle(operand) && c.is_poison(unused) => { let negated = build!(c, FNeg[f](x)); c.permute(negated, mask) };
+        one({ Intrinsic::VectorReverse }(x)) => { Intrinsic::VectorReverse }(FNeg[f](x));
         one(CopySign(x, y)) => CopySign[f & inner](x, FNeg[f & inner](y));
     }
     None

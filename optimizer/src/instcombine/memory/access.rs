@@ -70,6 +70,7 @@ pub fn load(c: &mut Combiner, inst: Inst, access: Access) -> Option<Value> {
     }
     let can_load = |c: &Combiner, pointer| is_dereferenceable(c.ctx, c.f, pointer, ty, access.align);
     rules! { c, pointer:
+        try super::aggregate::load(c, inst, access);
         try forwarded(c, inst, access);
         p if is_null(c, p) || c.is_undef(p) => { unreachable_here(c, inst) };
         one(Select(test, a, b)) if can_load(c, a) && can_load(c, b) => Select(test, { reload(c, ty, a) }, { reload(c, ty, b) });
@@ -147,6 +148,9 @@ pub fn store(c: &mut Combiner, inst: Inst, access: Access) -> Option<Value> {
     let is_constant = Location::of(c.ctx, c.f, inst).is_some_and(|it| Aliasing::new(c.ctx, c.f).is_constant(it));
     if is_never_read || is_constant || c.is_poison(value) {
         return Some(c.erase(inst));
+    }
+    if c.ctx.is_aggregate(c.ty(value)) {
+        return super::aggregate::store(c, inst, access);
     }
     let previous = earlier(c, inst)
         .find(|&it| may_access_memory(c.ctx, c.f, it) || may_throw(c.ctx, c.f, it) || !will_return(c.ctx, c.f, it))?;

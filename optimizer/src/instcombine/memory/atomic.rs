@@ -1,6 +1,6 @@
-//! `atomicrmw`.
+//! `atomicrmw` and `fence`.
 
-use rir_ir::{Access, RmwOp};
+use rir_ir::{Access, AtomicOrdering, RmwOp};
 
 use crate::instcombine::prelude::*;
 use crate::pattern::Patterns;
@@ -35,4 +35,16 @@ pub fn visit(c: &mut Combiner, inst: Inst, op: RmwOp, access: Access) -> Option<
     };
     c.f.set_op(inst, Op::AtomicRmw(op, access));
     Some(c.set_operand(inst, 1, value))
+}
+
+/// A fence beside one that is at least as strong.
+pub fn fence(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let covers = |other: Inst| match (c.f.op(other), c.f.op(inst)) {
+        (Op::Fence { ordering: strong, scope }, Op::Fence { ordering: weak, scope: own }) if scope == own => {
+            let is_portable = matches!(c.ctx.bytes(scope), b"" | b"singlethread");
+            strong == weak || is_portable && strong >= AtomicOrdering::AcqRel && strong > weak
+        }
+        _ => false,
+    };
+    (c.f.next_inst(inst).is_some_and(covers) || c.f.prev_inst(inst).is_some_and(covers)).then(|| c.erase(inst))
 }

@@ -2,5 +2,6 @@
 
 pub mod access;
 pub mod address;
+mod aggregate;
 pub mod atomic;
 pub mod slot;

@@ -18,7 +18,7 @@ pub fn with_safe_lanes(c: &Combiner, op: BinOp, constant: Value, on_right: bool)
 /// Does the operation first, and then the shuffle that its operands share.
 pub fn hoist_shuffles(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let (op, flags) = (c.f.op(inst), c.f.flags(inst));
-    if !c.is_vector(inst) || !is_safe_with_any_operands(c.ctx, c.f, inst) {
+    if !c.is_vector(inst) {
         return None;
     }
     let [left, right] = c.operands(inst);
@@ -32,6 +32,18 @@ pub fn hoist_shuffles(c: &mut Combiner, inst: Inst) -> Option<Value> {
         VectorReverse(x), VectorReverse(y) if one_dies => VectorReverse({ apply(c, x, y) });
         one(VectorReverse(x)), y if is_uniform(c, y) => VectorReverse({ apply(c, x, y) });
         x, one(VectorReverse(y)) if is_uniform(c, x) => VectorReverse({ apply(c, x, y) });
+    }
+    let joined = |value| {
+        let (low, high, mask) = c.as_shuffle(value).filter(|_| c.one_use(value))?;
+        (mask.iter().copied().eq(0..2 * c.lane_count(low)?) && !c.is_undef(high)).then_some((low, high, mask))
+    };
+    if let Some(((a, b, mask), (x, y, _))) = joined(left).zip(joined(right)) {
+        let (low, high) = (apply(c, a, x), apply(c, b, y));
+        return Some(c.shuffle(low, high, mask));
+    }
+    // The operation is about to see lanes that the shuffle dropped.
+    if !is_safe_with_any_operands(c.ctx, c.f, inst) {
+        return None;
     }
     let permuted =
         |value| c.as_shuffle(value).filter(|&(_, unused, _)| c.is_poison(unused)).map(|(x, _, mask)| (x, mask));

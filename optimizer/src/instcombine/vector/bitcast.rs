@@ -1,7 +1,6 @@
 //! `bitcast`.
 
-use rir_ir::Intrinsic::FAbs;
-use rir_ir::Op::{ExtractElement, FNeg, InsertElement};
+use rir_ir::Op::{ExtractElement, InsertElement};
 
 use crate::instcombine::cast;
 use crate::instcombine::prelude::*;
@@ -11,7 +10,6 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let ([source], ty) = (c.operands(inst), c.ty(inst));
     let is_plain = c.ctx.primitive_bits(ty).is_some();
     let is_home = |c: &Combiner, x: Value| c.ty(x) == ty && !x.is_const();
-    let has_sign_bit = c.ctx.float_kind(ty).is_some_and(|kind| kind.is_ieee()) && c.width(source) == c.width(inst);
     let are_int_vectors = c.is_vector(inst) && c.is_vector(source) && c.is_int(inst);
     let is_reverse = |mask: &[u32]| mask.iter().rev().copied().eq(0..mask.len() as u32);
     rules! { c, source:
@@ -23,9 +21,6 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(op:logic(one(BitCast(x)), y)) if are_int_vectors && is_home(c, x) => op(x, BitCast(y));
         one(Select(test, one(BitCast(x)), y)) if is_home(c, x) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source)) => Select(test, x, BitCast(y));
         one(Select(test, x, one(BitCast(y)))) if is_home(c, y) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source)) => Select(test, BitCast(x), y);
-        BitCast(x) & SMAX if has_sign_bit && is_home(c, x) => FAbs(x);
-        BitCast(x) ^ SMIN if has_sign_bit && is_home(c, x) => FNeg(x);
-        BitCast(x) | SMIN if has_sign_bit && is_home(c, x) => FNeg(FAbs(x));
     }
     cast::common(c, inst)
 }

@@ -31,7 +31,7 @@ pub fn extract(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let ([vector, index], ty) = (c.operands(inst), c.ty(inst));
     let count = c.ctx.lanes(c.ty(vector))?.count;
     let lane = c.int_of(index).map(|index| index.limited(count)).filter(|&lane| lane < count);
-    let (cheap, f) = (is_cheap(c, vector, index, 0), c.f.flags(vector.as_inst()?));
+    let (cheap, f) = (is_cheap(c, vector, index, 0), vector.as_inst().map_or(NO_FLAGS, |inst| c.f.flags(inst)));
     rules! { c, vector:
         try widen_index(c, inst, 1);
         try lane.and_then(|lane| of_bitcast(c, vector, lane));
@@ -44,6 +44,14 @@ pub fn extract(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(op:cast(x)) if op != BitCast => op({ c.extract(x, index) }, ty);
     }
     let (lane, _) = lane.zip(c.lane_count(vector))?;
+    if let Some((op @ Op::Gep(_), operands)) = c.parts(vector).filter(|_| c.one_use(vector))
+        && operands.iter().filter(|&&operand| c.is_vector(operand)).count() == 1
+    {
+        let operands = operands.to_vec();
+        let scalars: Vec<Value> =
+            operands.into_iter().map(|it| if c.is_vector(it) { c.extract(it, index) } else { it }).collect();
+        return Some(c.emit(op, f, ty, &scalars));
+    }
     if let Some((a, b, mask)) = c.as_shuffle(vector) {
         let (pick, count) = (mask[lane as usize], c.lane_count(a)?);
         return Some(if pick == POISON_LANE {
@@ -121,11 +129,17 @@ fn as_shuffle(c: &mut Combiner, inst: Inst) -> Option<Value> {
             sources.push(vector);
         }
         let side = sources.iter().position(|&source| source == vector);
-        mask.push(side.map_or(Some(POISON_LANE), |side| Some(side as u32 * c.lane_count(vector)? + pick))?);
+        mask.push(side.map_or(Some(POISON_LANE), |side| Some(side as u32 * c.lane_count(sources[0])? + pick))?);
     }
     match sources[..] {
         [a] => Some(c.permute(a, &mask)),
         [a, b] if c.ty(a) == c.ty(b) => Some(c.shuffle(a, b, &mask)),
+        [a, b] if a == base && c.lane_count(b)? < c.lane_count(a)? => {
+            let (narrow, wide) = (c.lane_count(b)?, c.lane_count(a)?);
+            let widened =
+                c.permute(b, &(0..wide).map(|lane| if lane < narrow { lane } else { POISON_LANE }).collect::<Vec<_>>());
+            Some(c.shuffle(a, widened, &mask))
+        }
         _ => None,
     }
 }

@@ -15,6 +15,9 @@ pub use cast::{PointerWidths, cast_pair};
 use crate::eval::Outcome;
 use crate::{BinOp, CastOp, Const, ConstData, ConstExpr, Context, Flags, Op, Type};
 
+/// A chain of instructions must not fold into an expression of any depth, or of exponential size.
+const MAX_OPERATIONS: u32 = 64;
+
 /// The value of `op`, whose result has type `ty`, if there is a simpler way to write it than as
 /// that operation.
 pub fn instruction(ctx: &Context, op: Op, ty: Type, operands: &[Const]) -> Option<Const> {
@@ -54,12 +57,21 @@ pub fn expression(ctx: &Context, ty: Type, mut expr: ConstExpr) -> Const {
 
 /// [`instruction`], or else the operation as a constant expression if it can be one.
 pub fn constant(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Const]) -> Option<Const> {
+    let mut budget = MAX_OPERATIONS;
     let is_scalable = matches!(op, Op::Gep(source) if ctx.alloc_size(source).is_some_and(|size| size.scalable));
-    if !can_be_expression(op) || is_scalable {
+    if !can_be_expression(op) || is_scalable || !are_small(ctx, operands, &mut budget) {
         return instruction(ctx, op, ty, operands);
     }
     let flags = if matches!(op, Op::Cast(_)) { Flags::empty() } else { flags & op.allowed_flags() };
     Some(expression(ctx, ty, ConstExpr { op, flags, operands: operands.into(), in_range: None }))
+}
+
+/// Whether the expressions among these have at most `budget` operations in all.
+fn are_small(ctx: &Context, constants: &[Const], budget: &mut u32) -> bool {
+    constants.iter().all(|&constant| {
+        *budget = budget.saturating_sub(ctx.as_expr(constant).is_some().into());
+        *budget > 0 && are_small(ctx, ctx.const_operands(constant), budget)
+    })
 }
 
 /// Whether LLVM 22 has constant expressions of this operation.

@@ -31,7 +31,8 @@ impl Query<'_> {
         if self.is_bool(value) {
             note(value);
         }
-        for user in self.f.users(value).take(MAX_USERS) {
+        // There are many more values far from the question, and each matters less.
+        for user in self.f.users(value).take(MAX_USERS >> (self.depth / 2)) {
             if self.is_test(user) {
                 note(user.into());
             } else if matches!(self.f.op(user), Op::Bin(_) | Op::Cast(_) | Op::FNeg | Op::Call(_)) {

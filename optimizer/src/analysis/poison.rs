@@ -86,11 +86,6 @@ impl Query<'_> {
         self.can_create(Indefinite::Poison, inst, with_flags)
     }
 
-    /// [`Self::can_create_poison`], or undef.
-    pub fn can_create_undef_or_poison(self, inst: Inst, with_flags: bool) -> bool {
-        self.can_create(Indefinite::Either, inst, with_flags)
-    }
-
     /// Whether it has a flag, an attribute or metadata that makes the result poison when it is wrong.
     pub fn has_poisoning_annotations(self, inst: Inst) -> bool {
         let attrs = [AttrKind::Range, AttrKind::NonNull, AttrKind::Align, AttrKind::NoFpClass];

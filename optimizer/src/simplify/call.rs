@@ -42,7 +42,7 @@ fn constrained(s: Simplifier, call: Inst, args: &[Value]) -> Option<Value> {
     }
 }
 
-pub fn intrinsic(s: Simplifier, intrinsic: Intrinsic, args: &[Value]) -> Option<Value> {
+fn intrinsic(s: Simplifier, intrinsic: Intrinsic, args: &[Value]) -> Option<Value> {
     if let Some(folded) = constants(args).and_then(|args| constant::intrinsic(s.ctx, intrinsic, s.result, &args)) {
         return Some(folded.into());
     }

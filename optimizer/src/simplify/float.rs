@@ -109,7 +109,9 @@ fn sub(s: Simplifier, a: Value, b: Value) -> Option<Value> {
     rules! { s, a, b:
         x, x if s.promises(NNAN) => 0;
         x, _ if s.promises(NNAN) && s.all_floats(x, Float::is_infinite) => x;
-        try s.all_floats(b, Float::is_infinite).then(|| s.operation(Op::FNeg, Flags::empty(), s.result, &[b])).flatten().filter(|_| s.promises(NNAN));
+        try s.all_floats(b,
+            Float::is_infinite).then(|| s.operation(Op::FNeg, Flags::empty(), s.result,
+            &[b])).flatten().filter(|_| s.promises(NNAN));
         y, FSub(y, x) if s.promises(NSZ | Flags::REASSOC) => x;
         FAdd(x, y), y if s.promises(NSZ | Flags::REASSOC) => x;
     }

@@ -15,7 +15,9 @@ pub fn and(s: Simplifier, a: Value, b: Value) -> Option<Value> {
         x, -1 => x;
         _ << D1, D if (!D).lshr(D1.limited(width)).is_zero() => a;
         LShr(_, D1), D if (!D).shl(D1.limited(width)).is_zero() => a;
-        x + -1, D if D.is_power_of_two() && s.is_power_of_two(x, false) && D.active_bits() >= s.known_bits(x).max_active_bits() => 0;
+        x + -1, D
+            if D.is_power_of_two() && s.is_power_of_two(x, false)
+            && D.active_bits() >= s.known_bits(x).max_active_bits() => 0;
     }
     for (a, b) in both(a, b) {
         rules! { s, a, b:

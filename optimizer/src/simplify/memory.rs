@@ -28,7 +28,9 @@ pub fn cast(s: Simplifier, op: CastOp, a: Value) -> Option<Value> {
     rules! { s, a:
         x if op == BitCast && s.ty(x) == s.result => x;
         first:cast(x) if cancels(first, x) => x;
-        { bytes }(p, x - y) if matches!(op, PtrToInt | PtrToAddr) && s.as_address(y) == Some(p) && s.ty(x) == s.result && is_index_wide() => x;
+        { bytes }(p, x - y)
+            if matches!(op, PtrToInt | PtrToAddr) && s.as_address(y) == Some(p) && s.ty(x) == s.result
+            && is_index_wide() => x;
     }
     None
 }
@@ -55,7 +57,8 @@ pub fn gep(s: Simplifier, source: Type, base: Value, indices: &[Value]) -> Optio
     rules! { s, index:
         _ if size == 0 && keeps_type => base;
         x - y if size == 1 && let Some(target) = target(x, y) => target;
-        AShr[EXACT](x - y, C) if Some(size) == 1u64.checked_shl(C.limited(64)) && let Some(target) = target(x, y) => target;
+        AShr[EXACT](x - y, C) if Some(size) == 1u64.checked_shl(C.limited(64)) && let Some(target) = target(x, y)
+            => target;
         SDiv[EXACT](x - y, C) if C.to_u64() == Some(size) && let Some(target) = target(x, y) => target;
     }
     // Subtracting an object's address from a pointer into it leaves the offset.

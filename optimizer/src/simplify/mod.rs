@@ -19,7 +19,7 @@ mod vector;
 
 use std::ops::Deref;
 
-use rir_ir::{BinOp, Const, Context, Flags, FpClass, Function, Inst, IntPred, Intrinsic, Op, Type, Value, fold};
+use rir_ir::{BinOp, Const, Context, Flags, FpClass, Function, Inst, IntPred, Op, Type, Value, fold};
 use smallvec::SmallVec;
 
 use crate::analysis::Query;
@@ -66,17 +66,6 @@ impl Query<'_> {
 
     pub fn simplify_bin(self, op: BinOp, flags: Flags, a: Value, b: Value) -> Option<Value> {
         self.simplify(Op::Bin(op), flags, self.ty(a), &[a, b])
-    }
-
-    /// [`Self::simplify_bin`] for operands that have been duplicated, where a choice of a value for
-    /// undef would have to hold for the other copy too.
-    pub fn simplify_bin_keeping_undef(self, op: BinOp, a: Value, b: Value) -> Option<Value> {
-        Simplifier::new(self).keeping_undef().binary(op, a, b)
-    }
-
-    /// The value of a call of an intrinsic that need not exist.
-    pub fn simplify_intrinsic(self, intrinsic: Intrinsic, flags: Flags, ty: Type, args: &[Value]) -> Option<Value> {
-        call::intrinsic(Simplifier { result: ty, promised: flags, ..Simplifier::new(self) }, intrinsic, args)
     }
 
     pub fn simplify_icmp(self, pred: IntPred, a: Value, b: Value) -> Option<Value> {

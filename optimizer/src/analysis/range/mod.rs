@@ -221,10 +221,6 @@ impl ConstantRange {
         self.bounds(true).1
     }
 
-    pub fn is_all_negative(&self) -> bool {
-        self.is_empty() || self.smax().is_negative()
-    }
-
     pub fn is_all_non_negative(&self) -> bool {
         !self.smin().is_negative()
     }

@@ -91,13 +91,15 @@ fn funnel(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     let is_nothing = |c: &Combiner, x| c.is_zero(x) || c.is_undef(x);
     let modulus = c.int_like(by, width);
     rules! { c, high, low, by:
-        _, _, K if let Some(reduced) = c.fold(Op::Bin(URem), c.ty(K), &[K, modulus]) && reduced != K => { c.set_operand(call, 2, reduced) };
+        _, _, K if let Some(reduced) = c.fold(Op::Bin(URem), c.ty(K), &[K, modulus]) && reduced != K
+            => { c.set_operand(call, 2, reduced) };
         x, y, K if op == Fshr && c.non_zero(K) => Fshl(x, y, width - K);
         x, y, K if op == Fshl && is_nothing(c, y) => x << K;
         x, y, K if op == Fshl && is_nothing(c, x) && c.non_zero(K) => LShr(y, width - K);
         x, x, 8 if width == 16 => Bswap(x);
         x, y, C if op == Fshl && let Some(by) = shift_amount(C) && c.known(y).min_leading_zeros() >= by => x << C;
-        x, y, C if op == Fshl && let Some(by) = shift_amount(C) && by > 0 && c.known(x).min_trailing_zeros() >= width - by => LShr(y, width - C);
+        x, y, C if op == Fshl && let Some(by) = shift_amount(C) && by > 0
+            && c.known(x).min_trailing_zeros() >= width - by => LShr(y, width - C);
         x, 0, _ if op == Fshl && width.is_power_of_two() => x << (by & TOP);
     }
     width.is_power_of_two().then(|| demanded::operand(c, call, 2, ApInt::low_bits(width, width.ilog2())))?

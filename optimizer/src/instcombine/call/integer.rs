@@ -20,7 +20,8 @@ fn magnitude(c: &mut Combiner, call: Inst) -> Option<Value> {
     let is_negative = |c: &Combiner| c.truth(Slt, x, c.int_like(x, 0));
     rules! { c, x:
         -y => { c.set_operand(call, 0, y) };
-        Select(_, y, z) if c.is_plain_negation(y, z) && !c.flags(y).contains(NSW) && !c.flags(z).contains(NSW) => { c.set_operand(call, 0, c.as_neg(y).unwrap_or(y)) };
+        Select(_, y, z) if c.is_plain_negation(y, z) && !c.flags(y).contains(NSW) && !c.flags(z).contains(NSW)
+            => { c.set_operand(call, 0, c.as_neg(y).unwrap_or(y)) };
         one(y *[NSW] Abs(z)) if poisons => { let product = build!(c, y *[NSW] z); c.set_operand(call, 0, product) };
         _ if is_negative(c) == Some(false) => x;
         _ if is_negative(c) == Some(true) => -[when(poisons, NSW)] x;
@@ -44,9 +45,12 @@ fn min_max(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         -[NSW] x, -[NSW] y if signed && one_dies => -[NSW] rival(x, y);
         try both(left, right).into_iter().find_map(|(a, b)| with_not(c, op, a, b));
         one(x + C1), C if c.has(left, no_wrap(signed)) && subtracts(C, C1) => op(x, C - C1) +[no_wrap(signed)] C1;
-        x, y if signed && c.is_plain_negation(x, y) && one_dies && let poisons = op == SMax && c.query().is_negation(x, y, true)
-            && let own = c.as_neg(x).unwrap_or(x) => { let size = build!(c, Abs(own, poisons)); if op == SMax { size } else { build!(c, -size) } };
-        one(rival(x, C1)), C if *C == C1.plus(if picks(op).is_less() { 1 } else { -1 }) && picks(op).holds(C1, C) => Select({ picks(rival) }(x, C1), C, C1);
+        x, y if signed && c.is_plain_negation(x, y) && one_dies && let poisons = op == SMax
+            && c.query().is_negation(x, y, true)
+            && let own = c.as_neg(x).unwrap_or(x)
+            => { let size = build!(c, Abs(own, poisons)); if op == SMax { size } else { build!(c, -size) } };
+        one(rival(x, C1)), C if *C == C1.plus(if picks(op).is_less() { 1 } else { -1 }) && picks(op).holds(C1, C)
+            => Select({ picks(rival) }(x, C1), C, C1);
         op(x, K1), K2 => op(x, op(K1, K2));
         one(rival(x, C1)), C if matches!(op, SMax | UMax) && picks(op).holds(C1, C) => rival(op(x, C), C1);
     }
@@ -100,10 +104,12 @@ fn with_overflow(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     let overflow = c.query().overflow(plain, signed, left, right);
     rules! { c, left, right:
         x, y if if plain == Mul { c.is_one(y) && !c.is_bool(y) } else { c.is_zero(y) } => { pair(c, x, false)? };
-        x, y if overflow == Overflow::Never => { let result = build!(c, plain[no_wrap(signed)](x, y)); pair(c, result, false)? };
+        x, y if overflow == Overflow::Never
+            => { let result = build!(c, plain[no_wrap(signed)](x, y)); pair(c, result, false)? };
         x, y if overflow != Overflow::Maybe => { let result = build!(c, plain(x, y)); pair(c, result, true)? };
         AddLike(x, C1), C if plain == Add && c.has(left, no_wrap(signed)) && let Some(sum) = sum(C, C1) => op(x, sum);
-        x, K if plain == Sub && signed && c.every_lane(K, |it| !it.is_signed_min()) => { Intrinsic::SAddWithOverflow }(x, -K);
+        x, K if plain == Sub && signed && c.every_lane(K, |it| !it.is_signed_min())
+            => { Intrinsic::SAddWithOverflow }(x, -K);
     }
     None
 }

@@ -91,12 +91,20 @@ pub fn combine(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let has_class_call = [left, right].iter().any(|&side| c.as_intrinsic(side, IsFpClass).is_some());
     rules! { c, left, right:
         ordered(p:fcmp(x, y)), q:fcmp(x, y) => { outcomes(p, q) }[f](x, y);
-        nan_test(x, K1), nan_test(y, K2) if op != Xor && !is_lazy && c.is_float(K1, 0.0) && K1 == K2 => nan_test[f](x, y);
-        Ord(x, K1), q:fcmp(y, K2) if op == And && !is_lazy && c.is_float_zero(K1) && c.all_floats(K2, Float::is_infinite) && c.as_unary(y, FAbs).unwrap_or(y) == x => { q.ordered() }[f](y, K2);
-        q:fcmp(y, K2), Ord(x, K1) if op == And && !is_lazy && c.is_float_zero(K1) && c.all_floats(K2, Float::is_infinite) && c.as_unary(y, FAbs).unwrap_or(y) == x => { q.ordered() }[f](y, K2);
-        one(_), one(_) if (op != Xor || has_class_call) && let Some((x, first)) = exact_test(c, left) && let Some((y, second)) = exact_test(c, right) && x == y
+        nan_test(x, K1), nan_test(y, K2) if op != Xor && !is_lazy && c.is_float(K1, 0.0) && K1 == K2
+            => nan_test[f](x, y);
+        Ord(x, K1), q:fcmp(y, K2)
+            if op == And && !is_lazy && c.is_float_zero(K1) && c.all_floats(K2, Float::is_infinite)
+            && c.as_unary(y, FAbs).unwrap_or(y) == x => { q.ordered() }[f](y, K2);
+        q:fcmp(y, K2), Ord(x, K1)
+            if op == And && !is_lazy && c.is_float_zero(K1) && c.all_floats(K2, Float::is_infinite)
+            && c.as_unary(y, FAbs).unwrap_or(y) == x => { q.ordered() }[f](y, K2);
+        one(_), one(_)
+            if (op != Xor || has_class_call) && let Some((x, first)) = exact_test(c, left)
+            && let Some((y, second)) = exact_test(c, right) && x == y
             => { class_call(c, x, FpClass::from_bits_truncate(join(first.bits(), second.bits()))) };
-        one(_), true if op == Xor && has_class_call && let Some((x, classes)) = exact_test(c, left) => { class_call(c, x, !classes) };
+        one(_), true if op == Xor && has_class_call && let Some((x, classes)) = exact_test(c, left)
+            => { class_call(c, x, !classes) };
     }
     // `x < k && x > -k` is `|x| < k`.
     let is_below =
@@ -104,7 +112,9 @@ pub fn combine(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let are_opposite = |c: &Combiner, a, b| c.float_of(a).is_some_and(|a| c.float_of(b) == Some(-a));
     for (left, right) in both(left, right) {
         rules! { c, left, right:
-            one(p:fcmp(x, K1)), one(q:fcmp(x, K2)) if op != Xor && p == q.swapped() && p != q && is_below(p) && are_opposite(c, K1, K2) => p[f](FAbs[f](x), K1);
+            one(p:fcmp(x, K1)), one(q:fcmp(x, K2))
+                if op != Xor && p == q.swapped() && p != q && is_below(p) && are_opposite(c, K1, K2)
+                => p[f](FAbs[f](x), K1);
         }
     }
     None

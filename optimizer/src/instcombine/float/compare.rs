@@ -33,15 +33,24 @@ pub fn visit(c: &mut Combiner, inst: Inst, p: FloatPred) -> Option<Value> {
     let is_zero = c.is_float(right, 0.0);
     let keeps_subnormals = !c.query().flushes(c.ty(left));
     rules! { c, left, right:
-        x, K if c.is_float(K, f64::INFINITY) && matches!(p.ordered(), Olt | Oge) => { FloatPred::from_outcomes(p.outcomes() ^ Ogt.outcomes()) }[f](x, K);
-        x, K if c.is_float(K, f64::NEG_INFINITY) && matches!(p.ordered(), Ogt | Ole) => { FloatPred::from_outcomes(p.outcomes() ^ Olt.outcomes()) }[f](x, K);
-        x, K if c.is_float(K, f64::INFINITY) && p == Ole || c.is_float(K, f64::NEG_INFINITY) && p == Oge => Ord[f](x, zero);
+        x, K if c.is_float(K, f64::INFINITY) && matches!(p.ordered(), Olt | Oge)
+            => { FloatPred::from_outcomes(p.outcomes() ^ Ogt.outcomes()) }[f](x, K);
+        x, K if c.is_float(K, f64::NEG_INFINITY) && matches!(p.ordered(), Ogt | Ole)
+            => { FloatPred::from_outcomes(p.outcomes() ^ Olt.outcomes()) }[f](x, K);
+        x, K if c.is_float(K, f64::INFINITY) && p == Ole || c.is_float(K, f64::NEG_INFINITY) && p == Oge
+            => Ord[f](x, zero);
         Select(_, x, FNeg(x)), _ if is_zero && p.is_equality() => p[f](x, right);
         Select(_, FNeg(x), x), _ if is_zero && p.is_equality() => p[f](x, right);
         try hoist::into_select_or_phi(c, inst);
-        one(FSub(x, y)), _ if is_zero && keeps_subnormals && (matches!(p, Ogt | Olt | One) || matches!(p.inverse(), Ogt | Olt | One) || c.flags(left).intersects(NNAN | NINF)) => p[f - NINF | f & c.flags(left)](x, y);
-        op:cast(x), K if matches!(op, SIToFP | UIToFP) && let Some(value) = of_integer(c, p, op == SIToFP, x, K) => value;
-        FDiv(K, x), _ if is_zero && (f & c.flags(left)).contains(NINF) && matches!(p, Ogt | Olt | Oge | Ole) && let Some(k) = c.float_of(K) && !k.is_zero()
+        one(FSub(x, y)), _
+            if is_zero && keeps_subnormals
+            && (matches!(p, Ogt | Olt | One) || matches!(p.inverse(), Ogt | Olt | One)
+            || c.flags(left).intersects(NNAN | NINF)) => p[f - NINF | f & c.flags(left)](x, y);
+        op:cast(x), K if matches!(op, SIToFP | UIToFP) && let Some(value) = of_integer(c, p, op == SIToFP, x, K)
+            => value;
+        FDiv(K, x), _
+            if is_zero && (f & c.flags(left)).contains(NINF) && matches!(p, Ogt | Olt | Oge | Ole)
+            && let Some(k) = c.float_of(K) && !k.is_zero()
             => { if k.is_negative() { mirrored } else { p } }[f](x, right);
         FAbs(x), _ if is_zero => { below_zero_like(p, Some(Greater)) }[f](x, right);
         Sqrt(x), _ if is_zero => { below_zero_like(p, None) }[f - NINF | f & c.flags(left)](x, right);
@@ -50,9 +59,12 @@ pub fn visit(c: &mut Combiner, inst: Inst, p: FloatPred) -> Option<Value> {
         x, FAdd(y, K) if c.is_float_zero(K) => p[f](x, y);
         FPExt(x), FPExt(y) if c.ty(x) == c.ty(y) => p[f](x, y);
         FPExt(x), K if let Some(value) = narrowed(c, p, f, x, K) => value;
-        { Intrinsic::Canonicalize }(x), y if x == y || c.as_unary(y, Intrinsic::Canonicalize).is_some() => p[f](x, { c.as_unary(y, Intrinsic::Canonicalize).unwrap_or(y) });
+        { Intrinsic::Canonicalize }(x), y if x == y || c.as_unary(y, Intrinsic::Canonicalize).is_some()
+            => p[f](x, { c.as_unary(y, Intrinsic::Canonicalize).unwrap_or(y) });
         x, { Intrinsic::Canonicalize }(x) => p[f](x, x);
-        one(CopySign(K, x)), _ if is_zero && c.float_of(K).is_some_and(|k| FpClass::NORMAL.contains(k.class())) && p == Olt && c.ctx.float_kind(c.ty(x))?.is_ieee()
+        one(CopySign(K, x)), _
+            if is_zero && c.float_of(K).is_some_and(|k| FpClass::NORMAL.contains(k.class())) && p == Olt
+            && c.ctx.float_kind(c.ty(x))?.is_ieee()
             => Slt(BitCast(x, { c.ctx.with_scalar(c.ty(x), c.ctx.int_type(c.width(x))) }), 0);
     }
     for (p, rounded, x) in [(p, left, right), (mirrored, right, left)] {
@@ -125,21 +137,32 @@ pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let is_loose = no_nans && f.contains(NSZ);
     let are_opposite = |c: &Combiner, a, b| c.loose_float_of(a).is_some_and(|a| c.loose_float_of(b) == Some(-a));
     rules! { c, test, on_true, on_false:
-        one(ordered(p:fcmp(x, y))), a, b if p.holds(None) && !matches!(p, Uno | Ueq) && both(a, b).contains(&(x, y)) => Select[f | c.flags(test) & (NNAN | NINF)]({ p.inverse() }[c.flags(test)](x, y), b, a);
+        one(ordered(p:fcmp(x, y))), a, b if p.holds(None) && !matches!(p, Uno | Ueq) && both(a, b).contains(&(x, y))
+            => Select[f | c.flags(test) & (NNAN | NINF)]({ p.inverse() }[c.flags(test)](x, y), b, a);
         Oeq(x, K), scaled, x if c.is_float_zero(K) && keeps_zero(c, scaled, x) => x;
         Une(x, K), x, scaled if c.is_float_zero(K) && keeps_zero(c, scaled, x) => x;
-        p:fcmp(x, K), FSub(K1, x), x if no_nans && p.ordered() == Ole && c.is_float_zero(K) && c.is_float(K1, 0.0) => FAbs[f](x);
-        p:fcmp(x, K), x, FSub(K1, x) if no_nans && p.ordered() == Ogt && c.is_float_zero(K) && c.is_float(K1, 0.0) => FAbs[f](x);
+        p:fcmp(x, K), FSub(K1, x), x if no_nans && p.ordered() == Ole && c.is_float_zero(K) && c.is_float(K1, 0.0)
+            => FAbs[f](x);
+        p:fcmp(x, K), x, FSub(K1, x) if no_nans && p.ordered() == Ogt && c.is_float_zero(K) && c.is_float(K1, 0.0)
+            => FAbs[f](x);
         p:fcmp(x, K), FNeg(x), x if is_loose && c.is_float_zero(K) && is_less(p) => FAbs[f](x);
         p:fcmp(x, K), x, FNeg(x) if is_loose && c.is_float_zero(K) && is_greater(p) => FAbs[f](x);
         p:fcmp(x, K), FNeg(x), x if is_loose && c.is_float_zero(K) && is_greater(p) => FNeg[f](FAbs[f](x));
         p:fcmp(x, K), x, FNeg(x) if is_loose && c.is_float_zero(K) && is_less(p) => FNeg[f](FAbs[f](x));
-        p:fcmp(x, y), x, y if is_loose && (is_less(p) || is_greater(p)) => { if is_less(p) { MinNum } else { MaxNum } }[f - NNAN - NINF | c.flags(test) & (NNAN | NINF)](x, y);
-        _p:icmp(bits @ BitCast(x), _), a, b if c.width(bits) == c.width(x) && let Some((_, when_negative)) = c.sign_test(test) && both(a, b).iter().any(|&(a, b)| a == x && c.op(b) == Some(FNeg) && c.as_fneg(b) == Some(x) && c.flags(b).is_empty())
-            => { let size = build!(c, FAbs[f](x)); if when_negative == (b == x) { size } else { build!(c, FNeg[f](size)) } };
-        one(_p:icmp(BitCast(x), _)), K1, K2 if c.ty(x) == c.ty(inst) && c.ctx.float_kind(c.ty(x))?.is_ieee() && are_opposite(c, K1, K2) && c.ctx.lanes(c.ty(test)) == c.ctx.lanes(c.ty(x))
+        p:fcmp(x, y), x, y if is_loose && (is_less(p) || is_greater(p))
+            => { if is_less(p) { MinNum } else { MaxNum } }[f - NNAN - NINF | c.flags(test) & (NNAN | NINF)](x, y);
+        _p:icmp(bits @ BitCast(x), _), a, b
+            if c.width(bits) == c.width(x) && let Some((_, when_negative)) = c.sign_test(test)
+            && both(a, b).iter().any(|&(a, b)| a == x && c.op(b) == Some(FNeg) && c.as_fneg(b) == Some(x)
+            && c.flags(b).is_empty())
+            => { let size = build!(c, FAbs[f](x));
+                 if when_negative == (b == x) { size } else { build!(c, FNeg[f](size)) } };
+        one(_p:icmp(BitCast(x), _)), K1, K2
+            if c.ty(x) == c.ty(inst) && c.ctx.float_kind(c.ty(x))?.is_ieee() && are_opposite(c, K1, K2)
+            && c.ctx.lanes(c.ty(test)) == c.ctx.lanes(c.ty(x))
             && let Some((_, when_negative)) = c.sign_test(test) && let Some(k) = c.loose_float_of(K1)
-            => CopySign({ c.ctx.float(c.ty(x), k.abs()) }, { if k.is_negative() == when_negative { x } else { build!(c, FNeg(x)) } });
+            => CopySign({ c.ctx.float(c.ty(x), k.abs()) },
+            { if k.is_negative() == when_negative { x } else { build!(c, FNeg(x)) } });
     }
     // A NaN in the arm that is compared makes the condition poison.
     let (_, x, y) = c.as_fcmp(test).filter(|_| c.has(test, NNAN))?;

@@ -14,7 +14,9 @@ pub fn visit(c: &mut Combiner, inst: Inst, op: CastOp) -> Option<Value> {
         SIToFP(_) if c.non_negative(x) => UIToFP[NNEG](x);
         FPExt(inner:cast(y)) if from_int(inner) && is_exact(c, inner == SIToFP, y, c.ty(x)) => inner(y);
         FPTrunc(inner:cast(y)) if from_int(inner) && is_exact(c, inner == SIToFP, y, c.ty(x)) => inner(y);
-        op(inner:cast(y)) if matches!(op, FPToSI | FPToUI) && from_int(inner) && (is_exact(c, inner == SIToFP, y, c.ty(x)) || c.width(inst) <= precision(c, c.ty(x)))
+        op(inner:cast(y))
+            if matches!(op, FPToSI | FPToUI) && from_int(inner)
+            && (is_exact(c, inner == SIToFP, y, c.ty(x)) || c.width(inst) <= precision(c, c.ty(x)))
             => { if (inner, op) == (SIToFP, FPToSI) { SExt } else { ZExt } }(y);
         op(_) if matches!(op, FPToSI | FPToUI) && is_below_one(c) => 0;
         try cast::common(c, inst);
@@ -55,7 +57,9 @@ fn narrow(c: &mut Combiner, inst: Inst, wide: Value) -> Option<Value> {
     let own = c.flags(inst);
     let shared = f - NINF | f & own;
     rules! { c, wide:
-        one(ordered(op:binary(x, y))) if (rounds_once || op == FRem) && let Some((x, y)) = shrunk(c, x, ty).zip(shrunk(c, y, ty)) => op[shared](x, y);
+        one(ordered(op:binary(x, y)))
+            if (rounds_once || op == FRem) && let Some((x, y)) = shrunk(c, x, ty).zip(shrunk(c, y, ty))
+            => op[shared](x, y);
         one(FNeg(x)) => FNeg[f & own](FPTrunc[f & own](x));
         one(Select(test, FPExt(x), y)) if c.ty(x) == ty => Select[f & own](test, x, FPTrunc[f & own](y));
         one(Select(test, x, FPExt(y))) if c.ty(y) == ty => Select[f & own](test, FPTrunc[f & own](x), y);

@@ -21,13 +21,15 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         op(x) if matches!(op, FAbs | Cos | CopySign) && let Some(y) = unsigned(c, x) => { c.set_operand(call, 0, y) };
         FAbs(Select(test, FNeg(x), x)) => { c.set_operand(call, 0, x) };
         FAbs(Select(test, x, FNeg(x))) => { c.set_operand(call, 0, x) };
-        FAbs(choice @ one(Select(test, x, y))) if x.is_const() || y.is_const() => Select[f | c.flags(choice) - NSZ](test, FAbs[f](x), FAbs[f](y));
+        FAbs(choice @ one(Select(test, x, y))) if x.is_const() || y.is_const()
+            => Select[f | c.flags(choice) - NSZ](test, FAbs[f](x), FAbs[f](y));
         op(one(FPExt(x))) if rounds || op == FAbs => FPExt(op[f](x));
         op(one(FNeg(x))) if matches!(op, Sin | Tan) => FNeg[f](op[f](x));
         CopySign(x, y) if sign(c, y) == Some(false) => FAbs[f](x);
         CopySign(x, y) if sign(c, y) == Some(true) => FNeg[f](FAbs[f](x));
         CopySign(x, inner @ CopySign(_, y)) => CopySign[f & c.flags(inner)](x, y);
-        CopySign(K, _) if let Some(k) = c.float_of(K) && k.is_negative() => { c.set_operand(call, 0, c.ctx.float(c.ty(K), k.abs())) };
+        CopySign(K, _) if let Some(k) = c.float_of(K) && k.is_negative()
+            => { c.set_operand(call, 0, c.ctx.float(c.ty(K), k.abs())) };
         Sqrt(square @ FMul(x, x)) if (f & c.flags(square)).contains(Flags::FAST) => FAbs[f](x);
         Powi(x, -1) => FDiv[f]({ c.float_like(x, 1.0) }, x);
         Powi(x, 2) => FMul[f](x, x);
@@ -35,11 +37,16 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         Ldexp(x, C) if let Some(factor) = power_of_two(c, x, C) => FMul[f](x, factor);
         Ldexp(x, one(Select(test, n, 0))) => Select(test, Ldexp[f](x, n), x);
         Ldexp(x, one(Select(test, 0, n))) => Select(test, x, Ldexp[f](x, n));
-        Exp2(SIToFP(n)) if c.width(n) <= 32 => Ldexp[f]({ c.float_like(call, 1.0) }, SExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
-        Exp2(UIToFP(n)) if c.width(n) < 32 => Ldexp[f]({ c.float_like(call, 1.0) }, ZExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
-        Ldexp(inner @ one(Ldexp(x, m)), n) if c.ty(m) == c.ty(n) && (f & c.flags(inner)).contains(REASSOC) => Ldexp[f | c.flags(inner)](x, m + n);
-        Ldexp(x, ZExt(test)) if c.is_bool(test) => FMul[f](x, Select(test, { c.float_like(x, 2.0) }, { c.float_like(x, 1.0) }));
-        Ldexp(x, SExt(test)) if c.is_bool(test) => FMul[f](x, Select(test, { c.float_like(x, 0.5) }, { c.float_like(x, 1.0) }));
+        Exp2(SIToFP(n)) if c.width(n) <= 32
+            => Ldexp[f]({ c.float_like(call, 1.0) }, SExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
+        Exp2(UIToFP(n)) if c.width(n) < 32
+            => Ldexp[f]({ c.float_like(call, 1.0) }, ZExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
+        Ldexp(inner @ one(Ldexp(x, m)), n) if c.ty(m) == c.ty(n) && (f & c.flags(inner)).contains(REASSOC)
+            => Ldexp[f | c.flags(inner)](x, m + n);
+        Ldexp(x, ZExt(test)) if c.is_bool(test)
+            => FMul[f](x, Select(test, { c.float_like(x, 2.0) }, { c.float_like(x, 1.0) }));
+        Ldexp(x, SExt(test)) if c.is_bool(test)
+            => FMul[f](x, Select(test, { c.float_like(x, 0.5) }, { c.float_like(x, 1.0) }));
     }
     None
 }
@@ -90,9 +97,12 @@ fn power(c: &mut Combiner, call: Inst) -> Option<Value> {
         Pow(x, y) if c.is_float(y, 2.0) => FMul[f](x, x);
         Pow(x, y) if c.is_float(y, 0.5) && f.contains(NINF | NSZ) => Sqrt[f](x);
         Pow(x, y) if c.is_float(y, 0.5) && f.contains(NINF) => FAbs[f](Sqrt[f](x));
-        Pow(x, K) if f.contains(Flags::AFN) && let Some(n) = c.float_of(K).and_then(whole) => Powi[f](x, { c.ctx.int(Type::I32, n) });
-        Pow(x, SIToFP(n)) if f.contains(Flags::AFN) && c.width(n) <= 32 && !c.is_vector(n) => Powi[f](x, SExt(n, { Type::I32 }));
-        Pow(x, UIToFP(n)) if f.contains(Flags::AFN) && c.width(n) < 32 && !c.is_vector(n) => Powi[f](x, ZExt(n, { Type::I32 }));
+        Pow(x, K) if f.contains(Flags::AFN) && let Some(n) = c.float_of(K).and_then(whole)
+            => Powi[f](x, { c.ctx.int(Type::I32, n) });
+        Pow(x, SIToFP(n)) if f.contains(Flags::AFN) && c.width(n) <= 32 && !c.is_vector(n)
+            => Powi[f](x, SExt(n, { Type::I32 }));
+        Pow(x, UIToFP(n)) if f.contains(Flags::AFN) && c.width(n) < 32 && !c.is_vector(n)
+            => Powi[f](x, ZExt(n, { Type::I32 }));
         Pow(FNeg(x), y) if c.all_floats(y, is_even) => { c.set_operand(call, 0, x) };
         Pow(FAbs(x), y) if c.all_floats(y, is_even) => { c.set_operand(call, 0, x) };
     }

@@ -32,7 +32,8 @@ pub fn mul(c: &mut Combiner, inst: Inst) -> Option<Value> {
         FMul(x, K) if c.is_float(K, -0.0) && is_finite(c, x) => CopySign[f](K, FNeg[f](x));
         FMul(UIToFP(test), x) if c.is_bool(test) && f.contains(NNAN | NSZ) => Select[f](test, x, 0);
         try hoist::binary_of_selects(c, inst);
-        FMul({ Intrinsic::Maximum }(x, y), { Intrinsic::Minimum }(x, y)) => FMul[f - when(!f.contains(NNAN), NINF)](x, y);
+        FMul({ Intrinsic::Maximum }(x, y), { Intrinsic::Minimum }(x, y))
+            => FMul[f - when(!f.contains(NNAN), NINF)](x, y);
     }
     if !f.contains(REASSOC) {
         return None;
@@ -50,7 +51,8 @@ pub fn mul(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let one_dies = c.one_use(left) || c.one_use(right) || left == right && c.use_count_at_most(left, 2);
     let is_square = left == right && c.use_count_at_most(left, 2) && f.contains(NNAN | NSZ);
     rules! { c, inst:
-        FMul(quotient @ one(FDiv(x, y)), z) if let g = f & c.flags(quotient) && g.contains(REASSOC) => FDiv[g](FMul[g](x, z), y);
+        FMul(quotient @ one(FDiv(x, y)), z) if let g = f & c.flags(quotient) && g.contains(REASSOC)
+            => FDiv[g](FMul[g](x, z), y);
         ordered(FMul(one(Sqrt(x)), one(Sqrt(y)))) if f.contains(NNAN) => Sqrt[f](FMul[f](x, y));
         FMul(FDiv(unit, root @ Sqrt(x)), x) if f.contains(NSZ) && c.is_float(unit, 1.0) => FDiv[f](x, root);
         FMul(FDiv(x, Sqrt(y)), _) if is_square => FDiv[f](FMul[f](x, x), y);
@@ -71,11 +73,14 @@ pub fn div(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let unit = c.float_like(inst, 1.0);
     rules! { c, left, right:
         try signs(c, inst, FDiv);
-        x, K if f.contains(NNAN) && (c.is_float(K, 0.0) || f.contains(NSZ) && c.is_float_zero(K)) => CopySign[f]({ c.float_like(x, f64::INFINITY) }, x);
+        x, K if f.contains(NNAN) && (c.is_float(K, 0.0) || f.contains(NSZ) && c.is_float_zero(K))
+            => CopySign[f]({ c.float_like(x, f64::INFINITY) }, x);
         x, K if has_reciprocal(c) && let Some(k) = c.normal_result(FDiv, unit, K) => FMul[f](x, k);
         K, FMul(x, K1) if f.contains(REASSOC | ARCP) && let Some(k) = c.normal_result(FDiv, K, K1) => FDiv[f](k, x);
         K, FDiv(x, K1) if f.contains(REASSOC | ARCP) && let Some(k) = c.normal_result(FMul, K, K1) => FDiv[f](k, x);
-        try both(left, right).into_iter().find_map(|(constant, select)| constant.is_const().then(|| hoist::into_select(c, inst, select))?);
+        try both(left,
+            right).into_iter().find_map(|(constant,
+            select)| constant.is_const().then(|| hoist::into_select(c, inst, select))?);
         x, FMul(x, y) if f.contains(NNAN | REASSOC) => FDiv[f](unit, y);
         x, FAbs(x) if f.contains(NNAN | NINF) => CopySign[f](unit, x);
         FAbs(x), x if f.contains(NNAN | NINF) => CopySign[f](unit, x);
@@ -93,7 +98,8 @@ pub fn div(c: &mut Combiner, inst: Inst) -> Option<Value> {
         z, one(Powi(x, n)) if f.contains(NINF) => FMul[f](z, Powi[f](x, -n));
         z, one(Exp(y)) => FMul[f](z, Exp[f](FNeg[f](y)));
         z, one(Exp2(y)) => FMul[f](z, Exp2[f](FNeg[f](y)));
-        z, one(Sqrt(ratio @ one(FDiv(x, y)))) if allows(c, right) && c.has(ratio, REASSOC) => FMul[f](z, Sqrt[c.flags(right)](FDiv[c.flags(ratio)](y, x)));
+        z, one(Sqrt(ratio @ one(FDiv(x, y)))) if allows(c, right) && c.has(ratio, REASSOC)
+            => FMul[f](z, Sqrt[c.flags(right)](FDiv[c.flags(ratio)](y, x)));
     }
     None
 }

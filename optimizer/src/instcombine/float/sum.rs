@@ -22,8 +22,10 @@ pub fn negate(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one({ Intrinsic::Ldexp }(x, n)) => { Intrinsic::Ldexp }[f | inner](FNeg[f | inner](x), n);
         one(Select(test, FNeg(x), y)) => Select[for_select(c, test, x, y)](test, x, FNeg[f](y));
         one(Select(test, x, FNeg(y))) => Select[for_select(c, test, x, y)](test, FNeg[f](x), y);
-        one(Select(test, x, y)) if x.is_const() || y.is_const() => Select[for_select(c, test, x, y)](test, FNeg[f](x), FNeg[f](y));
-        one(_) if let Some((x, unused, mask)) = c.as_shuffle(operand) && c.is_poison(unused) => { let negated = build!(c, FNeg[f](x)); c.permute(negated, mask) };
+        one(Select(test, x, y)) if x.is_const() || y.is_const()
+            => Select[for_select(c, test, x, y)](test, FNeg[f](x), FNeg[f](y));
+        one(_) if let Some((x, unused, mask)) = c.as_shuffle(operand) && c.is_poison(unused)
+            => { let negated = build!(c, FNeg[f](x)); c.permute(negated, mask) };
         one({ Intrinsic::VectorReverse }(x)) => { Intrinsic::VectorReverse }(FNeg[f](x));
         one(CopySign(x, y)) => CopySign[f & inner](x, FNeg[f & inner](y));
     }
@@ -39,7 +41,8 @@ pub fn add(c: &mut Combiner, inst: Inst) -> Option<Value> {
         FAdd(one(FDiv(x, FNeg(y))), z) => FSub[f](z, FDiv[f](x, y));
         try super::convert::on_integers(c, inst, Add);
         try hoist::binary_of_selects(c, inst);
-        FAdd({ Intrinsic::Maximum }(x, y), { Intrinsic::Minimum }(x, y)) => FAdd[f - when(!f.contains(NNAN), NINF)](x, y);
+        FAdd({ Intrinsic::Maximum }(x, y), { Intrinsic::Minimum }(x, y))
+            => FAdd[f - when(!f.contains(NNAN), NINF)](x, y);
     }
     if !f.contains(REASSOC | NSZ) {
         return None;
@@ -94,7 +97,8 @@ fn factor(c: &mut Combiner, inst: Inst, op: BinOp) -> Option<Value> {
     let is_safe =
         |c: &Combiner, x: Value, y: Value| !(x.is_const() && y.is_const()) || c.normal_result(op, x, y).is_some();
     rules! { c, inst:
-        FAdd(one(FMul(y, one(FSub(unit, z)))), one(FMul(x, z))) if c.is_float(unit, 1.0) => FAdd[f](y, FMul[f](z, FSub[f](x, y)));
+        FAdd(one(FMul(y, one(FSub(unit, z)))), one(FMul(x, z))) if c.is_float(unit, 1.0)
+            => FAdd[f](y, FMul[f](z, FSub[f](x, y)));
     }
     rules! { c, left, right:
         one(FMul(x, z)), one(FMul(y, z)) if is_safe(c, x, y) => FMul[f](op[f](x, y), z);

@@ -73,7 +73,8 @@ pub fn load(c: &mut Combiner, inst: Inst, access: Access) -> Option<Value> {
         try super::aggregate::load(c, inst, access);
         try forwarded(c, inst, access);
         p if is_null(c, p) || c.is_undef(p) => { unreachable_here(c, inst) };
-        one(Select(test, a, b)) if can_load(c, a) && can_load(c, b) => Select(test, { reload(c, ty, a) }, { reload(c, ty, b) });
+        one(Select(test, a, b)) if can_load(c, a) && can_load(c, b)
+            => Select(test, { reload(c, ty, a) }, { reload(c, ty, b) });
         one(Select(_, a, b)) if is_null(c, a) => { c.set_operand(inst, 0, b) };
         one(Select(_, a, b)) if is_null(c, b) => { c.set_operand(inst, 0, a) };
     }

@@ -54,7 +54,8 @@ fn in_bytes(c: &mut Combiner, gep: Inst, source: Type) -> Option<Value> {
         return None;
     }
     let is_constant = c.f.operands(gep)[1..].iter().all(|&index| c.int_of(index).is_some());
-    let is_scaled = matches!(c.f.operands(gep), &[_, index] if c.one_use(index) && matches!(c.with_int(index), Some((Mul | Shl, ..))));
+    let is_scaled = matches!(c.f.operands(gep), &[_, index] if c.one_use(index)
+        && matches!(c.with_int(index), Some((Mul | Shl, ..))));
     let is_scalable = c.ctx.alloc_size(source)?.scalable;
     let offset = (is_constant || is_scaled || is_scalable).then(|| c.gep_offset(gep))??;
     Some(step(c, Type::I8, c.f.flags(gep), &[base, offset]))
@@ -93,13 +94,23 @@ fn of_gep(c: &mut Combiner, gep: Inst, source: Type) -> Option<Value> {
     let joined = if shared.contains(INBOUNDS) { shared } else { shared & NUW };
     let is_forward = |c: &Combiner, x, y| c.has(index, NSW) && c.non_negative(x) && c.non_negative(y);
     rules! { c, base, index:
-        same(p, x), y if base.as_inst().is_some_and(|it| c.f.operands(it).len() == 2) && c.ty(x) == c.ty(y) && let Some(sum) = c.simplify_bin(Add, x, y)
+        same(p, x), y
+            if base.as_inst().is_some_and(|it| c.f.operands(it).len() == 2) && c.ty(x) == c.ty(y)
+            && let Some(sum) = c.simplify_bin(Add, x, y)
             => { step(c, source, joined, &[p, sum]) };
-        p, one(SExtLike(x +[NSW] C)) => { let wide = build!(c, SExt(x, { c.ty(index) })); let front = step(c, source, NO_FLAGS, &[p, wide]); step(c, source, NO_FLAGS, &[front, c.int_like(index, C.sext(c.width(index)))]) };
-        one(middle), C if source == Type::I8 && let Some((inner @ Op::Gep(_), &[start, i])) = c.parts(middle) && let Some([p, first]) = c.operands_as(start, same)
-            && c.one_use(start) && c.ty(first) == c.ty(index) && c.parts(start).is_some_and(|parts| parts.1.len() == 2) && let Some(first) = c.int_of(first)
-            => { let front = step(c, source, NO_FLAGS, &[p, c.int_like(index, first + C)]); c.emit(inner, NO_FLAGS, c.ty(p), &[front, i]) };
-        p, one(x + C) if let kept = if (flags & c.flags(index)).contains(NUW) { flags } else { when(is_forward(c, x, c.int_like(x, C)), flags - NUW) }
+        p, one(SExtLike(x +[NSW] C))
+            => { let wide = build!(c, SExt(x, { c.ty(index) })); let front = step(c, source, NO_FLAGS, &[p, wide]);
+                 step(c, source, NO_FLAGS, &[front, c.int_like(index, C.sext(c.width(index)))]) };
+        one(middle), C
+            if source == Type::I8 && let Some((inner @ Op::Gep(_), &[start, i])) = c.parts(middle)
+            && let Some([p, first]) = c.operands_as(start, same)
+            && c.one_use(start) && c.ty(first) == c.ty(index) && c.parts(start).is_some_and(|parts| parts.1.len() == 2)
+            && let Some(first) = c.int_of(first)
+            => { let front = step(c, source, NO_FLAGS, &[p, c.int_like(index, first + C)]);
+                 c.emit(inner, NO_FLAGS, c.ty(p), &[front, i]) };
+        p, one(x + C) if let kept =
+            if (flags & c.flags(index)).contains(NUW) { flags } else { when(is_forward(c, x, c.int_like(x, C)),
+            flags - NUW) }
             => { let front = step(c, source, kept, &[p, x]); step(c, source, kept, &[front, c.int_like(x, C)]) };
     }
     None

@@ -31,8 +31,11 @@ fn of_overflow(c: &mut Combiner, call: Value, wants_flag: bool) -> Option<Value>
         x, y if !wants_flag && is_alone => op(x, y);
         x, y if is_alone && op == Sub && !signed => Ult(x, y);
         x, y if is_alone && op == Mul && signed && c.is_bool(x) => x & y;
-        x, x if is_alone && op == Mul && !signed && let width = c.width(x) && width.is_multiple_of(2) => Ugt(x, { ApInt::low_bits(width, width / 2) });
-        x, D if is_alone && let (pred, bound, offset) = ConstantRange::no_wrap_region(op, signed, &ConstantRange::single(D)).as_icmp()
+        x, x if is_alone && op == Mul && !signed && let width = c.width(x) && width.is_multiple_of(2)
+            => Ugt(x, { ApInt::low_bits(width, width / 2) });
+        x, D if is_alone
+            && let (pred, bound, offset) = ConstantRange::no_wrap_region(op, signed,
+            &ConstantRange::single(D)).as_icmp()
             => { pred.inverse() }({ if offset.is_zero() { x } else { build!(c, x + { &offset }) } }, bound);
     }
     None

@@ -15,12 +15,17 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
     rules! { c, source:
         InsertElement(_, x, _) if c.lane_count(source) == Some(1) && is_plain => BitCast(x);
         x if c.lane_count(x) == Some(1) && !c.is_vector(inst) && is_plain => BitCast({ c.extract(x, c.lane_index(0)) });
-        one(x) if c.is_int(inst) && !c.is_vector(inst) && let Some((v, _, mask)) = c.as_shuffle(x) && c.ty(v) == c.ty(x) && is_reverse(mask) && mask.len() % 2 == 0 && matches!(c.width(x), 1 | 8)
-            && (c.width(x) == 1 || c.ctx.layout.is_native_width(c.width(inst))) => { if c.width(x) == 1 { BitReverse } else { Bswap } }(BitCast(v));
-        one(ExtractElement(v, i)) if is_plain && !c.is_vector(inst) => { let whole = build!(c, BitCast(v, { c.ctx.with_scalar(c.ty(v), ty) })); c.extract(whole, i) };
+        one(x) if c.is_int(inst) && !c.is_vector(inst) && let Some((v, _, mask)) = c.as_shuffle(x) && c.ty(v) == c.ty(x)
+            && is_reverse(mask) && mask.len() % 2 == 0 && matches!(c.width(x), 1 | 8)
+            && (c.width(x) == 1 || c.ctx.layout.is_native_width(c.width(inst)))
+            => { if c.width(x) == 1 { BitReverse } else { Bswap } }(BitCast(v));
+        one(ExtractElement(v, i)) if is_plain && !c.is_vector(inst)
+            => { let whole = build!(c, BitCast(v, { c.ctx.with_scalar(c.ty(v), ty) })); c.extract(whole, i) };
         one(op:logic(one(BitCast(x)), y)) if are_int_vectors && is_home(c, x) => op(x, BitCast(y));
-        one(Select(test, one(BitCast(x)), y)) if is_home(c, x) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source)) => Select(test, x, BitCast(y));
-        one(Select(test, x, one(BitCast(y)))) if is_home(c, y) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source)) => Select(test, BitCast(x), y);
+        one(Select(test, one(BitCast(x)), y)) if is_home(c, x) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source))
+            => Select(test, x, BitCast(y));
+        one(Select(test, x, one(BitCast(y)))) if is_home(c, y) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source))
+            => Select(test, BitCast(x), y);
     }
     cast::common(c, inst)
 }

@@ -36,11 +36,14 @@ pub fn extract(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try widen_index(c, inst, 1);
         try lane.and_then(|lane| of_bitcast(c, vector, lane));
         FNeg(x) if cheap => FNeg[f]({ c.extract(x, index) });
-        ordered(op:binary(x, y)) if cheap && (lane.is_some() || !op.is_division()) => op[f]({ c.extract(x, index) }, { c.extract(y, index) });
+        ordered(op:binary(x, y)) if cheap && (lane.is_some() || !op.is_division())
+            => op[f]({ c.extract(x, index) }, { c.extract(y, index) });
         ordered(p:icmp(x, y)) if cheap => p[f]({ c.extract(x, index) }, { c.extract(y, index) });
         ordered(p:fcmp(x, y)) if cheap => p[f]({ c.extract(x, index) }, { c.extract(y, index) });
-        InsertElement(rest, _, C) if lane.is_some() && C.to_u64() != lane.map(u64::from) => { c.set_operand(inst, 0, rest) };
-        one(Select(test, x, y)) if !c.is_vector(test) && index.is_const() && (x.is_const() || y.is_const()) => Select[f](test, { c.extract(x, index) }, { c.extract(y, index) });
+        InsertElement(rest, _, C) if lane.is_some() && C.to_u64() != lane.map(u64::from)
+            => { c.set_operand(inst, 0, rest) };
+        one(Select(test, x, y)) if !c.is_vector(test) && index.is_const() && (x.is_const() || y.is_const())
+            => Select[f](test, { c.extract(x, index) }, { c.extract(y, index) });
         one(op:cast(x)) if op != BitCast => op({ c.extract(x, index) }, ty);
     }
     let (lane, _) = lane.zip(c.lane_count(vector))?;
@@ -87,13 +90,18 @@ pub fn insert(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let continues = c.one_use(inst) && c.f.users(inst).all(|user| c.f.op(user) == InsertElement);
     rules! { c, vector, scalar, index:
         try widen_index(c, inst, 2);
-        one(InsertElement(rest, x, C1)), y, C if C.width() == C1.width() && C.ult(C1) && !x.is_const() => { let inner = c.insert(rest, y, index); c.insert(inner, x, c.lane_index(C1.limited(u32::MAX))) };
-        BitCast(v), BitCast(x), _ if (c.one_use(vector) || c.one_use(scalar)) && c.is_vector(v) && c.ctx.scalar_type(c.ty(v)) == c.ty(x) => BitCast({ c.insert(v, x, index) });
+        one(InsertElement(rest, x, C1)), y, C if C.width() == C1.width() && C.ult(C1) && !x.is_const()
+            => { let inner = c.insert(rest, y, index); c.insert(inner, x, c.lane_index(C1.limited(u32::MAX))) };
+        BitCast(v), BitCast(x), _
+            if (c.one_use(vector) || c.one_use(scalar)) && c.is_vector(v) && c.ctx.scalar_type(c.ty(v)) == c.ty(x)
+            => BitCast({ c.insert(v, x, index) });
         try (!continues).then(|| as_shuffle(c, inst)).flatten();
         try demanded::simplify(c, inst);
-        one(InsertElement(rest, x, C1)), K, C if !x.is_const() && C.to_u64() != C1.to_u64() => { let inner = c.insert(rest, K, index); c.insert(inner, x, c.lane_index(C1.limited(u32::MAX))) };
+        one(InsertElement(rest, x, C1)), K, C if !x.is_const() && C.to_u64() != C1.to_u64()
+            => { let inner = c.insert(rest, K, index); c.insert(inner, x, c.lane_index(C1.limited(u32::MAX))) };
         try (!continues).then(|| as_broadcast(c, inst)).flatten();
-        one(op:cast(v)), op(x), _ if matches!(op, ZExt | SExt | FPExt) && c.ctx.scalar_type(c.ty(v)) == c.ty(x) => op({ c.insert(v, x, index) });
+        one(op:cast(v)), op(x), _ if matches!(op, ZExt | SExt | FPExt) && c.ctx.scalar_type(c.ty(v)) == c.ty(x)
+            => op({ c.insert(v, x, index) });
     }
     None
 }

@@ -20,14 +20,20 @@ pub fn visit(c: &mut Combiner, inst: Inst, mask: &[u32]) -> Option<Value> {
         BitCast(x), _ if is_unary && c.one_use(a) && c.lane_count(x) == Some(count) => BitCast({ c.permute(x, mask) });
         x, x if !is_unary => { c.permute(x, &folded) };
         x, y if c.is_undef(x) && !c.is_undef(y) => { c.shuffle(y, x, &commuted(mask, count)) };
-        InsertElement(rest, _, C), _ if !mask.contains(&C.limited(count)) && C.limited(count) < count => { c.set_operand(inst, 0, rest) };
+        InsertElement(rest, _, C), _ if !mask.contains(&C.limited(count)) && C.limited(count) < count
+            => { c.set_operand(inst, 0, rest) };
         _, InsertElement(rest, _, C) if !mask.contains(&(C.limited(count) + count)) => { c.set_operand(inst, 1, rest) };
-        one(InsertElement(rest, x, C)), _ if is_unary && c.is_poison(rest) && !C.is_zero() && let lane = C.limited(count) && mask.iter().all(|&pick| pick == lane || pick == POISON_LANE)
-            => { let first = c.insert(rest, x, c.lane_index(0)); c.permute(first, &mask.iter().map(|&pick| if pick == lane { 0 } else { pick }).collect::<Vec<_>>()) };
+        one(InsertElement(rest, x, C)), _
+            if is_unary && c.is_poison(rest) && !C.is_zero() && let lane = C.limited(count)
+            && mask.iter().all(|&pick| pick == lane || pick == POISON_LANE)
+            => { let first = c.insert(rest, x, c.lane_index(0));
+                 c.permute(first, &mask.iter().map(|&pick| if pick == lane { 0 } else { pick }).collect::<Vec<_>>()) };
         x, y if blends && mask[0] != POISON_LANE && mask[0] >= count => { c.shuffle(y, x, &commuted(mask, count)) };
         try blends.then(|| blend_of_binary(c, a, b, mask)).flatten();
         FNeg(x), FNeg(y) if c.one_use(a) || c.one_use(b) => FNeg[f]({ c.shuffle(x, y, mask) });
-        op:cast(x), op(y) if is_cast_kept(op) && c.ty(x) == c.ty(y) && c.width(x) <= c.width(a) && mask.len() <= count as usize && (c.one_use(a) || c.one_use(b)) => op({ c.shuffle(x, y, mask) });
+        op:cast(x), op(y)
+            if is_cast_kept(op) && c.ty(x) == c.ty(y) && c.width(x) <= c.width(a) && mask.len() <= count as usize
+            && (c.one_use(a) || c.one_use(b)) => op({ c.shuffle(x, y, mask) });
         try demanded::simplify(c, inst);
         try as_insertion(c, a, b, mask).or_else(|| as_insertion(c, b, a, &commuted(mask, count)));
     }

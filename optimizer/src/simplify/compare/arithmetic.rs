@@ -17,16 +17,21 @@ pub fn with_operand(s: Simplifier, pred: IntPred, a: Value, b: Value) -> Option<
     let halves = |op: BinOp, by: &ApInt| if op == LShr { !by.is_zero() } else { op == UDiv && !by.is_one() };
     let scale = |by: &ApInt| ApInt::one(by.width()).shl(by.limited(by.width()));
     rules! { s, a, b:
-        x + y, x if is_exact_sum(s, pred, a) && let Some(truth) = s.nested()?.icmp(pred, y, s.ctx.zero(s.ty(y)).into()) => truth;
+        x + y, x if is_exact_sum(s, pred, a) && let Some(truth) = s.nested()?.icmp(pred, y, s.ctx.zero(s.ty(y)).into())
+            => truth;
         x | y, x if matches!(pred, Slt | Sge) && is_non_negative(x) && is_negative(y) => { pred == Slt };
         x | y, x if matches!(pred, Slt | Sge) && (is_negative(x) || is_non_negative(y)) => { pred == Sge };
-        URem(_, y), y if (!pred.is_signed() || is_non_negative(y)) && let Some(truth) = predicate_implies(Ult, pred.unsigned()) => truth;
+        URem(_, y), y
+            if (!pred.is_signed() || is_non_negative(y)) && let Some(truth) = predicate_implies(Ult, pred.unsigned())
+            => truth;
         op:binary(x, C), x if halves(op, C) && s.is_non_zero(x) && let Some(truth) = given(Ult) => truth;
         UDiv(x * C, C1), x if C.ule(C1) && let Some(truth) = given(Ule) => truth;
         LShr(x * C, C1), x if C.ule(&scale(C1)) && let Some(truth) = given(Ule) => truth;
         UDiv(x << C, C1), x if scale(C).ule(C1) && !scale(C).is_zero() && let Some(truth) = given(Ule) => truth;
         D - x, x if pred.is_equality() && D.bit(0) => { pred == Ne };
-        -ZExt(_), D if !D.is_negative() && s.is_int(a) && let Some(truth) = predicate_implies(if D.is_zero() { Sle } else { Slt }, pred) => truth;
+        -ZExt(_), D
+            if !D.is_negative() && s.is_int(a)
+            && let Some(truth) = predicate_implies(if D.is_zero() { Sle } else { Slt }, pred) => truth;
         { Intrinsic::UAddSat }(x, y), x + y if let Some(truth) = given(Uge) => truth;
         { Intrinsic::USubSat }(x, y), x - y if let Some(truth) = given(Ule) => truth;
         _, _ if let Some(truth) = given(Ule) && is_unsigned_below() => truth;

@@ -104,6 +104,10 @@ impl Query<'_> {
             return ranges.reduce(|a, b| a.union(&b));
         }
         if let Some((intrinsic, a, b)) = self.as_min_max(value) {
+            // LLVM takes no bound from a vector whose lanes differ, and its tests show that in flags.
+            if b.is_const() && self.int_of(b).is_none() {
+                return None;
+            }
             return self
                 .clamp_range(value)
                 .or_else(|| Some(shallow(a).extreme(min_max_predicate(intrinsic)?, &shallow(b))));

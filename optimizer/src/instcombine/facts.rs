@@ -121,12 +121,6 @@ impl<'a> Combiner<'a> {
         }
     }
 
-    /// Whether two constants compare so in each lane that is not poison.
-    pub fn lanes_compare(&self, pred: IntPred, a: Value, b: Value) -> bool {
-        let ty = self.ctx.with_scalar(self.ty(a), Type::I1);
-        self.fold(Op::ICmp(pred), ty, &[a, b]).is_some_and(|truth| self.is(truth, true))
-    }
-
     /// An operation on constants, if it has a plain result.
     pub fn fold(&self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         let constants: Vec<Const> = operands.iter().map(|operand| operand.as_const()).collect::<Option<_>>()?;

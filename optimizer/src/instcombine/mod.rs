@@ -86,9 +86,10 @@ fn own_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
     }
 }
 
-/// What the families of floats and of vectors do with the operations of other families.
+/// What one family does with the operations of another.
 fn shared_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
     match c.f.op(inst) {
+        Op::Call(_) => arithmetic::clamp_to_saturation(c, inst),
         Op::Bin(And | Or | Xor) => float::class::combine(c, inst)
             .or_else(|| float::bits::sign(c, inst))
             .or_else(|| vector::binary::hoist_shuffles(c, inst)),

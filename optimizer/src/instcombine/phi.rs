@@ -15,6 +15,7 @@ pub fn visit(c: &mut Combiner, phi: Inst) -> Option<Value> {
         try only_value(c, phi);
         try align_with_first(c, phi);
         try c.f.phis(c.f.block_of(phi)).take(4 * MAX_PHIS).find(|&other| other != phi && is_same(c, phi, other)).map(Value::from);
+        try dependent_induction(c, phi);
         try as_condition(c, phi);
     }
     None
@@ -190,4 +191,32 @@ fn as_condition(c: &mut Combiner, phi: Inst) -> Option<Value> {
     } else {
         (all(true) && c.f.first_insertion_point(block).is_some()).then(|| build!(c, !test))
     }
+}
+
+/// `phi(base, base op next)` is `base op counter`, where the counter steps from the identity to `next`.
+fn dependent_induction(c: &mut Combiner, phi: Inst) -> Option<Value> {
+    let (block, &[first, second]) = (c.f.block_of(phi), c.f.phi_blocks(phi)) else { return None };
+    let (step, base, counter) = [(first, second), (second, first)].into_iter().find_map(|(entry, latch)| {
+        let (base, step) = (c.f.incoming_value(phi, entry)?, c.f.incoming_value(phi, latch)?.as_inst()?);
+        let (next, neutral) = match (c.f.op(step), c.f.operands(step)) {
+            (Op::Gep(_), &[same, next]) if same == base => (next, c.ctx.zero(c.ty(next))),
+            (Op::Bin(op), &[x, y]) if op.is_associative() && (x == base || y == base) => {
+                (if x == base { y } else { x }, rir_ir::fold::identity(c.ctx, op, c.ty(phi))?)
+            }
+            _ => return None,
+        };
+        let counts = |&other: &Inst| {
+            c.f.incoming_value(other, entry) == Some(neutral.into()) && c.f.incoming_value(other, latch) == Some(next)
+        };
+        let counter =
+            c.f.operands(next.as_inst()?)
+                .iter()
+                .filter_map(|operand| operand.as_inst())
+                .find(|own| *own != phi && c.f.block_of(*own) == block && counts(own))?;
+        let is_invariant = base.as_inst().is_none_or(|own| c.dominators().strictly_dominates(c.f.block_of(own), block));
+        is_invariant.then_some((step, base, counter.into()))
+    })?;
+    c.f.first_insertion_point(block)?;
+    let operands = if c.as_gep(step.into()).is_some() { [base, counter] } else { [counter, base] };
+    Some(c.emit(c.f.op(step), c.f.flags(step), c.ty(phi), &operands))
 }

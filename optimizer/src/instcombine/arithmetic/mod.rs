@@ -65,3 +65,22 @@ pub fn sign_extension_of_high_bits(c: &mut Combiner, inst: Inst) -> Option<Value
         (fits && c.is(base, if op == Sub { 1 } else { -1 })).then(|| build!(c, Trunc(AShr[c.flags(wide)](x, amount))))
     })
 }
+
+/// A sum or a difference that is clamped to the range of a narrower type saturates in that type.
+pub fn clamp_to_saturation(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let (outer, [clamped, first]) =
+        c.operands_in(inst.into(), class::min_max).filter(|(op, _)| picks(*op).is_signed())?;
+    let [exact, second] = c.operands_as(clamped, opposite(outer)).filter(|_| c.one_use(clamped))?;
+    let (high, low) = if outer == SMin { (first, second) } else { (second, first) };
+    let limit = Some(c.int_of(high)?.plus(1)).filter(|limit| c.is(low, -limit))?;
+    let (wide, narrow) = (limit.width(), limit.exact_log2()? + 1);
+    let ty = c.ctx.with_scalar(c.ty(inst), c.ctx.int_type(narrow));
+    let fits = |c: &Combiner, operand| {
+        narrow < wide && c.may_change_width(wide, narrow) && c.sign_bits(operand) > wide - narrow
+    };
+    rules! { c, exact:
+        one(x + y) if fits(c, x) && fits(c, y) => SExt({ Intrinsic::SAddSat }(Trunc(x, ty), Trunc(y, ty)));
+        one(x - y) if fits(c, x) && fits(c, y) => SExt(SSubSat(Trunc(x, ty), Trunc(y, ty)));
+    }
+    None
+}

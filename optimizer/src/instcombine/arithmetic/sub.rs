@@ -49,8 +49,8 @@ fn of_sums(c: &mut Combiner, inst: Inst) -> Option<Value> {
     rules! { c, inst:
         one(one(x - y) + z) - w => (x + z) - (y + w);
         one(x - y) - z if let kept = when(shared.contains(NUW), shared) => x -[kept] (y +[kept] z);
-        (x + z) - (y + z) => x -[all] y;
         AddLike(x, K1) - one(AddLike(y, K2)) if c.one_use(left) => (x - y) + (K1 - K2);
+        (x + z) - (y + z) => x -[all] y;
         x - y if let Some((x, y)) = c.both_inverted(x, y) => y - x;
         one(ReduceAdd(x)) - one(ReduceAdd(y)) if c.ty(x) == c.ty(y) => ReduceAdd(x - y);
         x - (x + y) => -y;

@@ -49,7 +49,7 @@ pub fn with_sign(c: &mut Combiner, inst: Inst, value: Value) -> Option<Value> {
         Slt(x, 0) if c.is_int(x) => SExt(AShr(x, TOP));
         one(p:equality(x, C)) if c.is_int(x) && let Some(bit) = (!c.known(x).zero).exact_log2() && (C.is_zero() || C.exact_log2() == Some(bit))
             => SExt({ if C.is_zero() == (p == Eq) { build!(c, LShr(x, bit) + -1) } else { build!(c, AShr(x << { C.width() - 1 - bit }, TOP)) } });
-        AShr(Trunc(x) << D, D) if c.ty(x) == ty && let Some(n) = shift_amount(D) => AShr(x << { gap + n }, { gap + n });
+        AShr(Trunc(x) << K, K) if c.ty(x) == ty && c.every_lane(K, |n| shift_amount(n).is_some()) && let n = build!(c, ZExt(K) + gap) => AShr(x << n, n);
         one(AShr(one(Trunc(x)), TOP)) => SExt(AShr(x << { c.width(x) - narrow }, TOP));
         one(op:three_way(x, y)) => op(x, y);
     }

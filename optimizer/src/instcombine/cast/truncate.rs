@@ -13,6 +13,7 @@ pub fn visit(c: &mut Combiner, inst: Inst, value: Value) -> Option<Value> {
         _ if narrow == 1 && let Some(test) = to_bool(c, inst, value) => test;
         LShr(SExt(x), K) if let most = wide - narrow.max(c.width(x)) && c.every_lane(K, |n| n.limited(wide) <= most) && (c.ty(x) == ty || c.one_use(value))
             && let Some(n) = c.map_lanes(K, |n| Some(ApInt::new(wide, n.limited(c.width(x) - 1).into()))) => SExt(AShr[c.flags(value)](x, Trunc(n, x)));
+        one(_) if let Some(lane) = of_lane(c, value, ty) => lane;
         one(_) if narrows && let Some(narrowed) = of_operation(c, value, ty) => narrowed;
         one(x << K) if narrows && c.every_lane(K, |n| n.limited(narrow) < narrow) && !matches!(c.operands_in(x, class::shr), Some((_, [_, Value::Const(_)]))) => Trunc(x) << Trunc(K);
         one(Ctlz(ZExt(x), poison)) if c.ty(x) == ty && narrow > wide.ilog2() => Ctlz(x, poison) + { wide - narrow };
@@ -59,4 +60,20 @@ fn funnel_amount(c: &Combiner, amount: Value, rest: Value, rotates: bool) -> Opt
         ZExt(n & { mask }), ZExt(-n & { mask }) if rotates => n;
     }
     None
+}
+
+/// Some whole lane of a vector that was cast to an integer.
+fn of_lane(c: &mut Combiner, value: Value, ty: Type) -> Option<Value> {
+    let (bits, start) = match c.with_int(value) {
+        Some((LShr, bits, n)) => (bits, shift_amount(n)?),
+        _ => (value, 0),
+    };
+    let [vector] = c.operands_as(bits, BitCast).filter(|&[vector]| c.is_vector(vector) && !c.is_vector(bits))?;
+    let (whole, width) = (c.width(bits), c.ctx.scalar_bits(ty));
+    if !whole.is_multiple_of(width) || !start.is_multiple_of(width) {
+        return None;
+    }
+    let lanes = c.cast(BitCast, vector, c.ctx.vector_type(ty, rir_ir::Lanes::fixed(whole / width)));
+    let index = if c.ctx.layout.big_endian { whole - width - start } else { start } / width;
+    Some(c.emit(Op::ExtractElement, NO_FLAGS, ty, &[lanes, c.ctx.small_int(Type::I64, index.into()).into()]))
 }

@@ -105,6 +105,7 @@ fn and(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
             => { pick(p, Uge, Ult) }(n, { C2.active_bits() - from });
         (x + -1) & !x if let Some(negative) = sign => { if negative { Eq } else { Ne } }(x, 0);
         x & D if equality && D == k && D.is_negated_power_of_two() => { pick(p, Ugt, Ule) }(x, { k.plus(-1) });
+        x & C if equality && k.is_signed_min() && C.is_negated_power_of_two() && C != k && c.one_use(value) => { pick(p, Slt, Sge) }(x, k - C);
         x & C if equality && C == k && C.is_power_of_two() => { p.inverse() }(value, 0);
         x & C if p.is_signed() && C.is_negated_power_of_two() && k.plus(i64::from(p == Sgt)).is_subset_of(C) => p(x, k);
         one(one(ZExt(x)) & y) if equality && c.is_bool(x) && (k.is_zero() || k.is_one()) && let both = build!(c, Trunc(y) & x)
@@ -230,6 +231,7 @@ fn divided(p: IntPred, k: &ApInt, factor: &ApInt) -> Option<(IntPred, ApInt)> {
 fn mul(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
     let (equality, flags) = (p.is_equality(), c.flags(value));
     rules! { c, value:
+        ordered(ZExt(x) * ZExt(y)) if let Some(test) = product_overflow(c, Test { p, value, k }, x, y) => test;
         x * x if equality && k.is_zero() && !flags.is_empty() => p(x, 0);
         x *[NSW] C if equality && !C.is_zero() && k.srem(C).is_zero() => p(x, { k.sdiv(C) });
         x * C if equality && !C.is_zero() && k.urem(C).is_zero() && (C.bit(0) || flags.contains(NUW)) => p(x, { k.udiv(C) });
@@ -237,6 +239,36 @@ fn mul(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
         x * y if equality && k.is_zero() && (c.known(y).one.bit(0) || (!flags.is_empty() && c.non_zero(y))) => p(x, 0);
     }
     None
+}
+
+/// Whether a wide product fits the type of its factors, where no other user needs its high bits.
+fn product_overflow(c: &mut Combiner, Test { p, value, k }: Test, x: Value, y: Value) -> Option<Value> {
+    let model = if c.width(x) >= c.width(y) { x } else { y };
+    let (width, root) = (c.width(model), c.root);
+    let needs_low_bits = |user: Inst| match c.with_int(user.into()) {
+        Some((And, _, mask)) => mask.active_bits() <= width,
+        _ => user == root || (c.f.op(user) == Op::Cast(Trunc) && c.width(user) <= width),
+    };
+    let users = c.few_users(value).filter(|users| users.iter().copied().all(needs_low_bits))?;
+    let tests_limit = matches!(p, Ult | Ugt) && k.plus(i64::from(p == Ugt)).exact_log2() == Some(width);
+    if !tests_limit || c.is_vector(value) || k.width() < c.width(x) + c.width(y) {
+        return None;
+    }
+    let both =
+        c.before(value.as_inst()?, |c| build!(c, { Intrinsic::UMulWithOverflow }(ZExt(x, model), ZExt(y, model))));
+    for user in users.into_iter().filter(|&user| user != root) {
+        let low = c.before(value.as_inst()?, |c| c.with_builder(|builder| builder.extract_value(both, &[0])));
+        let low =
+            c.before(user, |c| c.cast(ZExt, low, if c.f.op(user) == Op::Bin(And) { c.ty(value) } else { c.ty(user) }));
+        if c.f.op(user) == Op::Bin(And) {
+            c.set_operand(user, 0, low);
+            c.revisit(user);
+        } else {
+            c.replace_and_erase(user, low);
+        }
+    }
+    let overflows = c.with_builder(|builder| builder.extract_value(both, &[1]));
+    Some(if p == Ugt { overflows } else { build!(c, !overflows) })
 }
 
 /// A comparison of a shifted constant, as one of the amount.
@@ -352,6 +384,7 @@ fn division(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
         op:binary[EXACT](x, y) if equality && k.is_one() => p(x, y);
         UDiv(x, y) if equality && k.is_zero() => { pick(p, Ugt, Ule) }(y, x);
         one(UDiv(x, y)) if equality && k.is_negative() => { pick(p, And, Or) }(p(x, k), p(y, 1));
+        one(SDiv(x, y)) if equality && k.is_signed_min() => { pick(p, And, Or) }(p(x, k), p(y, 1));
         one(SRem(x, C)) if equality && k.is_zero() && C.is_power_of_two() => p(x & { C.plus(-1) }, 0);
         one(SRem(x, y)) if equality && k.is_zero() && c.power_of_two(y, true) => p(x & (y + -1), 0);
         one(SRem(x, C)) if C.is_power_of_two() && ((equality && k.is_positive()) || (p.is_signed() && k.is_zero()))

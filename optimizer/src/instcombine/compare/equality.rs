@@ -24,7 +24,7 @@ fn either_way(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option
     let (below, above) = (if p == Eq { Ult } else { Uge }, if p == Eq { Ult } else { Ugt });
     let bound = 1 + i32::from(p == Eq);
     rules! { c, left, right:
-        one(ZExt(x)), y & C if C.is_mask() && C.active_bits() == c.width(x) => p(x, Trunc(y, x));
+        ZExt(x), y & C if (c.one_use(left) || c.one_use(right)) && C.is_mask() && C.active_bits() == c.width(x) => p(x, Trunc(y, x));
         one((x + -1) & x), 0 => above(Ctpop(x), bound);
         one(-x & x), x => above(Ctpop(x), bound);
         one(AShr(x << C, C)), x if let Some(n) = shift_amount(C).filter(|&n| n > 0) && let half = ApInt::one_bit(C.width(), C.width() - n - 1)

@@ -31,7 +31,7 @@ fn one_side(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<V
             && let above = if p.is_signed() { Sgt } else { Ugt } => { if p.is_less() { above } else { above.inverse() } }(x, top - C);
         one(x + y), x if wraps => p(!x, y);
         x - y, x if exact => p(0, y);
-        x - y, x if matches!(p, Ugt | Ule) => { p.swapped() }(x, y);
+        x - y, x if matches!(p, Ugt | Ule) => p(y, x);
         x - y, x if wraps && c.non_zero(y) => { if p == Ult { Ule } else { Ugt } }(y, x);
         AddLike[NSW](x, -1), y if matches!(p, Slt | Sge) && !y.is_const() => { if p == Slt { Sle } else { Sgt } }(x, y);
         AddLike[NSW](x, 1), y if matches!(p, Sle | Sgt) && !y.is_const() => { if p == Sle { Slt } else { Sge } }(x, y);
@@ -56,6 +56,9 @@ fn one_side(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<V
         op:extension(q:equality(x, C)), x if equality => { of_own_test(c, p, x, op, q, C) };
         one(AShr(Trunc(x), TOP)), one(Trunc(LShr(x, C))) if equality && let half = c.width(left) && c.equals(C, half) && C.width() == 2 * half
             => { if p == Eq { Ult } else { Uge } }(x + { ApInt::one_bit(2 * half, half - 1) }, { ApInt::one_bit(2 * half, half) });
+        SRem(_, y), y if p.is_signed() => { if p.is_less() { Sgt } else { Slt } }(y, { -i32::from(p.is_less()) });
+        _ & (y + -1), y if wraps => { if p == Ult { Ne } else { Eq } }(y, 0);
+        LShr(x, C), x if !C.is_zero() && p.is_signed() => { p.swapped() }(x, 0);
         SDiv(x, C), x if C.is_positive() && !C.is_one() && !p.is_unsigned() => { p.swapped() }(x, 0);
         one(x ^ (x + -1)), x if wraps => { if p == Uge { Ult } else { Ugt } }(Ctpop(x), { 1 + i32::from(p == Uge) });
         Abs(x, poison), x if let Some(value) = of_magnitude(c, p, x, c.is(poison, true)) => value;
@@ -134,10 +137,17 @@ fn both_sides(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option
     let (equality, both) = (p.is_equality(), c.flags(left) & c.flags(right));
     let (exact, one_dies) = (is_exact(c, p, left) && is_exact(c, p, right), c.one_use(left) || c.one_use(right));
     let other_sign = if p.is_signed() { p.unsigned() } else { p.signed() };
+    let keeps_order = |c: &Combiner, op, divisor| match op {
+        AShr => one_dies,
+        SDiv => equality || c.non_negative(divisor),
+        _ => !p.is_signed(),
+    };
     rules! { c, left, right:
+        x |[DISJOINT] C1, y |[DISJOINT] C2 if equality && one_dies && C1.is_subset_of(C2) => p(x, y |[DISJOINT] (C1 ^ C2));
+        x |[DISJOINT] C1, y |[DISJOINT] C2 if equality && one_dies && C2.is_subset_of(C1) => p(x |[DISJOINT] (C1 ^ C2), y);
         AddLike(z, x), AddLike(z, y) if exact => p(x, y);
-        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() && C1.abs().ugt(&C2.abs()) => p(x +[c.flags(left) & NSW] (C1 - C2), y);
-        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() => p(x, y +[c.flags(right) & NSW] (C2 - C1));
+        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() && C1.abs().ugt(&C2.abs()) => p(x +[c.flags(left) & (NSW | when(!C1.is_negative(), NUW))] (C1 - C2), y);
+        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() => p(x, y +[c.flags(right) & (NSW | when(!C2.is_negative(), NUW))] (C2 - C1));
         x - z, y - z if exact => p(x, y);
         z - x, z - y if exact => p(y, x);
         -[NSW] x, K if p.is_signed() && c.every_lane(K, |k| !k.is_signed_min()) => { p.swapped() }(x, -K);
@@ -149,7 +159,7 @@ fn both_sides(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option
         x ^ z, y ^ z if equality => p(x, y);
         x ^ C, y ^ C if one_dies && C.is_signed_min() => other_sign(x, y);
         x ^ C, y ^ C if one_dies && C.is_signed_max() => { other_sign.swapped() }(x, y);
-        op:binary[EXACT](x, z), op[EXACT](y, z) if op == AShr || if op == SDiv { equality || (p.is_signed() && c.non_negative(z)) } else { !p.is_signed() } => p(x, y);
+        op:binary[EXACT](x, z), op[EXACT](y, z) if keeps_order(c, op, z) => p(x, y);
         x << n, y << n if both.contains(NSW) || (both.contains(NUW) && !p.is_signed()) => p(x, y);
     }
     None

@@ -32,6 +32,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(AShr(x, TOP)) & y => Select(Slt(x, 0), y, 0);
         one(SExt(AShr(x, TOP))) & y => Select(Slt(x, 0), y, 0);
         one(!AShr(x, TOP)) & y => Select(Slt(x, 0), 0, y);
+        one(SExt(!AShr(x, TOP))) & y => Select(Slt(x, 0), 0, y);
         one(!SExt(AShr(x, TOP))) & y => Select(Slt(x, 0), 0, y);
         try super::sink_not(c, inst);
     }
@@ -53,7 +54,7 @@ fn masked(c: &mut Combiner, value: Value, mask: &ApInt) -> Option<Value> {
         one(x | C) if C.intersects(mask) => (x & { mask & !C }) | (C & mask);
         one(SExt(AShr(x, C))) if shift_amount(C).is_some_and(|n| *mask == ApInt::low_bits(width, width - n)) => LShr(SExt(x), { C.zext(width) });
         AShr(x, C) if shift_amount(C).is_some_and(|n| *mask == ApInt::low_bits(width, width - n)) => LShr(x, C);
-        one(x + C) if bit == Some(C.trailing_zeros()) => (x & mask) ^ mask;
+        one(x + C) if mask.active_bits() == C.trailing_zeros() + 1 => (x & mask) ^ (C & mask);
         one(op:binary(one(ZExt(x)), C)) if passes(op) && mask.active_bits() <= c.width(x) => ZExt(op(x, { C.trunc(c.width(x)) }) & { mask.trunc(c.width(x)) });
         one(C - one(ZExt(x))) if mask.active_bits() <= c.width(x) => ZExt(({ C.trunc(c.width(x)) } - x) & { mask.trunc(c.width(x)) });
         one(ordered(op:binary(one(ZExt(x)), y))) if passes(op) && low(c, x) => ZExt(op(x, Trunc(y, x)));

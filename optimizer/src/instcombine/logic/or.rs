@@ -84,10 +84,11 @@ fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
         (x & y) | (a & b) if one_dies && c.is_inversion(x, a) && c.is_inversion(y, b) => x ^ b;
         (_ << n) | LShr(_, C - n) if C.limited(C.width()) == C.width() && let Some(same) = c.add_flags(inst, DISJOINT) => same;
         (_ << (C - n)) | LShr(_, n) if C.limited(C.width()) == C.width() && let Some(same) = c.add_flags(inst, DISJOINT) => same;
-        (x ^ y) | x => y | x;
+        ordered(x | (x ^ y)) => x | y;
+        ordered((x ^ y) | x) => y | x;
         t @ (x | z) | (x ^ y) => t | y;
         !x | ordered(a ^ b) if one_dies && (x == a || x == b) => !(a & b);
-        (!x | z) | ordered(a ^ b) if one_dies && (x == a || x == b) => !(a & b) | z;
+        one(!x | z) | one(ordered(a ^ b)) if x == a || x == b => !(a & b) | z;
         (x & !y) | t @ (x ^ y) => t;
         (x & y) | t @ (!x ^ y) => t;
         one(!one(x ^ y)) | x => x | !y;

@@ -18,7 +18,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try super::opening(c, inst);
         try super::distributing(c, inst);
         !x if let Some(value) = not(c, x) => value;
-        (x & m) ^ (y & !m) if c.not_undef(m) => left |[DISJOINT] right;
+        (x & m) ^ (y & !m) => left |[when(c.not_undef(m), DISJOINT)] right;
         y ^ one(t @ (x ^ y) & !m) => (t & m) ^ x;
         y ^ one(one(x ^ y) & K) if !c.has_poison_lane(K) => (x & K) | (y & !K);
         x ^ K if let Some(value) = with_constant(c, inst, x) => value;
@@ -82,6 +82,8 @@ fn with_constant(c: &mut Combiner, inst: Inst, value: Value) -> Option<Value> {
     let [_, k] = c.operands(inst);
     let ones = ApInt::all_ones(c.width(inst));
     rules! { c, value, k:
+        one(!x | K1), K2 if !c.has_poison_lane(K1) => (x & !K1) ^ !K2;
+        one(!x & K1), K2 if !c.has_poison_lane(K1) => (x & K1) ^ (K1 ^ K2);
         one(x | K1), K2 if !c.has_poison_lane(K1) => (x & !K1) ^ (K1 ^ K2);
         one(AShr(x, TOP)), K if !c.is(K, -1) => Select(Sgt(x, -1), K, !K);
         one(Trunc(one(AShr(x, TOP)))), K if !c.is(K, -1) => Select(Sgt(x, -1), K, !K);

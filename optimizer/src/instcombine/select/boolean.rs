@@ -17,6 +17,8 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(one(!z & y), x, y) => and(y, or(z, x));
         Select(one(z & !y), x, y) => or(y, and(z, x));
         Select(one(x | !z), x, y) => or(x, and(z, y));
+        Select(one(x | z), x, y) if let Some(z) = c.inverted(z) => or(x, and(z, y));
+        Select(one(z & y), x, y) if let Some(z) = c.inverted(z) => and(y, or(z, x));
         Select(x, y, z) if c.is_inversion(y, z) && !c.has_poison_lane(z) => x ^ z;
         try sink_not(c, inst);
     }
@@ -41,6 +43,8 @@ fn lazy(c: &mut Combiner, inst: Inst, op: BinOp, left: Value, right: Value) -> O
         ordered(flipped(x, z)), ordered(flipped(y, z)) if one_dies && both_lazy => { Operator::Lazy(dual(op)) }(lazy(x, y), z);
         ordered(flipped(x, z)), ordered(flipped(y, z)) if one_dies => { c.logic_like(right, dual(op)) }(z, lazy(x, y));
         x, same(x, y) if c.op(right) != Some(Select) => lazy(x, y);
+        !ordered({ Operator::Logical(And) }(x, y)), flipped(x, y) if op == And => x ^ y;
+        ordered(flipped(x, y)), !same(x, y) if op == And => x ^ y;
         ordered(same(x, y)), y => left;
         _, flipped(x, y) if c.implies(left, passing, x) == Some(!passing) => { c.set_operand(inst, if passing { 1 } else { 2 }, y) };
         flipped(x, y), _ if c.implies(right, passing, x) == Some(!passing) && c.op(left) != Some(Select) => { c.set_operand(inst, 0, y) };

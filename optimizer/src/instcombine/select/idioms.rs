@@ -45,9 +45,12 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
         { x } -[NSW] { y }, { y } -[NSW] { x } if matches!(p, Sgt | Sge) && !c.has(a, NUW) => Abs(a, true);
         op:min_max({ x }, C1), C2 if ordering && c.is(y, C2) && op == opposite(min_max_for(p)) && p.holds(C1, C2) => { min_max_for(p) }(a, b);
         Trunc({ x }), K if ordering && c.fold(Op::Cast(Trunc), c.ty(a), &[y]) == Some(K) => Trunc({ min_max_for(p) }(x, y));
-        _, one(Select(one(q:icmp(z, C)), u, v)) if p == Ult && dies && c.peel(a, Trunc) == z && let Some((low, high)) = clamp_bounds(c, [x, y], z, q, C)
-            && let (under, over) = if q == Slt { (u, v) } else { (v, u) } && let below = build!(c, Slt(z, low)) && let above = build!(c, Sge(z, high))
-            => Select(above, over, Select(below, under, a));
+        _, one(Select(one(q:icmp(z, C)), u, v)) if p == Ult && dies && let Some((low, high)) = clamp_bounds(c, [x, y], z, q, C)
+            && let (under, over) = if q == Slt { (u, v) } else { (v, u) }
+            && (a == z || (c.peel(a, Trunc) == z && u.is_const() && v.is_const()))
+            && let below = build!(c, Slt(z, low)) && let above = build!(c, Sge(z, high))
+            => ZExt(Select(above, SExt(over, z), Select(below, SExt(under, z), z)));
+        -1, -{ x } if p == Ugt && c.is(y, 1) => SExt(Ne(x, 0));
         z, one((z & D1) + D2) if p == Eq && c.is(y, 0) && D2.is_power_of_two() && *D1 == -D2 && is_masked(c, x, z, &!D1) => (z + !D1) & D1;
         z, one((z + D2) & D1) if p == Eq && c.is(y, 0) && (-D1).is_power_of_two() && (*D2 == -D1 || *D2 == !D1) && is_masked(c, x, z, &!D1) => (z + !D1) & D1;
         0, z << C if p == Eq && c.is(y, 0) && let Some(n) = shift_amount(C) && is_masked(c, x, z, &ApInt::low_bits(C.width(), C.width() - n))

@@ -37,6 +37,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try hoist::into_phi(c, inst, test);
         try demanded::simplify(c, inst);
         try as_phi(c, inst);
+        _ if !test.is_const() && !c.is_vector(test) && let Some(holds) = c.known(test).as_constant().map(ApInt::is_one) => { if holds { on_true } else { on_false } };
     }
     None
 }
@@ -134,15 +135,30 @@ fn nested(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(_, _, Select(other, x, y)) if alike(c, other) && let Some(holds) = c.implies(test, false, other) => { c.set_operand(inst, 2, if holds { x } else { y }) };
         Select(_, one(Select(other, x, y)), y) if alike(c, other) => Select[flags](and(test, other), x, y);
         Select(_, x, one(Select(other, x, y))) if alike(c, other) => Select[flags](or(test, other), x, y);
-        Select(_, one(op:binary(Select({ test }, x, _), z)), y) if !op.is_division() && let [_, arm] = c.operands(inst) && let Some(arm) = arm.as_inst()
-            && let Some(index) = c.f.operands(arm).iter().position(|&operand| operand != z) && c.set_operand(arm, index, x) == arm.into() => inst;
+        try known_in_arm(c, inst, 1).or_else(|| known_in_arm(c, inst, 2));
         Select(_, one(Select(other, x, y)), one(Select(other, y, x))) if alike(c, other) => Select(other ^ test, y, x);
+        Select(or(_, Ne(x, y)), x, y) if c.is_int(x) => x;
+        Select(and(_, Eq(x, y)), x, y) if c.is_int(x) => y;
         Select(and(a, Ne(x, y)), x, y) if c.is_int(x) && sees(c, a) => Select(a, x, y);
         Select(or(a, Eq(x, y)), x, y) if c.is_int(x) && sees(c, a) => Select(a, x, y);
         Select(and(a, b), x, t @ Select(a, y, z)) if (c.one_use(test) || c.one_use(t)) && sees(c, a) && !c.is_bool(inst) => Select(a, Select(b, x, y), z);
         Select(or(a, b), t @ Select(a, y, z), x) if (c.one_use(test) || c.one_use(t)) && sees(c, a) && !c.is_bool(inst) => Select(a, y, Select(b, z, x));
     }
     None
+}
+
+/// An operation in an arm, on a select with the same condition, sees only that arm of it.
+fn known_in_arm(c: &mut Combiner, inst: Inst, arm: usize) -> Option<Value> {
+    let [test] = c.operands(inst);
+    let is_plain = |op| matches!(op, Select) || matches!(op, Op::Bin(op) if !op.is_division());
+    let operation = c.f.operand(inst, arm).as_inst().filter(|&own| c.one_use(own) && is_plain(c.f.op(own)))?;
+    let chosen =
+        |&operand: &Value| c.operands_as::<3>(operand, Select).filter(|inner| inner[0] == test).map(|inner| inner[arm]);
+    let (index, value) =
+        c.f.operands(operation).iter().map(chosen).enumerate().find_map(|(index, value)| Some((index, value?)))?;
+    c.set_operand(operation, index, value);
+    c.revisit(operation);
+    Some(inst.into())
 }
 
 /// A select on the condition of the branch that decides how its block was entered.

@@ -28,6 +28,10 @@ fn of_equal(
 ) -> Option<Value> {
     let may_replace = c.is_int(x) && c.not_undef(y);
     rules! { c, equal:
+        _ if c.is_int(x) && !equal.is_const() && let Some(simpler) = c.query().simplify_with_replaced(equal, x, y, true)
+            && c.int_of(simpler).is_some() && equal != x => { c.set_operand(inst, index, simpler) };
+        { x } - { y } => { c.set_operand(inst, index, c.int_like(x, 0)) };
+        { x } ^ { y } => { c.set_operand(inst, index, c.int_like(x, 0)) };
         _ if may_replace && (equal != x || c.immediate(y).is_some()) && let Some(simpler) = c.query().simplify_with_replaced(equal, x, y, true)
             && simpler != equal && (c.immediate(simpler).is_some() || (y.is_const() && c.not_undef(simpler)) || (simpler == y && equal != x)) => { c.set_operand(inst, index, simpler) };
         _ if may_replace && c.immediate(y).is_some() && !c.is_vector(x) && substitute(c, equal, x, y, 0) => inst;
@@ -36,8 +40,9 @@ fn of_equal(
     }
     let (zero, width) = (c.is(y, 0), c.width(x));
     rules! { c, equal, other:
-        0, { x } * z if zero && let Some(product) = other.as_inst() && let frozen = c.before(product, |c| build!(c, Freeze(z)))
+        K, op:binary({ x }, z) if zero && matches!(op, Mul | And) && (c.is(K, 0) || c.is_undef(K)) && !z.is_const() && let Some(product) = other.as_inst() && let frozen = c.before(product, |c| build!(c, Freeze(z)))
             && let side = usize::from(c.f.operand(product, 1) == z) && c.set_operand(product, side, frozen) == other => other;
+        _, _ if zero && let Some([u, v]) = c.operands_as(x, Or) && is_logic_of(c, equal, [u, v]) && is_logic_of(c, other, [u, v]) && !other.is_const() => other;
         C, _ if zero && let count = c.peel(c.peel(other, ZExt), Trunc) && let Some((op @ (Ctlz | Cttz), [same])) = c.operands_in(count, class::intrinsic)
             && same == x && c.equals(C, width) && let Some(call) = count.as_inst() => { count_zero_too(c, call, other) };
     }
@@ -118,4 +123,9 @@ fn of_bit(c: &mut Combiner, test: Value, bit: BitTest, clear: Value, set: Value)
         op:binary(x, C), x if neutral(op) && let Some(to) = C.exact_log2() && cost(to, true) <= saved(c, clear) => op[c.flags(clear)](x, { moved(c, to) } ^ C);
     }
     None
+}
+
+/// Whether a value is zero when both of a pair are.
+fn is_logic_of(c: &Combiner, value: Value, pair: [Value; 2]) -> bool {
+    c.is(value, 0) || c.orders_in(value, class::logic).any(|(_, operands)| operands == pair)
 }

@@ -48,7 +48,7 @@ fn logical_by(c: &mut Combiner, inst: Inst, value: Value, n: u32) -> Option<Valu
         one(x *[NSW] C) if width > 2 && !top && C.plus(-1).exact_log2() == Some(n) => x +[NSW] LShr[flags](x, n);
         one(Bswap(one(ZExt(x)))) if c.width(x).is_multiple_of(16) && let gap = width - c.width(x) && n >= gap => ZExt(LShr(Bswap(x), { n - gap }));
         one(Bswap(one(ZExt(x)))) if c.width(x).is_multiple_of(16) => ZExt(Bswap(x)) << { width - c.width(x) - n };
-        ordered(a @ ZExt(x) + b @ ZExt(y)) if n == 1 && c.is_bool(x) && c.is_bool(y) && [value, a, b].iter().any(|&part| c.one_use(part)) => ZExt(x & y);
+        ordered(a @ ZExt(x) + b @ ZExt(y)) if n == 1 && c.is_bool(x) && c.is_bool(y) && [value, a, b].iter().any(|&part| c.one_use(part)) => a & b;
         one(ordered(one(ZExt(x)) + one(ZExt(y)))) if n > 1 && c.width(x) == n && c.width(y) == n => ZExt(Ult(x + y, x));
     }
     None

@@ -17,14 +17,18 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
 fn magnitude(c: &mut Combiner, call: Inst) -> Option<Value> {
     let [x, flag] = c.operands(call);
     let poisons = c.is_one(flag);
-    let is_negative = |c: &Combiner| c.truth(Slt, x, c.int_like(x, 0));
+    // Zero may count as either.
+    let holds = |c: &Combiner, pred| {
+        let of_operands = || c.as_binary(x, Sub).filter(|_| c.has(x, NSW)).and_then(|(a, b)| c.truth(pred, a, b));
+        c.truth(pred, x, c.int_like(x, 0)).or_else(of_operands) == Some(true)
+    };
     rules! { c, x:
-        -y => { c.set_operand(call, 0, y) };
+        -y => Abs(y, { poisons || c.has(x, NSW) });
         Select(_, y, z) if c.is_plain_negation(y, z) && !c.flags(y).contains(NSW) && !c.flags(z).contains(NSW)
             => { c.set_operand(call, 0, c.as_neg(y).unwrap_or(y)) };
-        one(y *[NSW] Abs(z)) if poisons => { let product = build!(c, y *[NSW] z); c.set_operand(call, 0, product) };
-        _ if is_negative(c) == Some(false) => x;
-        _ if is_negative(c) == Some(true) => -[when(poisons, NSW)] x;
+        one(y * Abs(z)) => { let product = build!(c, y *[when(poisons, c.flags(x) & NSW)] z); c.set_operand(call, 0, product) };
+        _ if holds(c, Sge) => x;
+        _ if holds(c, Sle) => -[when(poisons, NSW)] x;
         one(SExt(y)) => ZExt(Abs(y, false));
         SRem(y, 2) => y & 1;
     }

@@ -164,6 +164,24 @@ fn strings(c: &mut Combiner, call: Inst, name: &[u8], args: &[Value]) -> Option<
     }
 }
 
+/// `strlen` of one of two constants, or where it only matters whether the result is zero.
+pub fn length(c: &mut Combiner, call: Inst) -> Option<Value> {
+    let (b"strlen", &[string]) = (library_callee(c.ctx, c.f, call)?, c.f.call_args(c.ctx, call)) else { return None };
+    let ty = Some(c.ty(call)).filter(|&ty| ty == c.ctx.index_type(Type::PTR) && c.ty(string) == Type::PTR)?;
+    let length = |c: &Combiner, string| Some(bytes_at(c, string, u64::MAX, Some(0))?.len() as i64 - 1);
+    let tests_zero = |user: Inst| matches!(c.as_icmp(user.into()), Some((Eq | Ne, _, zero)) if c.is_zero(zero));
+    let value = match c.as_select(string).and_then(|(test, a, b)| Some((test, length(c, a)?, length(c, b)?))) {
+        Some((test, a, b)) => build!(c, Select(test, a, b)),
+        None if c.f.has_uses(call) && c.few_users(call.into())?.into_iter().all(tests_zero) => {
+            let first = c.with_builder(|builder| builder.name("char0").load(Type::I8, string, rir_ir::Align::ONE));
+            c.cast(ZExt, first.into(), ty)
+        }
+        None => return None,
+    };
+    c.replace_and_erase(call, value);
+    Some(call.into())
+}
+
 /// Says of the strings that a function reads that they are there.
 pub fn mark_strings(c: &mut Combiner, call: Inst) -> Option<Value> {
     let args = c.f.call_args(c.ctx, call);

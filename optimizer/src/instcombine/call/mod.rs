@@ -4,6 +4,7 @@ mod assume;
 mod bits;
 mod integer;
 mod library;
+mod markers;
 mod transfer;
 
 use rir_ir::Intrinsic::{Assume, FMulAdd, Fma, Memcpy, MemcpyInline, Memmove, Memset, MemsetInline};
@@ -12,7 +13,7 @@ use rir_ir::{Attr, AttrKind, AttrPlace, TailKind};
 use super::prelude::*;
 use super::{float, hoist, vector};
 use crate::analysis::passes_on_poison;
-use crate::analysis::pointer::{null_is_valid, returned_argument};
+use crate::analysis::pointer::{null_is_valid, object_size, returned_argument};
 use crate::pattern::Patterns;
 
 pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
@@ -21,11 +22,12 @@ pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
     }
     let specific = match c.f.intrinsic(c.ctx, call) {
         Some(op) => intrinsic(c, call, op),
-        None => {
-            library::visit(c, call).or_else(|| library::symmetric(c, call)).or_else(|| library::mark_strings(c, call))
-        }
+        None => library::visit(c, call)
+            .or_else(|| library::symmetric(c, call))
+            .or_else(|| library::length(c, call))
+            .or_else(|| library::mark_strings(c, call)),
     };
-    specific.or_else(|| mark_non_null(c, call)).or_else(|| returned(c, call))
+    specific.or_else(|| mark_non_null(c, call)).or_else(|| mark_allocation(c, call)).or_else(|| returned(c, call))
 }
 
 fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
@@ -36,6 +38,8 @@ fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         return Some(call.into());
     }
     let specific = match op {
+        Intrinsic::LifetimeEnd | Intrinsic::VaEnd => markers::end(c, call, op),
+        Intrinsic::StackRestore => markers::restore_stack(c, call),
         Assume => assume::visit(c, call),
         Memcpy | MemcpyInline | Memmove => transfer::copy(c, call),
         Memset | MemsetInline => transfer::fill(c, call),
@@ -71,6 +75,15 @@ fn mark_non_null(c: &mut Combiner, call: Inst) -> Option<Value> {
     unmarked
         .into_iter()
         .fold(None, |_, index| Some(c.add_call_attr(call, AttrPlace::Param(index), Attr::Flag(AttrKind::NonNull))))
+}
+
+/// Says of an allocation of a constant size that so many bytes can be accessed.
+fn mark_allocation(c: &mut Combiner, call: Inst) -> Option<Value> {
+    let size = object_size(c.ctx, c.f, call.into()).filter(|&size| size > 0 && c.is_pointer(call.into()))?;
+    let is_non_null = c.f.call_has_attr(c.ctx, call, AttrPlace::Return, AttrKind::NonNull);
+    let kind = if is_non_null { AttrKind::Dereferenceable } else { AttrKind::DereferenceableOrNull };
+    (!c.f.call_has_attr(c.ctx, call, AttrPlace::Return, kind))
+        .then(|| c.add_call_attr(call, AttrPlace::Return, Attr::Int(kind, size)))
 }
 
 fn returned(c: &mut Combiner, call: Inst) -> Option<Value> {

@@ -29,7 +29,7 @@ pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
     };
     rules! { c, x:
         FNeg(y) => { retest(c, y, classes.negated()) };
-        FAbs(y) => { retest(c, y, classes - FpClass::NEGATIVE | (classes & FpClass::POSITIVE).negated()) };
+        FAbs(y) => { retest(c, y, (classes - FpClass::NEGATIVE) | (classes & FpClass::POSITIVE).negated()) };
         try as_comparison(c, x, classes);
         _ if !possible.contains(classes) => { retest(c, x, classes & possible) };
         _ if classes == possible => true;

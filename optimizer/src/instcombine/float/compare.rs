@@ -22,7 +22,7 @@ pub fn visit(c: &mut Combiner, inst: Inst, p: FloatPred) -> Option<Value> {
         FNeg(x), FNeg(y) => mirrored[f](x, y);
         FNeg(x), x => mirrored[f](x, zero);
         x, FNeg(x) => p[f](x, zero);
-        _, K if c.is_float(K, -0.0) => { c.set_operand(inst, 1, zero) };
+        _, K if c.is_float_zero(K) && !c.is_float(K, 0.0) => { c.set_operand(inst, 1, zero) };
     }
     // A minimum or a maximum is better left recognizable.
     let is_arms =
@@ -45,7 +45,7 @@ pub fn visit(c: &mut Combiner, inst: Inst, p: FloatPred) -> Option<Value> {
         one(FSub(x, y)), _
             if is_zero && keeps_subnormals
             && (matches!(p, Ogt | Olt | One) || matches!(p.inverse(), Ogt | Olt | One)
-            || c.flags(left).intersects(NNAN | NINF)) => p[f - NINF | f & c.flags(left)](x, y);
+            || c.flags(left).intersects(NNAN | NINF)) => p[(f - NINF) | f & c.flags(left)](x, y);
         op:cast(x), K if matches!(op, SIToFP | UIToFP) && let Some(value) = of_integer(c, p, op == SIToFP, x, K)
             => value;
         FDiv(K, x), _
@@ -53,7 +53,9 @@ pub fn visit(c: &mut Combiner, inst: Inst, p: FloatPred) -> Option<Value> {
             && let Some(k) = c.float_of(K) && !k.is_zero()
             => { if k.is_negative() { mirrored } else { p } }[f](x, right);
         FAbs(x), _ if is_zero => { below_zero_like(p, Some(Greater)) }[f](x, right);
-        Sqrt(x), _ if is_zero => { below_zero_like(p, None) }[f - NINF | f & c.flags(left)](x, right);
+        Sqrt(x), _ if is_zero => { below_zero_like(p, None) }[(f - NINF) | f & c.flags(left)](x, right);
+        one(BitCast(x)), _ if is_zero && matches!(p, Oeq | Une) && keeps_subnormals && c.is_int(x) && c.width(x) == c.width(left)
+            && c.bool_type(x) == c.ty(inst) && c.ctx.float_kind(c.ty(left))?.is_ieee() => { if p == Oeq { Eq } else { Ne } }(x & SMAX, 0);
         FNeg(x), K => mirrored[f](x, FNeg(K));
         FAdd(x, K), y if c.is_float_zero(K) => p[f](x, y);
         x, FAdd(y, K) if c.is_float_zero(K) => p[f](x, y);
@@ -150,7 +152,7 @@ pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
         p:fcmp(x, K), FNeg(x), x if is_loose && c.is_float_zero(K) && is_greater(p) => FNeg[f](FAbs[f](x));
         p:fcmp(x, K), x, FNeg(x) if is_loose && c.is_float_zero(K) && is_less(p) => FNeg[f](FAbs[f](x));
         p:fcmp(x, y), x, y if is_loose && (is_less(p) || is_greater(p))
-            => { if is_less(p) { MinNum } else { MaxNum } }[f - NNAN - NINF | c.flags(test) & (NNAN | NINF)](x, y);
+            => { if is_less(p) { MinNum } else { MaxNum } }[(f - NNAN - NINF) | c.flags(test) & (NNAN | NINF)](x, y);
         _p:icmp(bits @ BitCast(x), _), a, b
             if c.width(bits) == c.width(x) && let Some((_, when_negative)) = c.sign_test(test)
             && both(a, b).iter().any(|&(a, b)| a == x && c.op(b) == Some(FNeg) && c.as_fneg(b) == Some(x)
@@ -164,10 +166,13 @@ pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
             => CopySign({ c.ctx.float(c.ty(x), k.abs()) },
             { if k.is_negative() == when_negative { x } else { build!(c, FNeg(x)) } });
     }
-    // A NaN in the arm that is compared makes the condition poison.
-    let (_, x, y) = c.as_fcmp(test).filter(|_| c.has(test, NNAN))?;
+    // It needs no result for a NaN, if the condition or the arm that is then chosen is poison.
+    let (p, x, y) = c.as_fcmp(test)?;
     let is_compared = |arm: Value| [x, y].into_iter().any(|it| arm == it || c.as_fneg(arm) == Some(it));
-    (is_compared(on_true) && is_compared(on_false)).then(|| c.add_flags(inst, NNAN))?
+    let chosen = if p.holds(None) { on_true } else { on_false };
+    let is_poison_for_nan =
+        c.has(test, NNAN) || c.is_float_zero(y) && c.has(chosen, NNAN) && c.as_fneg(chosen) == Some(x);
+    (is_poison_for_nan && is_compared(on_true) && is_compared(on_false)).then(|| c.add_flags(inst, NNAN))?
 }
 
 /// Whether `scaled` is `x` whenever that compares equal to zero.

@@ -55,7 +55,7 @@ fn narrow(c: &mut Combiner, inst: Inst, wide: Value) -> Option<Value> {
     let rounds_once = precision(c, c.ty(wide)) > 2 * precision(c, ty);
     let rounds = |it| matches!(it, Ceil | Floor | NearbyInt | Rint | Round | RoundEven | Intrinsic::Trunc);
     let own = c.flags(inst);
-    let shared = f - NINF | f & own;
+    let shared = (f - NINF) | f & own;
     rules! { c, wide:
         one(ordered(op:binary(x, y)))
             if (rounds_once || op == FRem) && let Some((x, y)) = shrunk(c, x, ty).zip(shrunk(c, y, ty))

@@ -22,7 +22,7 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         FAbs(Select(test, FNeg(x), x)) => { c.set_operand(call, 0, x) };
         FAbs(Select(test, x, FNeg(x))) => { c.set_operand(call, 0, x) };
         FAbs(choice @ one(Select(test, x, y))) if x.is_const() || y.is_const()
-            => Select[f | c.flags(choice) - NSZ](test, FAbs[f](x), FAbs[f](y));
+            => Select[f | (c.flags(choice) - NSZ)](test, FAbs[f](x), FAbs[f](y));
         op(one(FPExt(x))) if rounds || op == FAbs => FPExt(op[f](x));
         op(one(FNeg(x))) if matches!(op, Sin | Tan) => FNeg[f](op[f](x));
         CopySign(x, y) if sign(c, y) == Some(false) => FAbs[f](x);

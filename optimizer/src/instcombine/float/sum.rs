@@ -7,7 +7,7 @@ pub fn negate(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let ([operand], f) = (c.operands(inst), c.flags(inst));
     let inner = c.flags(operand) & Flags::FAST;
     // `ninf` and `nsz` on the negation say nothing of the operands within.
-    let merged = (f | inner) - (NINF | NSZ) | f & inner;
+    let merged = ((f | inner) - (NINF | NSZ)) | f & inner;
     let pushed = inner | f & (NNAN | NSZ);
     let for_select =
         |c: &Combiner, test, x, y| (f | inner) - when(x != y && !inner.contains(NSZ) && !c.well_defined(test), NSZ);
@@ -16,7 +16,7 @@ pub fn negate(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(FDiv(x, K)) => FDiv[pushed](x, FNeg(K));
         one(FDiv(K, x)) => FDiv[merged](FNeg(K), x);
         one(FAdd(x, K)) if f.contains(NSZ) => FSub[f](FNeg(K), x);
-        one(FSub(x, y)) if f.contains(NSZ) => FSub[f - NINF | f & inner](y, x);
+        one(FSub(x, y)) if f.contains(NSZ) => FSub[(f - NINF) | f & inner](y, x);
         one(ordered(FMul(x, y))) => FMul[pushed](x, FNeg[pushed](y));
         one(FDiv(x, y)) => FDiv[pushed](FNeg[pushed](x), y);
         one({ Intrinsic::Ldexp }(x, n)) => { Intrinsic::Ldexp }[f | inner](FNeg[f | inner](x), n);

@@ -153,6 +153,12 @@ pub fn store(c: &mut Combiner, inst: Inst, access: Access) -> Option<Value> {
     if c.ctx.is_aggregate(c.ty(value)) {
         return super::aggregate::store(c, inst, access);
     }
+    after_access(c, inst).or_else(|| super::merge::into_successor(c, inst))
+}
+
+/// A store that overwrites the one before it, or that writes back what has just been loaded.
+fn after_access(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let [value, pointer] = c.operands(inst);
     let previous = earlier(c, inst)
         .find(|&it| may_access_memory(c.ctx, c.f, it) || may_throw(c.ctx, c.f, it) || !will_return(c.ctx, c.f, it))?;
     match (c.f.op(previous), c.f.operands(previous)) {

@@ -4,4 +4,5 @@ pub mod access;
 pub mod address;
 mod aggregate;
 pub mod atomic;
+pub mod merge;
 pub mod slot;

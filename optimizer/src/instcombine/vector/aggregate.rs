@@ -16,8 +16,29 @@ pub fn extract(c: &mut Combiner, inst: Inst, path: &[u32]) -> Option<Value> {
         };
     }
     of_overflow(c, aggregate, path == [1])
+        .or_else(|| of_load(c, aggregate, path, ty))
         .or_else(|| hoist::into_phi(c, inst, aggregate))
         .or_else(|| hoist::into_shared_select(c, inst, aggregate))
+}
+
+/// Loads just the member that is used.
+fn of_load(c: &mut Combiner, aggregate: Value, path: &[u32], ty: Type) -> Option<Value> {
+    let (Op::Load(access), &[pointer]) = c.parts(aggregate).filter(|_| c.one_use(aggregate))? else { return None };
+    let whole = Some(c.ty(aggregate))
+        .filter(|&whole| access.is_simple() && c.ctx.alloc_size(whole).is_some_and(|size| !size.scalable))?;
+    let indices = [0].iter().chain(path).map(|&index| Value::from(c.ctx.small_int(Type::I32, index.into())));
+    let operands: Vec<Value> = [pointer].into_iter().chain(indices).collect();
+    let align = access.align.min(c.ctx.abi_align(ty)).min(c.ctx.abi_align(whole));
+    let is_packed = |depth| {
+        c.ctx.extracted_type(whole, &path[..depth]).and_then(|it| c.ctx.as_struct(it)).is_some_and(|it| it.packed)
+    };
+    if (0..path.len()).any(is_packed) || path.iter().any(|&index| i32::try_from(index).is_err()) {
+        return None;
+    }
+    c.before(aggregate.as_inst()?, |c| {
+        let address = c.emit(Op::Gep(whole), Flags::INBOUNDS | Flags::NUSW, c.ty(pointer), &operands);
+        Some(c.with_builder(|builder| builder.load(ty, address, align)).into())
+    })
 }
 
 /// One result of an `llvm.*.with.overflow`, which needs no call if the other is not used.

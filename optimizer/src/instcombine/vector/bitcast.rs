@@ -22,6 +22,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(ExtractElement(v, i)) if is_plain && !c.is_vector(inst)
             => { let whole = build!(c, BitCast(v, { c.ctx.with_scalar(c.ty(v), ty) })); c.extract(whole, i) };
         one(op:logic(one(BitCast(x)), y)) if are_int_vectors && is_home(c, x) => op(x, BitCast(y));
+        one(op:logic(x, K)) if are_int_vectors => op(BitCast(x), BitCast(K));
         one(Select(test, one(BitCast(x)), y)) if is_home(c, x) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source))
             => Select(test, x, BitCast(y));
         one(Select(test, x, one(BitCast(y)))) if is_home(c, y) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source))

@@ -46,7 +46,7 @@ pub fn extract(c: &mut Combiner, inst: Inst) -> Option<Value> {
             => Select[f](test, { c.extract(x, index) }, { c.extract(y, index) });
         one(op:cast(x)) if op != BitCast => op({ c.extract(x, index) }, ty);
     }
-    let (lane, _) = lane.zip(c.lane_count(vector))?;
+    let lane = lane?;
     if let Some((op @ Op::Gep(_), operands)) = c.parts(vector).filter(|_| c.one_use(vector))
         && operands.iter().filter(|&&operand| c.is_vector(operand)).count() == 1
     {
@@ -55,6 +55,7 @@ pub fn extract(c: &mut Combiner, inst: Inst) -> Option<Value> {
             operands.into_iter().map(|it| if c.is_vector(it) { c.extract(it, index) } else { it }).collect();
         return Some(c.emit(op, f, ty, &scalars));
     }
+    c.lane_count(vector)?;
     if let Some((a, b, mask)) = c.as_shuffle(vector) {
         let (pick, count) = (mask[lane as usize], c.lane_count(a)?);
         return Some(if pick == POISON_LANE {

@@ -133,6 +133,6 @@ fn blend_of_binary(c: &mut Combiner, a: Value, b: Value, mask: &[u32]) -> Option
     let blended = c.shuffle(j, k, mask);
     let constant = with_safe_lanes(c, op, blended, on_right);
     let variable = if x == y { x } else { c.shuffle(x, y, mask) };
-    let flags = f & g - when(has_gaps && !op.is_division() && !op.is_shift(), Flags::POISONING);
+    let flags = (f & g) - when(has_gaps && !op.is_division() && !op.is_shift(), Flags::POISONING);
     Some(c.emit(Op::Bin(op), flags, c.ty(a), &if on_right { [variable, constant] } else { [constant, variable] }))
 }

@@ -60,6 +60,7 @@ impl Validation {
             let rerun = Rerun { launcher: executor.launcher(), tools: executor.tools(test), run, cancel };
             let filter = Filter::new(&run.args, &run.survey);
             let result = self.judge_run(&rerun, &filter);
+            let result = result.map_err(|why| if cancel.is_cancelled() { "the time ran out".to_owned() } else { why });
             let result = result.unwrap_or_else(|why| RunResult { not_validated: Some(why), ..RunResult::default() });
             RunResult { line: run.line, passes: filter.pipeline, ..result }
         };

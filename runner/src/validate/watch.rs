@@ -128,6 +128,6 @@ fn words_and_stdin(command: &syntax::Command) -> (Vec<OsString>, Option<&Path>) 
 
 /// Only a regular file: reading a pipe would take its contents from the test.
 fn read(path: &Path) -> Result<Vec<u8>, String> {
-    let contents = path.is_file().then(|| fs::read(path)).unwrap_or_else(|| Err(std::io::Error::other("not a file")));
+    let contents = if path.is_file() { fs::read(path) } else { Err(std::io::Error::other("not a file")) };
     contents.map_err(|cause| format!("cannot read {}: {cause}", path.display()))
 }

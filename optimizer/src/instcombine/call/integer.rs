@@ -26,7 +26,8 @@ fn magnitude(c: &mut Combiner, call: Inst) -> Option<Value> {
         -y => Abs(y, { poisons || c.has(x, NSW) });
         Select(_, y, z) if c.is_plain_negation(y, z) && !c.flags(y).contains(NSW) && !c.flags(z).contains(NSW)
             => { c.set_operand(call, 0, c.as_neg(y).unwrap_or(y)) };
-        one(y * Abs(z)) => { let product = build!(c, y *[when(poisons, c.flags(x) & NSW)] z); c.set_operand(call, 0, product) };
+        one(y * Abs(z))
+            => { let product = build!(c, y *[when(poisons, c.flags(x) & NSW)] z); c.set_operand(call, 0, product) };
         _ if holds(c, Sge) => x;
         _ if holds(c, Sle) => -[when(poisons, NSW)] x;
         one(SExt(y)) => ZExt(Abs(y, false));

@@ -81,6 +81,10 @@ fn mark_non_null(c: &mut Combiner, call: Inst) -> Option<Value> {
 fn mark_allocation(c: &mut Combiner, call: Inst) -> Option<Value> {
     let size = object_size(c.ctx, c.f, call.into()).filter(|&size| size > 0 && c.is_pointer(call.into()))?;
     let is_non_null = c.f.call_has_attr(c.ctx, call, AttrPlace::Return, AttrKind::NonNull);
+    // Either attribute would turn the poison of a broken `nonnull` into undefined behaviour.
+    if is_non_null && !c.f.call_has_attr(c.ctx, call, AttrPlace::Return, AttrKind::NoUndef) {
+        return None;
+    }
     let kind = if is_non_null { AttrKind::Dereferenceable } else { AttrKind::DereferenceableOrNull };
     (!c.f.call_has_attr(c.ctx, call, AttrPlace::Return, kind))
         .then(|| c.add_call_attr(call, AttrPlace::Return, Attr::Int(kind, size)))

@@ -54,8 +54,9 @@ pub fn visit(c: &mut Combiner, inst: Inst, p: FloatPred) -> Option<Value> {
             => { if k.is_negative() { mirrored } else { p } }[f](x, right);
         FAbs(x), _ if is_zero => { below_zero_like(p, Some(Greater)) }[f](x, right);
         Sqrt(x), _ if is_zero => { below_zero_like(p, None) }[(f - NINF) | f & c.flags(left)](x, right);
-        one(BitCast(x)), _ if is_zero && matches!(p, Oeq | Une) && keeps_subnormals && c.is_int(x) && c.width(x) == c.width(left)
-            && c.bool_type(x) == c.ty(inst) && c.ctx.float_kind(c.ty(left))?.is_ieee() => { if p == Oeq { Eq } else { Ne } }(x & SMAX, 0);
+        one(BitCast(x)), _ if is_zero && matches!(p, Oeq | Une) && keeps_subnormals && c.is_int(x)
+            && c.width(x) == c.width(left) && c.bool_type(x) == c.ty(inst) && c.ctx.float_kind(c.ty(left))?.is_ieee()
+            => { if p == Oeq { Eq } else { Ne } }(x & SMAX, 0);
         FNeg(x), K => mirrored[f](x, FNeg(K));
         FAdd(x, K), y if c.is_float_zero(K) => p[f](x, y);
         x, FAdd(y, K) if c.is_float_zero(K) => p[f](x, y);

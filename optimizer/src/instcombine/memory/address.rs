@@ -106,7 +106,8 @@ fn of_gep(c: &mut Combiner, gep: Inst, source: Type) -> Option<Value> {
             && let Some([p, first]) = c.operands_as(start, same)
             && c.one_use(start) && c.ty(first) == c.ty(index) && c.parts(start).is_some_and(|parts| parts.1.len() == 2)
             && let Some(first) = c.int_of(first)
-            => { let front = c.emit(inner, NO_FLAGS, c.ty(p), &[p, i]); step(c, source, NO_FLAGS, &[front, c.int_like(index, first + C)]) };
+            => { let front = c.emit(inner, NO_FLAGS, c.ty(p), &[p, i]);
+                 step(c, source, NO_FLAGS, &[front, c.int_like(index, first + C)]) };
         p, one(x + C) if let kept =
             if (flags & c.flags(index)).contains(NUW) { flags } else { when(is_forward(c, x, c.int_like(x, C)),
             flags - NUW) }

@@ -148,12 +148,15 @@ pub fn mark_unreachable_from(c: &mut Combiner, first: Inst) {
 }
 
 fn clear_dead_blocks(c: &mut Combiner, mut suspects: Vec<Block>) {
+    let mut reached = std::collections::BTreeSet::new();
     while let Some(block) = suspects.pop() {
+        reached.insert(block);
         if has_only_dead_edges(c, block) {
             clear_from(c, c.f.first_inst(block).expect("a block has a terminator"));
             suspects.extend(kill_edges(c, block, None));
         }
     }
+    reached.into_iter().for_each(|block| poison_dead_inputs(c, block));
 }
 
 pub fn has_only_dead_edges(c: &Combiner, block: Block) -> bool {
@@ -164,15 +167,20 @@ pub fn has_only_dead_edges(c: &Combiner, block: Block) -> bool {
 pub fn kill_edges(c: &mut Combiner, block: Block, live: Option<Block>) -> Vec<Block> {
     let mut targets: Vec<Block> = c.f.successors(block).filter(|&to| Some(to) != live).collect();
     targets.retain(|&to| c.dead_edges.insert((block, to)));
-    for phi in targets.iter().flat_map(|&to| c.f.phis(to)).collect::<Vec<_>>() {
+    targets
+}
+
+/// Makes the phis of a block take poison over its dead edges. One scan serves any number of those.
+pub fn poison_dead_inputs(c: &mut Combiner, block: Block) {
+    for phi in c.f.phis(block).collect::<Vec<_>>() {
         let poison = c.ctx.poison(c.ty(phi)).into();
-        let stale = c.f.incoming(phi).enumerate().filter(|&(_, (value, from))| from == block && value != poison);
-        for (index, _) in stale.collect::<Vec<_>>() {
+        let is_stale =
+            |&(_, (value, from)): &(usize, (Value, Block))| value != poison && c.dead_edges.contains(&(from, block));
+        for (index, _) in c.f.incoming(phi).enumerate().filter(is_stale).collect::<Vec<_>>() {
             c.set_operand(phi, index, poison);
             c.revisit(phi);
         }
     }
-    targets
 }
 
 /// Deletes what it can of a block, from `first` on. The terminator stays, to keep the graph.

@@ -15,6 +15,9 @@ const FIXPOINT_SWEEPS: i64 = 4;
 /// How many rewrites may descend from one instruction. More means that rules undo each other.
 const MAX_GENERATION: u16 = 128;
 
+/// How often one instruction sinks in a sweep. A chain that spans many blocks would else take quadratic time.
+const MAX_DESCENTS: u8 = 3;
+
 /// The rewrites of one sweep, for each instruction that it starts with.
 const REWRITES_PER_INST: usize = 256;
 
@@ -27,8 +30,13 @@ pub fn run(f: &mut Function, env: &mut Env) -> PassResult {
     // No rule changes the graph of blocks.
     let (dominators, order) = (DomTree::new(f), f.reverse_post_order());
     for _ in 0..sweeps {
-        let mut sweep =
-            Sweep { c: Combiner::new(env.ctx, f, &dominators), generations: SecondaryMap::new(), sinks, cycled: false };
+        let mut sweep = Sweep {
+            c: Combiner::new(env.ctx, f, &dominators),
+            generations: SecondaryMap::new(),
+            descents: SecondaryMap::new(),
+            sinks,
+            cycled: false,
+        };
         sweep.fill(&order);
         sweep.drain(env)?;
         if sweep.cycled {
@@ -46,6 +54,7 @@ pub fn run(f: &mut Function, env: &mut Env) -> PassResult {
 struct Sweep<'a> {
     c: Combiner<'a>,
     generations: SecondaryMap<Inst, u16>,
+    descents: SecondaryMap<Inst, u8>,
     sinks: bool,
     cycled: bool,
 }
@@ -69,6 +78,9 @@ impl Sweep<'_> {
                 control::kill_edges(c, block, taken);
             }
         }
+        if !c.dead_edges.is_empty() {
+            order.iter().for_each(|&block| control::poison_dead_inputs(c, block));
+        }
         for block in c.f.blocks().filter(|&block| !live.contains(block)).collect::<Vec<_>>() {
             control::clear_from(c, c.f.first_inst(block).expect("a block has a terminator"));
         }
@@ -90,8 +102,8 @@ impl Sweep<'_> {
                 self.cycled = true;
                 continue;
             }
-            if self.sinks {
-                sink::toward_users(&mut self.c, inst);
+            if self.sinks && self.descents[inst] < MAX_DESCENTS {
+                self.descents[inst] += u8::from(sink::toward_users(&mut self.c, inst));
             }
             budget -= usize::from(self.rewrite(inst));
         }

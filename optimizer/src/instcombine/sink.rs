@@ -8,9 +8,10 @@ use crate::analysis::effects::{call_is, has_side_effects, may_read, may_write};
 /// How many instructions after a load are searched for one that writes.
 const MAX_SCAN: usize = 256;
 
-pub fn toward_users(c: &mut Combiner, inst: Inst) {
-    let Some(target) = only_user_block(c, inst).filter(|&target| can_sink(c, inst, target)) else { return };
-    let Some(first) = c.f.first_insertion_point(target) else { return };
+/// Tells whether it moved.
+pub fn toward_users(c: &mut Combiner, inst: Inst) -> bool {
+    let Some(target) = only_user_block(c, inst).filter(|&target| can_sink(c, inst, target)) else { return false };
+    let Some(first) = c.f.first_insertion_point(target) else { return false };
     // Records that stay behind can no longer name the value.
     if c.f.has_records() {
         crate::transform::debug::salvage(c.ctx, c.f, inst);
@@ -20,6 +21,7 @@ pub fn toward_users(c: &mut Combiner, inst: Inst) {
     for operand in c.f.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
         c.worklist.waiting.push(operand);
     }
+    true
 }
 
 /// The block of all the uses, if it runs at most as often as the instruction's own.

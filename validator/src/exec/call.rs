@@ -95,19 +95,25 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// What a pass learns about a callee's own body is checked with that callee, so its attributes are the source's.
+    /// What a pass learns about a callee's own body is checked with that callee, so both sides may count on it.
     fn call_contract(&self, inst: Inst) -> Result<Contract> {
-        let (ctx, f, original) = (self.ctx, self.f, self.pair.source.ctx());
+        let (ctx, f) = (self.ctx, self.f);
         let contract =
             Contract::new(f.call_args(ctx, inst).len()).with(ctx, &f.call_data(ctx, inst).expect("a call").attrs)?;
         let Some(callee) = f.called_function(ctx, inst) else { return Ok(contract) };
-        let before = || {
-            original.find_global(ctx.global_name(callee)).filter(|&before| !original.global(before).is_declaration())
-        };
-        match Some(ctx.global(callee)).filter(|data| !data.is_declaration()).and_then(|_| before()) {
-            Some(before) => contract.with(original, &original.global(before).attrs),
-            None => contract.with(ctx, &ctx.global(callee).attrs),
+        let contract = contract.with(ctx, &ctx.global(callee).attrs)?;
+        if ctx.global(callee).is_declaration() {
+            return Ok(contract);
         }
+        let twins = self
+            .pair
+            .both()
+            .into_iter()
+            .map(|subject| subject.ctx())
+            .filter_map(|own| Some((own, own.global(own.find_global(ctx.global_name(callee))?))));
+        twins
+            .filter(|(_, twin)| !twin.is_declaration())
+            .try_fold(contract, |contract, (own, twin)| contract.with(own, &twin.attrs))
     }
 
     fn unknown_call(&mut self, mut call: Call) -> Result<Val> {

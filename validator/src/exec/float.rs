@@ -43,7 +43,14 @@ impl Executor<'_, '_> {
             return sign;
         }
         let any = self.choose("sign of zero", magnitude, FALSE);
-        self.t.ite(self.t.is_zero(magnitude), any, sign)
+        let is_zero = self.t.is_zero(magnitude);
+        if self.side == Side::Target && self.pair.source.flags.contains(Flags::NSZ) {
+            self.doubt(
+                self.t.and(is_zero, self.t.xor(any, sign)),
+                "the sign of a zero, which passes duplicate and move under nsz",
+            );
+        }
+        self.t.ite(is_zero, any, sign)
     }
 
     /// `a` with another sign, under `flags`. This is no arithmetic, so a NaN keeps its payload.
@@ -79,6 +86,7 @@ impl Executor<'_, '_> {
             if self.side == Side::Source && inputs.iter().any(|input| self.w.has_undef(input)) && self.with_undef {
                 self.doubt(result.nan, "a NaN that is computed from undef");
             }
+            self.out.nans.push(t.and(self.state.guard, result.nan));
             let payload = self.nan_payload([from, kind], result.magnitude, inputs);
             sign = t.if_nan(kind, result.nan, self.choose("nan", result.magnitude, FALSE), sign);
             magnitude = t.if_nan(kind, result.nan, payload, magnitude);

@@ -30,7 +30,7 @@ fn may_be_event(subject: &Subject, inst: Inst) -> bool {
     let (ctx, f) = (subject.ctx(), subject.f);
     match f.op(inst) {
         Op::Call(_) => {
-            // A callee with a body has the source's attributes, which this module may lack.
+            // A callee with a body may have other attributes in the other module.
             let is_defined = f.called_function(ctx, inst).is_some_and(|callee| !ctx.global(callee).is_declaration());
             let [own, declared] = f.call_attr_sets(ctx, inst, AttrPlace::Function).map(|set| ctx.memory_attr(set));
             is_defined

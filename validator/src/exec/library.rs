@@ -66,6 +66,10 @@ impl Executor<'_, '_> {
         if is_opted_out || is_odd {
             return Ok(None);
         }
-        self.heap_call(inst, name, args)?.map_or_else(|| self.string_call(inst, name, args), |result| Ok(Some(result)))
+        let Some(result) = self.heap_call(inst, name, args)? else { return self.string_call(inst, name, args) };
+        if let Some(pointer) = result.first().filter(|_| contract.ret.has(AttrKind::NonNull)) {
+            self.doubt(self.t.is_zero(pointer.object), "a nonnull allocation that fails");
+        }
+        Ok(Some(result))
     }
 }

@@ -130,6 +130,8 @@ pub struct Behaviour {
     pub trace: Vec<(Inst, Term, Val)>,
     /// The callees of the calls that are no events.
     pub silent_callees: Vec<String>,
+    /// The conditions under which an operation picks the bits of a NaN.
+    pub nans: Vec<Term>,
     pub calls_out: bool,
 }
 

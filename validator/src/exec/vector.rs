@@ -4,6 +4,7 @@ use rir_ir::{BinOp, Flags, Intrinsic, Op, POISON_LANE, Type};
 use smallvec::smallvec;
 
 use super::value::{Lane, Scalar, Val, any_poison, scalars};
+use super::world::Side;
 use super::{Executor, Result, unsupported};
 use crate::term::{self, FALSE, Term};
 
@@ -55,6 +56,10 @@ impl Executor<'_, '_> {
 
     /// Copies of one undef lane are each undef.
     pub(super) fn observe_each(&mut self, lanes: &mut [Lane]) {
+        let is_repeat = |index: usize| self.w.has_undef(&lanes[index]) && lanes[..index].contains(&lanes[index]);
+        if self.with_undef && self.side == Side::Target && (0..lanes.len()).any(is_repeat) {
+            self.doubt(term::TRUE, "a splat of undef, whose lanes passes take to be equal");
+        }
         for (position, lane) in lanes.chunks_mut(1).enumerate() {
             self.w.observe(self.side, lane, term::hash_of(position));
         }

@@ -103,7 +103,17 @@ impl<'t> Query<'t> {
             .obligations
             .iter()
             .filter(|obligation| premise != FALSE && !matches!(obligation.failure, Failure::Doubtful(_)));
-        Problem { premise, violations: certain.map(|obligation| obligation.condition).collect(), ..proof }
+        // Passes duplicate float operations as if each copy gave the same NaN.
+        let both_pick_nans = self.both_pick_nans();
+        let violation = |obligation: &Obligation| match obligation.failure {
+            Failure::OtherValue(_) => t.and_not(obligation.condition, both_pick_nans),
+            _ => obligation.condition,
+        };
+        Problem { premise, violations: certain.map(violation).collect(), ..proof }
+    }
+
+    fn both_pick_nans(&self) -> Term {
+        self.t.all(self.behaviours.iter().map(|side| self.t.any(side.nans.iter().copied())))
     }
 
     /// Why a solution of [`Self::proof`] is no counterexample.
@@ -118,6 +128,9 @@ impl<'t> Query<'t> {
         let reason = doubt
             .map(|doubt| &doubt.reason)
             .or_else(|| doubtful.find(|&(condition, _)| values.holds(condition)).map(|(_, reason)| reason));
+        if reason.is_none() && values.holds(self.both_pick_nans()) {
+            return "the bits of a NaN that both sides compute".to_owned();
+        }
         reason
             .or(self.world.doubts.first().map(|doubt| &doubt.reason))
             .map_or("an approximation".into(), ToString::to_string)

@@ -90,6 +90,19 @@ fn a_pure_call_is_a_function_of_its_arguments() {
 }
 
 #[test]
+fn a_caller_may_use_what_was_learnt_of_its_callee() {
+    let module = |range, flag| {
+        format!(
+            "define {range} i8 @g() {{\n ret i8 1\n}}\ndefine i8 @f() {{\n %v = call i8 @g()\n %r = add {flag} i8 %v, 1\n ret i8 %r\n}}"
+        )
+    };
+    let [before, after] = [module("", ""), module("range(i8 0, 2)", "nuw")];
+    let reports =
+        rir_validator::validate_texts(before.as_bytes(), after.as_bytes(), &Default::default(), &Default::default());
+    assert_eq!(reports.unwrap().iter().map(|report| report.verdict).collect::<Vec<_>>(), [Proved, Proved]);
+}
+
+#[test]
 fn library_calls_are_modelled_or_no_alarm() {
     let header = "@s = constant [3 x i8] c\"ab\\00\"\ndeclare i64 @strlen(ptr)\ndeclare i32 @puts(ptr)\ndeclare i32 @printf(ptr, ...)\ndefine i64 @f()";
     proved(header, "%n = call i64 @strlen(ptr @s); ret i64 %n", "ret i64 2");

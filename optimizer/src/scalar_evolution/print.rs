@@ -1,7 +1,7 @@
 //! The pass `print<scalar-evolution>`, in LLVM's format.
 
 use rir_ir::print::Printer;
-use rir_ir::{AttrSet, Block, DomTree, Function, Inst, IntPred, Loop, Module, Op};
+use rir_ir::{AttrSet, Block, DomTree, Function, Inst, IntPred, Loop, Module, Op, Type};
 use typed_arena::Arena;
 
 use super::count::{ExitCount, LoopCount, Predicate};
@@ -73,7 +73,8 @@ fn printer_for<'a>(f: &'a Function, module: &'a Module) -> Printer<'a> {
         !f.metadata(inst).is_empty()
             || f.call_data(&module.ctx, inst).is_some_and(|call| call.attrs.function != AttrSet::EMPTY)
     };
-    let needs_numbers = f.all_insts().any(has_numbers);
+    // Numbering takes a look at the whole module.
+    let needs_numbers = f.all_insts().any(|inst| f.ty(inst) != Type::VOID && has_numbers(inst));
     let mut printer = if needs_numbers { Printer::for_module(module) } else { Printer::new(&module.ctx) };
     printer.enter(f);
     if needs_numbers {

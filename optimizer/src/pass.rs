@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use rir_ir::print::ModuleNumbers;
 use rir_ir::{Context, DomTree, Function, Loops, Module};
 use rir_tool::{Cancel, Cancelled};
 
@@ -54,6 +55,8 @@ pub struct Env<'a> {
     pub memory_ssa: bool,
     /// Where printers write: standard error, as in LLVM.
     pub log: &'a mut dyn Write,
+    /// For printers: filled by the first that needs it, and kept for the functions that follow.
+    pub module_numbers: &'a mut Option<ModuleNumbers>,
 }
 
 /// The values given to parameters or to options. Of several for one name, the last counts.

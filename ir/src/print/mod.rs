@@ -48,6 +48,30 @@ pub struct Printer<'a> {
     nodes: Numbers<Md>,
 }
 
+/// The numbers that attribute groups and metadata have before any body is printed. Finding them takes a
+/// walk over the whole module, so they are handed from one function's printer to the next.
+pub struct ModuleNumbers {
+    groups: Numbers<AttrSet>,
+    nodes: Numbers<Md>,
+}
+
+impl ModuleNumbers {
+    pub fn new(module: &Module) -> Self {
+        let Printer { groups, nodes, .. } = Printer::for_module(module);
+        Self { groups, nodes }
+    }
+
+    /// Lends them to a printer, and drops what that has numbered besides.
+    pub fn print_with<'a, T>(&mut self, module: &'a Module, print: impl FnOnce(&mut Printer<'a>) -> T) -> T {
+        let (groups, nodes) = (std::mem::take(&mut self.groups), std::mem::take(&mut self.nodes));
+        let counts = (groups.order.len(), nodes.order.len());
+        let mut printer = Printer { bodies: &module.functions, groups, nodes, ..Printer::new(&module.ctx) };
+        let result = print(&mut printer);
+        *self = Self { groups: printer.groups.truncated(counts.0), nodes: printer.nodes.truncated(counts.1) };
+        result
+    }
+}
+
 struct Numbers<T> {
     of: FxHashMap<T, u32>,
     order: Vec<T>,
@@ -60,6 +84,13 @@ impl<T> Default for Numbers<T> {
 }
 
 impl<T: Copy + Eq + Hash> Numbers<T> {
+    fn truncated(mut self, count: usize) -> Self {
+        for item in self.order.drain(count..) {
+            self.of.remove(&item);
+        }
+        self
+    }
+
     fn number(&mut self, item: T) -> u32 {
         *self.of.entry(item).or_insert_with(|| {
             self.order.push(item);

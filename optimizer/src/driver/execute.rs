@@ -1,5 +1,6 @@
 //! Running a pipeline over a module.
 
+use rir_ir::print::ModuleNumbers;
 use rir_ir::{AttrKind, Function, Module};
 use rir_tool::Invocation;
 
@@ -19,8 +20,9 @@ pub fn run(module: &mut Module, pipeline: &Pipeline, line: &CommandLine, io: &mu
     for stage in pipeline.stages.iter().chain(last) {
         match stage {
             Stage::Functions(steps) => {
+                let mut numbers = None;
                 for index in 0..module.functions.len() {
-                    steps.iter().try_for_each(|step| run_step(module, index, step, line, io))?;
+                    steps.iter().try_for_each(|step| run_step(module, index, step, line, &mut numbers, io))?;
                 }
                 unverified = steps.iter().rev().find_map(changing_pass).or(unverified);
             }
@@ -50,6 +52,7 @@ fn run_step(
     index: usize,
     step: &Step,
     line: &CommandLine,
+    module_numbers: &mut Option<ModuleNumbers>,
     io: &mut Invocation<'_>,
 ) -> Result<(), Error> {
     io.cancel.check()?;
@@ -63,7 +66,8 @@ fn run_step(
     let stand_in = Function::new(module.functions[index].global, &[]);
     let mut function = std::mem::replace(&mut module.functions[index], stand_in);
     let (ctx, options, memory_ssa) = (&module.ctx, &line.options, *memory_ssa);
-    let mut env = Env { ctx, module, cancel: io.cancel, parameters, options, memory_ssa, log: io.stderr };
+    let mut env =
+        Env { ctx, module, cancel: io.cancel, parameters, options, memory_ssa, log: io.stderr, module_numbers };
     (pass.run)(&mut function, &mut env).map_err(|error| match error {
         PassError::Cancelled => Error::Stop(Stop::Cancelled),
         PassError::Failed(why) => Error::Ordinary(format!("error: {why}")),

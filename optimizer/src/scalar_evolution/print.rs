@@ -1,7 +1,7 @@
 //! The pass `print<scalar-evolution>`, in LLVM's format.
 
-use rir_ir::print::Printer;
-use rir_ir::{AttrSet, Block, DomTree, Function, Inst, IntPred, Loop, Module, Op, Type};
+use rir_ir::print::{ModuleNumbers, Printer};
+use rir_ir::{Block, DomTree, Function, Inst, IntPred, Loop, Op};
 use typed_arena::Arena;
 
 use super::count::{ExitCount, LoopCount, Predicate};
@@ -30,62 +30,25 @@ pub const PASS: Pass = Pass {
 };
 
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
-    let f = &*f;
+    let (f, module) = (&*f, env.module);
     let dom = DomTree::new(f);
     let loops = pass::find_loops(f, &dom)?;
     let arena = Arena::new();
     let se = Evolution::new(Query::new(env.ctx, f), &dom, &loops, &arena, Limits::new(env.options));
-    let mut report = Report { se: &se, out: printer_for(f, env.module) };
-    report
-        .out
-        .put("Printing analysis 'Scalar Evolution Analysis' for function '")
-        .put(env.ctx.global_name(f.global))
-        .put("':\n");
-    if env.options.switch("scalar-evolution-classify-expressions").unwrap_or(true) {
-        report.heading("Classifying expressions for: ");
-        for inst in f
-            .all_insts()
-            .filter(|&inst| se.is_analysable(inst.into()) && !matches!(f.op(inst), Op::ICmp(_) | Op::FCmp(_)))
-        {
-            env.cancel.check()?;
-            report.instruction(inst);
-            report.flush_if_full(env)?;
-        }
-    }
-    report.heading("Determining loop execution counts for: ");
-    // Inner loops first; the outermost ones from the last to the first.
-    let mut work: Vec<(Loop, bool)> = loops.top_level().iter().map(|&of| (of, false)).collect();
-    while let Some((of, has_done_inner)) = work.pop() {
-        env.cancel.check()?;
-        if has_done_inner {
-            report.counts(of);
-        } else {
-            work.push((of, true));
-            work.extend(loops.children(of).iter().rev().map(|&inner| (inner, false)));
-        }
-    }
-    Ok(env.log.write_all(&report.out.out)?)
-}
-
-/// Metadata and attribute groups get the numbers that they would have if `f` were the first function.
-fn printer_for<'a>(f: &'a Function, module: &'a Module) -> Printer<'a> {
-    let has_numbers = |inst| {
-        !f.metadata(inst).is_empty()
-            || f.call_data(&module.ctx, inst).is_some_and(|call| call.attrs.function != AttrSet::EMPTY)
-    };
-    // Numbering takes a look at the whole module.
-    let needs_numbers = f.all_insts().any(|inst| f.ty(inst) != Type::VOID && has_numbers(inst));
-    let mut printer = if needs_numbers { Printer::for_module(module) } else { Printer::new(&module.ctx) };
-    printer.enter(f);
-    if needs_numbers {
-        printer.text(|printer| printer.definition(f));
-    }
-    printer
+    let mut numbers = env.module_numbers.take().unwrap_or_else(|| ModuleNumbers::new(module));
+    let result = numbers.print_with(module, |out| {
+        // This numbers the metadata of the instructions that the report leaves out.
+        out.text(|out| out.definition(f));
+        out.enter(f);
+        Report { se: &se, out }.function(env)
+    });
+    *env.module_numbers = Some(numbers);
+    result
 }
 
 struct Report<'r, 'a> {
     se: &'r Evolution<'a>,
-    out: Printer<'a>,
+    out: &'r mut Printer<'a>,
 }
 
 /// One of the three counts of a loop.
@@ -117,6 +80,36 @@ impl Measure {
 }
 
 impl<'a> Report<'_, 'a> {
+    fn function(&mut self, env: &mut Env) -> PassResult {
+        let (se, f, loops) = (self.se, self.se.f, self.se.loops);
+        self.put("Printing analysis 'Scalar Evolution Analysis' for function '")
+            .put(se.ctx.global_name(f.global))
+            .put("':\n");
+        if env.options.switch("scalar-evolution-classify-expressions").unwrap_or(true) {
+            self.heading("Classifying expressions for: ");
+            let is_listed =
+                |&inst: &Inst| se.is_analysable(inst.into()) && !matches!(f.op(inst), Op::ICmp(_) | Op::FCmp(_));
+            for inst in f.all_insts().filter(is_listed) {
+                env.cancel.check()?;
+                self.instruction(inst);
+                self.flush_if_full(env)?;
+            }
+        }
+        self.heading("Determining loop execution counts for: ");
+        // Inner loops first; the outermost ones from the last to the first.
+        let mut work: Vec<(Loop, bool)> = loops.top_level().iter().map(|&of| (of, false)).collect();
+        while let Some((of, has_done_inner)) = work.pop() {
+            env.cancel.check()?;
+            if has_done_inner {
+                self.counts(of);
+            } else {
+                work.push((of, true));
+                work.extend(loops.children(of).iter().rev().map(|&inner| (inner, false)));
+            }
+        }
+        Ok(env.log.write_all(&self.out.out)?)
+    }
+
     fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.out.put(text);
         self

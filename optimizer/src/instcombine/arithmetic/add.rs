@@ -130,7 +130,7 @@ fn of_remainders(c: &mut Combiner, inst: Inst) -> Option<Value> {
             && quotient(c, *whole, signed) == Some((x, a.clone()))
             && let factor = b - d * &a
             && (factor.is_zero() || c.one_use(*rest))
-            && !(d.is_one() && !signed && a.is_power_of_two() && !a.plus(-2).is_zero())
+            && (!d.is_one() || signed || !a.is_power_of_two() || a.plus(-2).is_zero())
             && c.not_undef(x)
         {
             let scaled = build!(c, x * d);

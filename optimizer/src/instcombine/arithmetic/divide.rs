@@ -27,7 +27,7 @@ pub fn divisor(c: &mut Combiner, inst: Inst, op: BinOp) -> Option<Value> {
         Select(_, y, 0) => { c.set_operand(inst, 1, y) };
         Select(_, K1, K2) if c.immediate(left).is_some() && let Some(value) = hoist::into_shared_select(c, inst, right) => value;
     }
-    c.every_lane(right, |k| !k.is_zero() && !(k.is_all_ones() && matches!(op, SDiv | SRem)))
+    c.every_lane(right, |k| !(k.is_zero() || k.is_all_ones() && matches!(op, SDiv | SRem)))
         .then(|| hoist::into_select_or_phi(c, inst))?
 }
 

@@ -282,7 +282,7 @@ fn of_amount(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
     let (passing, failing): (Vec<u32>, Vec<u32>) = (0..width).partition(|&n| holds(n));
     let leads = |amounts: &[u32]| amounts.last() == Some(&(amounts.len() as u32 - 1));
     let single = p.is_equality() && !k.is_zero() && !(op == AShr && k.is_all_ones()) || (p.is_signed() && op == Shl);
-    if !p.is_equality() && !(base.is_one() || (op != Shl && base.is_power_of_two())) {
+    if !(p.is_equality() || base.is_one() || (op != Shl && base.is_power_of_two())) {
         return None;
     }
     Some(match (&passing[..], &failing[..]) {

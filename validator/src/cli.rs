@@ -48,8 +48,8 @@ struct Args {
     #[arg(long, short)]
     quiet: bool,
     /// The work allowed for each function, in millions of solver ticks
-    #[arg(long, value_name = "N", default_value_t = Options::default().budget / 1_000_000, value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
-    budget: u64,
+    #[arg(long, value_name = "N", default_value_t = Options::default().budget as f64 / 1e6, value_parser = positive)]
+    budget: f64,
     /// Give up on a function after this long, whatever is left of its budget
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -67,9 +67,15 @@ struct Args {
     jobs: Option<std::num::NonZeroUsize>,
 }
 
+fn positive(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|&number| number > 0.0 && number <= 1e9)
+        .ok_or_else(|| "expected a positive number".to_owned())
+}
+
 fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= 1e9);
-    seconds.map(Duration::from_secs_f64).ok_or_else(|| "expected a positive number of seconds".to_owned())
+    positive(text).map(Duration::from_secs_f64).map_err(|expected| expected + " of seconds")
 }
 
 /// What `--passes` asks for.
@@ -133,7 +139,7 @@ fn check(args: &Args, invocation: &mut Invocation, optimize: Optimize) -> Result
     }
     let jobs = select(args, &source, target.as_ref())?;
     let options =
-        Options { budget: args.budget * 1_000_000, unroll: args.unroll, undef_arguments: !args.no_undef_arguments };
+        Options { budget: (args.budget * 1e6) as u64, unroll: args.unroll, undef_arguments: !args.no_undef_arguments };
     if let Some(path) = &args.emit_smt {
         let scripts = scripts(&jobs, &options, cancel);
         invocation

@@ -34,7 +34,7 @@ pub struct Options {
 
 impl Options {
     /// For validating every test of a suite: a hard function is soon given up.
-    pub const QUICK: Self = Self { budget: 2_000_000, unroll: 2, undef_arguments: true };
+    pub const QUICK: Self = Self { budget: 500_000, unroll: 2, undef_arguments: true };
 }
 
 impl Default for Options {

@@ -13,7 +13,7 @@ use super::objects::{OBJECT_BITS, possible_locals};
 use super::pair::global_label;
 use super::value::{Lane, Scalar, Val, scalars};
 use super::world::Side;
-use super::{Event, Executor, Result, library, unsupported};
+use super::{Event, Executor, Result, unsupported};
 use crate::term::{Domain, FALSE, TRUE, Term, hash_of};
 
 struct Call {
@@ -158,7 +158,8 @@ impl Executor<'_, '_> {
             .iter()
             .position(|facts| facts.has(AttrKind::Returned))
             .map(|index| call.args[index].clone());
-        let writes = call.contract.function.memory().overall().contains(ModRef::WRITE);
+        let facts = &call.contract.function;
+        let writes = facts.memory().overall().contains(ModRef::WRITE) && !facts.has(AttrKind::Speculatable);
         let result = if writes { self.event(call)? } else { self.reading_call(call)? };
         let shape = |lanes: &Val| lanes.iter().map(|lane| (t.width(lane.bits), lane.is_pointer())).collect::<Vec<_>>();
         let result = match returned {
@@ -175,8 +176,11 @@ impl Executor<'_, '_> {
         let (name, contract) = (&call.name, &call.contract);
         if name.starts_with("llvm.") && !matches!(name.as_str(), "llvm.trap" | "llvm.sideeffect") {
             self.doubt(TRUE, format!("the intrinsic @{name}, which is not modelled"));
-        } else if library::is_known(name) {
+        } else if self.is_library_function(name) {
             self.doubt(TRUE, format!("the library function @{name}, which is not modelled"));
+        }
+        if self.f.called_function(self.ctx, call.inst) == Some(self.f.global) {
+            self.doubt(TRUE, "what a pass knows of a recursive call");
         }
         if let Some(kind) = contract.opaque(&[AttrKind::NoAlias, AttrKind::ByVal]) {
             self.doubt(TRUE, format!("the attribute {} of a call", kind.name()));
@@ -231,6 +235,7 @@ impl Executor<'_, '_> {
         let returns =
             match (facts.has(AttrKind::WillReturn), facts.has(AttrKind::NoUnwind) || own.has(AttrKind::NoUnwind)) {
                 _ if facts.has(AttrKind::NoReturn) => FALSE,
+                _ if facts.has(AttrKind::Speculatable) => TRUE,
                 (true, true) => TRUE,
                 _ => t.input("returns", id, Domain::Usual, 1, key),
             };

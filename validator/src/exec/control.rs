@@ -63,7 +63,7 @@ impl Executor<'_, '_> {
             if self.ctx.attrs(own.attrs.function).iter().any(is_loose) && has_floats() {
                 self.doubt(TRUE, "the function's attributes for fast math");
             }
-            if super::library::is_known(&self.ctx.text(own.name)) {
+            if self.is_library_function(&self.ctx.text(own.name)) {
                 self.doubt(TRUE, "what is known of the library function of this name");
             }
             if let Some(kind) = contract.opaque(&[AttrKind::StructRet, AttrKind::ByRef]) {
@@ -151,7 +151,7 @@ impl Executor<'_, '_> {
         self.state = edge.state;
         let mut incoming = edge.values.into_iter();
         for inst in self.f.insts(block) {
-            self.w.pay(1)?;
+            self.w.pay(if matches!(self.f.op(inst), Op::Call(_) | Op::Load(_) | Op::Store(_)) { 24 } else { 6 })?;
             if self.state.guard == FALSE {
                 break;
             }

@@ -30,7 +30,7 @@ const OTHERS: &str = "abort abs access aligned_alloc atexit atof atoi atol atoll
 const PREFIXES: &str = "Zn Zd ZSt9terminate ??2@ ??3@ ??_U@ ??_V@ IO_ atomic_ cxa_ isoc99_ kmpc_ memset_pattern nvvm_ \
     objc_ sincospi size_returning_new small_ vec_";
 
-pub fn is_known(name: &str) -> bool {
+fn is_known(name: &str) -> bool {
     let name = name.trim_start_matches(['_', '\x01']);
     let name = ["_chk", "_finite", "_unlocked", "64", "$UNIX2003"]
         .iter()
@@ -45,6 +45,11 @@ pub fn is_known(name: &str) -> bool {
 }
 
 impl Executor<'_, '_> {
+    pub(super) fn is_library_function(&mut self, name: &str) -> bool {
+        let names = &mut self.w.library_names;
+        names.get(name).copied().unwrap_or_else(|| *names.entry(name.to_owned()).or_insert(is_known(name)))
+    }
+
     /// A call to a declared function; `None` unless it is one of the few that are modelled.
     pub(super) fn library_call(
         &mut self,
@@ -53,6 +58,9 @@ impl Executor<'_, '_> {
         args: &[Val],
         contract: &Contract,
     ) -> Result<Option<Val>> {
+        if !self.is_library_function(name) {
+            return Ok(None);
+        }
         let own = self.ctx.global(self.f.global).attrs.function;
         let is_opted_out = contract.function.has(AttrKind::NoBuiltin)
             || ["no-builtins", &format!("no-builtin-{name}")]

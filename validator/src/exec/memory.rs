@@ -121,6 +121,8 @@ pub struct Memory {
     /// Objects that a `dereferenceable` attribute keeps from being freed.
     pub kept_alive: Vec<Term>,
     pub holds_pointers: bool,
+    /// The work of walking the graph that the budget has not paid for yet.
+    pub visited: std::cell::Cell<u64>,
     /// Whether any change can begin or end the life of an object.
     has_deaths: bool,
     /// The width of the pointers through which it is accessed.
@@ -152,6 +154,7 @@ impl Memory {
             frontier.extend(if let Change::Merge { other, .. } = change { Some(*other) } else { None });
             found.push(change.clone());
         }
+        self.visited.set(self.visited.get() + 4 * found.len() as u64);
         found
     }
 
@@ -171,6 +174,7 @@ impl Memory {
                 work.extend(if let Change::Merge { other, .. } = change { Some(*other) } else { None });
             }
         }
+        self.visited.set(self.visited.get() + 4 * found.len() as u64);
         found.sort_unstable_by_key(|&(memory, ..)| memory);
         found
     }
@@ -219,7 +223,7 @@ impl World<'_> {
         {
             (memory, skipped) = (*before, skipped + 1);
         }
-        self.pay(skipped)?;
+        self.pay(skipped + span.len)?;
         if let Some(known) = self.memory.reads.get(&(memory, span)) {
             return Ok(Rc::clone(known));
         }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::hash::Hash;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::memory::Memory;
@@ -51,6 +51,8 @@ pub struct World<'a> {
     pub checked_origins: FxHashSet<u64>,
     /// Whether pointers record the parameter that they are based on.
     pub tracks_parameters: bool,
+    /// For each callee met so far, whether it is a library function.
+    pub library_names: FxHashMap<String, bool>,
     /// Whether either side casts pointers to integers, and integers to pointers.
     pub casts_addresses: [bool; 2],
 }
@@ -68,6 +70,7 @@ impl<'a> World<'a> {
             undef_inputs: Vec::new(),
             checked_origins: FxHashSet::default(),
             casts_addresses: [false; 2],
+            library_names: FxHashMap::default(),
             tracks_parameters,
         }
     }
@@ -76,6 +79,7 @@ impl<'a> World<'a> {
     pub fn pay(&mut self, steps: u64) -> Result<()> {
         let count = self.t.count();
         let new = count - std::mem::replace(&mut self.paid_terms, count);
+        let steps = steps + self.memory.visited.take();
         self.budget.spend(new as u64 * Budget::PER_NEW_TERM + steps * Budget::PER_TERM)?;
         if count > MAX_TERMS { Err(Stop::TooLarge) } else { Ok(()) }
     }

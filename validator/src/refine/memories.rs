@@ -35,6 +35,7 @@ impl Comparison<'_, '_> {
                 }
                 Change::Clobber(_) | Change::Merge { .. } => continue,
             };
+            self.w.pay(4)?;
             let guard = t.and(guard, self.w.reaches(reach, at.object));
             if guard != FALSE && seen.insert((at, len, align)) {
                 let guard = t.and(guard, self.w.is_alive(Side::Source, memories[0], at.object));

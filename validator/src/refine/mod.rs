@@ -86,7 +86,7 @@ impl Checker<'_> {
             Err(cancelled) => return Err(cancelled.into()),
         };
         // A counterexample in hand is not given up for want of budget.
-        let spare = Budget::new(self.options.budget / 20 + 100_000, &budget.cancel);
+        let spare = Budget::new(self.options.budget / 20 + 50_000, &budget.cancel);
         let small = Search::new(t, &query.world.hints, &query.refutation(), &spare)
             .map(|mut search| search.shrink(model.clone()));
         let replayed =
@@ -120,7 +120,7 @@ impl Checker<'_> {
 
     /// Runs both functions on random inputs, for many more iterations than are unrolled.
     fn run_long(&self, looping: Looping) -> Option<Counterexample> {
-        let ticks = self.options.budget.min(20_000_000) / 32;
+        let ticks = self.options.budget.min(20_000_000) / (4 * LONG_RUNS);
         let lengths = [6, 11, 17, 40, 100].map(|length| ApInt::new(64, length)).into();
         (0..LONG_RUNS).find_map(|run| {
             self.interpret(Model::random(4 * run + 1, &lengths), Setting { looping, with_undef: false }, ticks)
@@ -129,7 +129,7 @@ impl Checker<'_> {
 
     /// Runs both functions on fixed inputs. Only their own choices are left to search.
     fn interpret(&self, inputs: Model, setting: Setting, ticks: u64) -> Option<Counterexample> {
-        let (t, budget) = (&Terms::new(Some(inputs)), &Budget::new(ticks + 100_000, &self.budget.cancel));
+        let (t, budget) = (&Terms::new(Some(inputs)), &Budget::new(ticks, &self.budget.cancel));
         let query = Query::new(t, self.pair, setting, budget).ok()?;
         let (mut problem, mut inputs) = (query.refutation(), t.fixed_inputs()?);
         for term in problem.violations.iter_mut().chain(&mut problem.axioms).chain([&mut problem.premise]) {

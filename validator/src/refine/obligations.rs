@@ -145,12 +145,13 @@ impl Comparison<'_, '_> {
             // A pointer into no object is only its address.
             differ = t.and_not(differ, t.and(t.is_zero(a.object), t.eq(a.bits, self.w.raw_address(Side::Target, b))));
         }
-        let both_local = t.and(t.ne(a.object, b.object), t.and(self.w.is_local(b.object), t.not(t.is_zero(a.object))));
+        let stands_in = |local: Lane, other: Lane| t.and_not(self.w.is_local(local.object), t.is_zero(other.object));
+        let is_swapped = t.and(t.ne(a.object, b.object), t.or(stands_in(a, b), stands_in(b, a)));
         let is_open = t.and(
             self.w.is_local(b.object),
             t.truth(t.chosen(a.object).contains(Chosen::BY_SOURCE) && !t.is_const(a.bits)),
         );
-        self.with_caveat(t.or(both_local, is_open), "which local object stands for which", |this| {
+        self.with_caveat(t.or(is_swapped, is_open), "which object stands for a local one", |this| {
             this.fails(t.and(guard, differ), Failure::OtherValue(observed));
         });
         if matches!(observed, Observed::Argument(_)) {
@@ -172,6 +173,7 @@ impl Comparison<'_, '_> {
         for after in &target.events {
             let (least, most) = after.state.event_range;
             let mut asked = FALSE;
+            self.w.pay(source.events.len() as u64 / 4)?;
             for (before, answered) in source.events.iter().zip(&mut answered) {
                 if before.state.event_range.0 > most || before.state.event_range.1 < least {
                     continue;
@@ -180,6 +182,7 @@ impl Comparison<'_, '_> {
                 asked = t.or(asked, t.and(before.state.guard, same_turn));
                 *answered = t.or(*answered, t.and(after.state.guard, same_turn));
                 let together = t.all([before.state.guard, after.state.guard, same_turn]);
+                self.w.pay(if together == FALSE { 4 } else { 40 })?;
                 if together != FALSE {
                     self.with_caveat(movable, MOVABLE, |this| this.event(together, before, after))?;
                 }

@@ -19,10 +19,7 @@ impl Cancel {
 
     /// A clone that also counts as cancelled from `deadline` on. Polling it reads the clock.
     pub fn with_deadline(&self, deadline: Instant) -> Self {
-        Self {
-            flag: Arc::clone(&self.flag),
-            deadline: Some(self.deadline.map_or(deadline, |own| own.min(deadline))),
-        }
+        Self { flag: Arc::clone(&self.flag), deadline: Some(self.deadline.map_or(deadline, |own| own.min(deadline))) }
     }
 
     pub fn deadline(&self) -> Option<Instant> {

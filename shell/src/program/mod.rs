@@ -46,6 +46,9 @@ pub fn run(tool: impl FnOnce(Invocation<'_>) -> u8) -> ExitCode {
 
 /// [`run`], for a tool that recurses over its input.
 pub fn run_on_large_stack(tool: impl FnOnce(Invocation<'_>) -> u8 + Send + 'static) -> ExitCode {
+    if memory::enlarge_main_stack() {
+        return run(tool);
+    }
     match thread::Builder::new().stack_size(memory::stack_size(1)).spawn(|| run(tool)) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(cause) => {

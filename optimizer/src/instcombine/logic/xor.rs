@@ -19,7 +19,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try super::distributing(c, inst);
         !x if let Some(value) = not(c, x) => value;
         (x & m) ^ (y & !m) => left |[when(c.not_undef(m), DISJOINT)] right;
-        y ^ one(t @ (x ^ y) & !m) => (t & m) ^ x;
+        y ^ one(t @ (x ^ y) & !m) if c.not_undef(x) => (t & m) ^ x;
         y ^ one(one(x ^ y) & K) if !c.has_poison_lane(K) => (x & K) | (y & !K);
         x ^ K if let Some(value) = with_constant(c, inst, x) => value;
         try identities(c, inst);

@@ -159,7 +159,7 @@ impl<'t> Explanation<'t> {
     pub fn into_record(mut self, code: Code, rerun: &str, has_color: bool) -> Record {
         let mut record = Record::of(self.test, code, "");
         if code.is_failure() {
-            if code == Code::Fail && record.file.to_string_lossy().contains(' ') {
+            if matches!(code, Code::Fail | Code::Unresolved) && record.file.to_string_lossy().contains(' ') {
                 self.say(
                     "# note: this test's path has a space. As in lit, %s, %S and %t then need quotes, as in \"%s\".",
                 );

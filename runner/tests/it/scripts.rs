@@ -99,3 +99,9 @@ fn a_space_in_the_path_needs_quotes_and_is_named_as_the_cause() {
     let sandbox = Sandbox::with(&[("a b/bare.ll", "; RUN: cat %s\n"), ("a b/quoted.ll", "; RUN: cat \"%s\"\n")]);
     sandbox.run(".").gives(&[("a b/bare.ll", "FAIL"), ("a b/quoted.ll", "PASS")]).says("path has a space");
 }
+
+#[test]
+fn a_redirect_that_a_space_in_the_path_breaks_names_the_cause() {
+    let sandbox = Sandbox::with(&[("two words/a.ll", "; RUN: cat < %s\n")]);
+    sandbox.run(".").exits(1).says("path has a space");
+}

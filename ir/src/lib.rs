@@ -46,7 +46,7 @@ pub use metadata::*;
 pub use module::*;
 pub use number::*;
 pub use op::*;
-pub use parse::{MAX_INPUT, MAX_NESTING, ParseError, ParseOptions, parse};
+pub use parse::{MAX_INPUT, MAX_NESTING, ParseError, ParseOptions, is_bitcode, parse};
 pub use predicate::*;
 pub use types::*;
 pub use typing::is_valid_cast;

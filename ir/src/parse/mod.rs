@@ -81,9 +81,14 @@ impl fmt::Display for ParseError {
 
 impl std::error::Error for ParseError {}
 
+/// Whether the bytes start as bitcode does, bare or in its wrapper.
+pub fn is_bitcode(module: &[u8]) -> bool {
+    module.starts_with(b"BC\xc0\xde") || module.starts_with(b"\xde\xc0\x17\x0b")
+}
+
 /// Reads a module without verifying it; [`read`](crate::read) does both.
 pub fn parse(text: &[u8], options: &ParseOptions<'_>, cancel: &Cancel) -> std::result::Result<Module, ParseError> {
-    if text.starts_with(b"BC\xc0\xde") || text.starts_with(b"\xde\xc0\x17\x0b") {
+    if is_bitcode(text) {
         return Err(ParseError::new(
             b"",
             0,

@@ -117,7 +117,7 @@ fn read(io: &mut Invocation<'_>, line: &CommandLine) -> Result<Module, Error> {
         None => io.stdin.read_to_end(&mut text).map(drop),
     }
     .map_err(|cause| Error::Ordinary(format!("{name}: error: Could not open input file: {cause}")))?;
-    if text.starts_with(b"BC\xC0\xDE") || text.starts_with(b"\xDE\xC0\x17\x0B") {
+    if rir_ir::is_bitcode(&text) {
         return Err(Error::lacking(format_args!("reads only text IR, and {name} is bitcode")));
     }
     let options =

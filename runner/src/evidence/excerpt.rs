@@ -6,8 +6,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::validate::is_bitcode;
-
 const MOST_LINES: usize = 300;
 const LINE_BYTES: usize = 400;
 /// How many lines of a test are shown on each side of the failing one.
@@ -66,7 +64,7 @@ impl Excerpt {
 
 /// `None` for what is not text, as bitcode is not.
 pub(super) fn text_of(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    (!is_bitcode(bytes)).then(|| String::from_utf8_lossy(bytes))
+    (!rir_ir::is_bitcode(bytes)).then(|| String::from_utf8_lossy(bytes))
 }
 
 /// The pattern of the last label at or above `line`.

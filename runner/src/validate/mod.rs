@@ -89,13 +89,9 @@ impl Validation {
     }
 }
 
-pub(crate) fn is_bitcode(module: &[u8]) -> bool {
-    module.starts_with(b"BC\xc0\xde") || module.starts_with(b"\xde\xc0\x17\x0b")
-}
-
 /// We read no bitcode, but the program that took or wrote it does.
 fn as_text<'m>(module: &'m [u8], rerun: &Rerun<'_>) -> Result<Cow<'m, [u8]>, String> {
-    if !is_bitcode(module) {
+    if !rir_ir::is_bitcode(module) {
         return Ok(module.into());
     }
     rerun.filter(&[rerun.run.args[0].to_string_lossy().into_owned(), "-S".to_owned()], module).map(Cow::Owned)

@@ -31,7 +31,7 @@ fn compare(llvm: &Llvm, lit: PathBuf, our_flags: &[PathBuf], tests: &str) {
 }
 
 fn compare_with_plain_lit(tests: &str) {
-    let Some(llvm) = Llvm::find() else { return };
+    let llvm = Llvm::installed();
     compare(&llvm, llvm.bin.join("lit"), &["--lit".into(), llvm.bin.join("lit")], tests);
 }
 
@@ -42,29 +42,34 @@ fn scripts_in_a_native_suite() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn scripts() {
     compare_with_plain_lit("scripts");
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn shell() {
     compare_with_plain_lit("shell");
     compare_with_plain_lit("shell-errors");
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn python_only_settings() {
     compare_with_plain_lit("python");
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn a_build_by_source_paths() {
-    let Some(llvm) = Llvm::find() else { return };
+    let llvm = Llvm::installed();
     compare(&llvm, suite("llvm/build/bin/llvm-lit"), &["--build".into(), suite("llvm/build")], "llvm/source");
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn a_build_by_its_site_config() {
-    let Some(llvm) = Llvm::find() else { return };
+    let llvm = Llvm::installed();
     compare(&llvm, suite("llvm/build/bin/llvm-lit"), &[], "llvm/build/test");
 }

@@ -59,8 +59,8 @@ fn names_and_output_stay_text_in_every_report() {
     assert!(!xml.contains(['\0', '\x01', '\x1b']) && xml.matches("]]>").count() == xml.matches("<![CDATA[").count());
 }
 
-/// Passes without Chromium, unless `RIR_REQUIRE_CHROMIUM` is set.
 #[test]
+#[ignore = "needs Chromium"]
 fn a_browser_shows_a_failure_and_makes_no_element_of_its_output() {
     let failing = format!("{GENERATED}; CHECK: <marquee>absent\n");
     let sandbox = Sandbox::with(&[("<marquee>.ll", &failing.replacen("%s", "\"%s\"", 2)), ("b.ll", PASSING)]);
@@ -70,9 +70,8 @@ fn a_browser_shows_a_failure_and_makes_no_element_of_its_output() {
     browser.args(["--disable-background-networking", "--disable-component-update"]);
     browser.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
     browser.arg(format!("--user-data-dir={}", sandbox.outside("profile").display()));
-    let Ok(output) = browser.arg(format!("file://{}", sandbox.path("report.html").display())).output() else {
-        return assert!(std::env::var_os("RIR_REQUIRE_CHROMIUM").is_none(), "no chromium on PATH");
-    };
+    let output =
+        browser.arg(format!("file://{}", sandbox.path("report.html").display())).output().expect("chromium on PATH");
     let page = Run::from(output).exits(0).says(">1 of 2 tests failed</h1>").says("<bdi class=\"\">b.ll</bdi>");
     page.says(">Checks</h3>").says(">IR after</h3>").says("&lt;marquee&gt;.ll").omits("</marquee>");
 }

@@ -12,14 +12,14 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = ['.ll']
 ";
 
-/// A suite whose config ends with `config`, if there is a lit to read it.
+/// A suite whose config ends with `config`, and the LLVM whose lit reads it.
 struct PythonSuite(Sandbox, Llvm);
 
 impl PythonSuite {
-    fn with(config: &str, files: &[(&str, &str)]) -> Option<Self> {
+    fn with(config: &str, files: &[(&str, &str)]) -> Self {
         let sandbox = Sandbox::with(files);
         sandbox.write("lit.cfg.py", [HEAD, config].concat());
-        Some(Self(sandbox, Llvm::find()?))
+        Self(sandbox, Llvm::installed())
     }
 
     fn command(&self, args: &str) -> Command {
@@ -42,6 +42,7 @@ fn missing_python_has_a_cure() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn a_config_that_fails_says_why() {
     for (config, expected) in [
         ("config.llvm_tools_dir", "--build DIR"),
@@ -52,12 +53,13 @@ fn a_config_that_fails_says_why() {
         ("config.substitutions.append(('%n', 1))", "pair of strings"),
         ("config.environment['N'] = 1", "not int"),
     ] {
-        let Some(suite) = PythonSuite::with(config, &[("a.ll", PASSING)]) else { return };
+        let suite = PythonSuite::with(config, &[("a.ll", PASSING)]);
         suite.run(".").exits(2).says(expected);
     }
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn a_config_may_print_read_and_own_a_temporary_folder() {
     let config = "\
 import sys, tempfile
@@ -65,20 +67,22 @@ print('configuring' + sys.stdin.read())
 config.keep = tempfile.TemporaryDirectory()
 config.substitutions.append(('%kept', config.keep.name))
 ";
-    let Some(suite) = PythonSuite::with(config, &[("a.ll", "; RUN: test -d %kept\n")]) else { return };
+    let suite = PythonSuite::with(config, &[("a.ll", "; RUN: test -d %kept\n")]);
     suite.run(".").exits(0).says("configuring\n");
     assert_eq!(std::fs::read_dir(suite.0.outside("tmp")).unwrap().count(), 0);
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn python_ends_with_a_runner_that_is_killed() {
     let config = "with open('pid', 'w') as file: file.write(str(os.getpid()))\n";
-    let Some(suite) = PythonSuite::with(config, &[("a.ll", "; RUN: sh -c 'kill -9 $PPID'\n")]) else { return };
+    let suite = PythonSuite::with(config, &[("a.ll", "; RUN: sh -c 'kill -9 $PPID'\n")]);
     suite.run(".").exits(-1);
     assert_ends(&suite.0.read("pid"));
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn run_wide_settings_and_group_functions_count() {
     let config = "\
 lit_config.maxIndividualTestTime = 1
@@ -87,29 +91,32 @@ config.parallelism_group = lambda test: 'locked' if 'lock' in test.path_in_suite
 ";
     let locking = "; RUN: sh -c 'mkdir lock && sleep 0.05 && rmdir lock'\n";
     let files = [("lock1.ll", locking), ("lock2.ll", locking), ("slow.ll", "; RUN: sleep 600\n")];
-    let Some(suite) = PythonSuite::with(config, &files) else { return };
+    let suite = PythonSuite::with(config, &files);
     suite.run("-j3 slow.ll").gives(&[("slow.ll", "TIMEOUT")]);
     suite.run("-j3 --timeout 0 lock1.ll lock2.ll").exits(0);
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn the_program_under_test_is_the_suites_own() {
     let test = "; RUN: echo x | FileCheck %s\n; CHECK: x\n";
     let files = [("bin/.keep", ""), ("FileCheck/a.ll", test), ("other/a.ll", test)];
-    let Some(suite) = PythonSuite::with("", &files) else { return };
+    let suite = PythonSuite::with("", &files);
     std::os::unix::fs::symlink(suite.1.bin.join("count"), suite.0.path("bin/FileCheck")).unwrap();
     suite.run("--path bin .").gives(&[("FileCheck/a.ll", "FAIL"), ("other/a.ll", "PASS")]);
     suite.run("--path bin --in-process FileCheck .").exits(0);
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn a_script_on_the_path_that_wraps_filecheck_is_run() {
     let files = [("bin/FileCheck", "#!/bin/sh\nexit 1\n"), ("a.ll", "; RUN: echo x | FileCheck %s\n; CHECK: x\n")];
-    let Some(suite) = PythonSuite::with("", &files) else { return };
+    let suite = PythonSuite::with("", &files);
     suite.run("--path bin .").gives(&[("a.ll", "FAIL")]).says("bin/FileCheck --");
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn the_opt_flag_reaches_absolute_paths_and_bash() {
     let files = [
         ("theirs/opt", "#!/bin/sh\nexit 1\n"),
@@ -118,26 +125,29 @@ fn the_opt_flag_reaches_absolute_paths_and_bash() {
         ("bash/a.ll", "; RUN: '%S/../theirs/opt' && (opt)\n"),
         ("bash/lit.local.cfg", "config.test_format.execute_external = True\n"),
     ];
-    let Some(suite) = PythonSuite::with("", &files) else { return };
+    let suite = PythonSuite::with("", &files);
     suite.run("--opt ./chosen .").gives(&[("a.ll", "PASS"), ("bash/a.ll", "PASS")]);
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn lint_findings_fail_a_test_only_with_strict() {
     let test = "; RUN: echo ret | FileCheck %s\n; CHECK: ret\n; CHECK-NOT ret void\n";
-    let Some(suite) = PythonSuite::with("", &[("a.ll", test)]) else { return };
+    let suite = PythonSuite::with("", &[("a.ll", test)]);
     suite.run(".").exits(0);
     suite.run("--strict .").exits(1);
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn a_patched_test_runner_is_left_to_python() {
     let config = "lit.TestRunner.executeShTest = lambda *arguments: (lit.Test.FAIL, 'patched')\n";
-    let Some(suite) = PythonSuite::with(config, &[("a.ll", PASSING)]) else { return };
+    let suite = PythonSuite::with(config, &[("a.ll", PASSING)]);
     suite.run("-v .").exits(1).says("patched");
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn a_test_that_python_runs_can_time_out_or_crash() {
     let config = "\
 class Odd(lit.formats.ShTest):
@@ -148,7 +158,7 @@ class Odd(lit.formats.ShTest):
 config.test_format = Odd()
 ";
     let files = [("crash.ll", PASSING), ("hang.ll", "; RUN: sh -c 'echo $$ > %S/pid; exec sleep 600'\n")];
-    let Some(suite) = PythonSuite::with(config, &files) else { return };
+    let suite = PythonSuite::with(config, &files);
     suite.run("crash.ll").gives(&[("crash.ll", "UNRESOLVED")]);
     suite.run("--timeout 1 hang.ll").gives(&[("hang.ll", "TIMEOUT")]);
     if let Ok(pid) = std::fs::read_to_string(suite.0.path("pid")) {
@@ -157,6 +167,7 @@ config.test_format = Odd()
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn the_cases_of_a_googletest_shard_are_reported_one_by_one() {
     let program = r#"#!/bin/sh
 case "$*" in *--gtest_list_tests*) printf 'Sums.\n  Right\n  Wrong\n'; exit;; esac
@@ -167,13 +178,14 @@ printf '[ RUN      ] Sums.Wrong\n[  FAILED  ] Sums.Wrong\n'
 exit 1
 "#;
     let config = "config.test_format = lit.formats.GoogleTest('.', 'Tests')\n";
-    let Some(suite) = PythonSuite::with(config, &[("unit/SumTests", program)]) else { return };
+    let suite = PythonSuite::with(config, &[("unit/SumTests", program)]);
     let run = suite.run("--no-gtest-sharding --xunit-xml-output report.xml .").exits(1);
     run.says("FAIL: py :: unit/./SumTests").says("Failed Tests (1):\n  py :: unit/Sums/Wrong").says("Passed: 1");
     assert!(suite.0.read("report.xml").contains("2 + 2 != 5"));
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn under_bash_nothing_excuses_what_the_bundled_optimizer_lacks() {
     let files = [
         ("not.ll", "; RUN: opt -S -passes=dce %s\n; RUN: ! opt -S -passes=inline %s\n; RUN: true\n"),
@@ -182,25 +194,27 @@ fn under_bash_nothing_excuses_what_the_bundled_optimizer_lacks() {
         ("crash.ll", "; RUN: mkfifo %t; opt -S -passes=dce %t & exec 3> %t; kill -ABRT $!; ! wait $!\n"),
         ("bad-input.ll", "; RUN: ! opt -S -passes=dce %s\nnonsense\n"),
     ];
-    let Some(suite) = PythonSuite::with("config.test_format.execute_external = True\n", &files) else { return };
+    let suite = PythonSuite::with("config.test_format.execute_external = True\n", &files);
     let results = files.map(|(name, _)| (name, if name == "bad-input.ll" { "PASS" } else { "FAIL" }));
     suite.run("-v --opt builtin .").gives(&results).says("not.ll:2: error: the bundled optimizer").says("crashed");
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn under_bash_an_opt_run_that_cannot_be_seen_is_not_validated() {
     let files = [("a.ll", "; RUN: cat %s | opt -S -passes=dce\n")];
-    let Some(suite) = PythonSuite::with("config.test_format.execute_external = True\n", &files) else { return };
+    let suite = PythonSuite::with("config.test_format.execute_external = True\n", &files);
     suite.run("--opt builtin --validate-by-default .").exits(0).says("1 opt run(s) not validated");
     suite.run("--opt builtin --validate=strict .").exits(1);
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn under_bash_opt_runs_again_to_be_validated_or_updated() {
     let test = "; RUN: cat %s | opt -S -passes=dce\n; RUN: opt -S -passes=dce < %s | FileCheck %s\n\
                 define i8 @f(i8 %x) {\n; CHECK: add\n  %r = add i8 %x, 1\n  ret i8 %r\n}\n";
     let files = [("a.ll", test), ("wrong", "#!/bin/sh\nsed 's/= add i8/= add nsw i8/'\n")];
-    let Some(suite) = PythonSuite::with("config.test_format = lit.formats.ShTest(True)", &files) else { return };
+    let suite = PythonSuite::with("config.test_format = lit.formats.ShTest(True)", &files);
     suite.0.write("bin/FileCheck", "#!/bin/sh\ngrep add\n");
     suite.run("--path bin --opt ./wrong .").exits(0).omits("Validated");
     suite.run("--path bin --opt ./wrong --validate .").exits(1).says("dce broke @f").says("1 opt run(s) not validated");

@@ -145,24 +145,24 @@ impl Run {
     }
 }
 
-/// An installed LLVM that has lit. The tests that need one pass without it, unless `RIR_REQUIRE_LLVM` is set.
+/// An installed LLVM that has lit. A test that needs one is marked `#[ignore = "needs LLVM 22"]`.
 pub struct Llvm {
     pub bin: PathBuf,
     pub lit_package: PathBuf,
 }
 
 impl Llvm {
-    /// Looks in `RIR_LLVM`, or where Debian puts LLVM 22.
-    pub fn find() -> Option<Self> {
+    /// Looks in `RIR_LLVM`, or where Debian puts LLVM 22, and fails the test if it is not there.
+    #[track_caller]
+    pub fn installed() -> Self {
+        // Otherwise a forgotten mark would show only on a machine without LLVM.
+        let is_marked = env::args().any(|flag| flag == "--ignored" || flag == "--include-ignored");
+        assert!(is_marked, r#"mark this test with #[ignore = "needs LLVM 22"]"#);
         let root = env::var_os("RIR_LLVM").map_or("/usr/lib/llvm-22".into(), PathBuf::from);
-        let llvm = Self { bin: root.join("bin"), lit_package: root.join("utils/lit") };
-        let is_there = llvm.bin.join("lit").exists() && llvm.bin.join("FileCheck").exists();
-        assert!(
-            is_there || env::var_os("RIR_REQUIRE_LLVM").is_none(),
-            "no lit and FileCheck in {}",
-            llvm.bin.display()
-        );
-        is_there.then_some(llvm)
+        let bin = root.join("bin");
+        let is_there = bin.join("lit").exists() && bin.join("FileCheck").exists();
+        assert!(is_there, "no lit and FileCheck in {}; install LLVM 22, or set RIR_LLVM", bin.display());
+        Self { bin, lit_package: root.join("utils/lit") }
     }
 }
 

@@ -16,8 +16,9 @@ fn have_the_checks_that_an_update_writes() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn pass_on_llvms_optimizer() {
-    let Some(llvm) = Llvm::find() else { return };
+    let llvm = Llvm::installed();
     let sandbox = Sandbox::with(&[]);
     Run::of(sandbox.command("-s --opt").arg(llvm.bin.join("opt")).arg(in_repository("../suites")))
         .exits(0)

@@ -85,8 +85,9 @@ fn an_output_file_is_validated() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn bitcode_is_validated_as_text() {
-    let Some(llvm) = Llvm::find() else { return };
+    let llvm = Llvm::installed();
     let sandbox = suite("; RUN: opt %s -o %t\n; RUN: opt -passes=dce %t | opt -S | FileCheck %s\n");
     let mut command = sandbox.command("--validate=strict a.ll --opt");
     Run::of(command.arg(llvm.bin.join("opt"))).exits(0).says("1 proved, 0 refuted, 8 unchanged");

@@ -19,7 +19,7 @@ inputs:
     description: The folder for report.json, junit.xml and report.html
     default: rir-reports
   program:
-    description: An installed rir-lit. If empty, the action builds its own, which needs Rust and a C++ compiler
+    description: An installed rir-lit. If empty, the action builds and caches its own, which needs Rust and a C++ compiler
     default: ""
 
 outputs:
@@ -30,16 +30,36 @@ outputs:
 runs:
   using: composite
   steps:
+    # A build takes minutes, so it is cached under the hash of its sources. hashFiles() cannot see an action's files.
+    - id: sources
+      if: inputs.program == ''
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        hash=$(find . -name .git -prune -o -name target -prune -o -type f -print | LC_ALL=C sort |
+          git hash-object --stdin-paths | git hash-object --stdin)
+        echo "key=rir-lit-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$hash" >> "$GITHUB_OUTPUT"
+    - id: cache
+      if: inputs.program == ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/rir-lit
+        key: ${{ steps.sources.outputs.key }}
+    - id: build
+      if: inputs.program == '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: cargo install --locked --path "$GITHUB_ACTION_PATH/runner" --root "$RUNNER_TEMP/rir-lit"
+    # Saved at once: actions/cache itself would save only at the end of a job that is green.
+    - if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/rir-lit
+        key: ${{ steps.sources.outputs.key }}
     - id: program
       shell: bash
       env:
         PROGRAM: ${{ inputs.program }}
-      run: |
-        if [[ -z $PROGRAM ]]; then
-          cargo install --locked --path "$GITHUB_ACTION_PATH/runner" --root "$RUNNER_TEMP/rir-lit"
-          PROGRAM=$RUNNER_TEMP/rir-lit/bin/rir-lit
-        fi
-        echo "path=$PROGRAM" >> "$GITHUB_OUTPUT"
+      run: echo "path=${PROGRAM:-$RUNNER_TEMP/rir-lit/bin/rir-lit}" >> "$GITHUB_OUTPUT"
     # Inputs go through the environment, so that the shell never reads them as code.
     - if: inputs.steps != 'none'
       shell: bash

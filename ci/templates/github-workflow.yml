@@ -1,5 +1,5 @@
 # Copy to .github/workflows/tests.yml. Replace OWNER/rir-lit@REF by where your copy of rir-lit is, and `tests` by your
-# suite. A small suite needs only the job `checks`, without its line `steps: lint,update`.
+# suite. A small suite needs only the job `checks`, without its lines `needs` and `steps: lint,update`.
 name: Tests
 
 on:
@@ -11,7 +11,18 @@ permissions:
   contents: read
 
 jobs:
+  # Builds rir-lit unless it is in the cache, where the other jobs then find it.
+  build:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: OWNER/rir-lit@REF
+        with:
+          steps: none
+
   checks:
+    needs: build
+    # Also after the build has failed: GitHub counts a required job that was skipped as passed.
+    if: always()
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
@@ -21,6 +32,7 @@ jobs:
           steps: lint,update
 
   shard:
+    needs: build
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -45,7 +57,7 @@ jobs:
 
   merge:
     needs: shard
-    # Also after a shard has broken down: GitHub counts a required job that was skipped as passed.
+    # Also after a shard has broken down.
     if: always()
     runs-on: ubuntu-latest
     steps:

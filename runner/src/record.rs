@@ -12,6 +12,12 @@ use crate::validate::{FunctionResult, RunResult, Verdict};
 
 /// How the output of a test starts when its REQUIRES lines are not met.
 pub const MISSING_FEATURES: &str = "Test requires the following unavailable features: ";
+/// The output of a test that `--unsupported` names.
+pub const LISTED_AS_UNSUPPORTED: &str = "Test is listed in --unsupported";
+/// What comes before the last lines of a failure's output: the commands that run it again, or update it.
+pub const TO_REPRODUCE: &str = "\nTo reproduce: ";
+/// How the output of a test starts when its format gave it a result code of its own. The code follows.
+pub const CUSTOM_CODE: &str = "Result code: ";
 
 /// lit's result codes, in the order of its summary.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -111,6 +117,7 @@ pub struct Place {
 pub struct Record {
     /// `suite :: path`.
     pub name: String,
+    #[serde(default)]
     pub code: Code,
     #[serde(default)]
     pub output: String,
@@ -190,6 +197,11 @@ impl Record {
             (part.worker, part.start) = (worker, start);
             start += part.elapsed.unwrap_or_default();
         }
+    }
+
+    /// The result code that the test's format defines, and that [`Self::code`] stands for.
+    pub fn custom_code(&self) -> Option<&str> {
+        self.output.strip_prefix(CUSTOM_CODE)?.lines().next()
     }
 
     /// What people are told of the result.

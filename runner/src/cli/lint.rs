@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::execute::{Prepared, Refusal};
 use crate::messages::{self, Color};
 use crate::record::Place;
-use crate::report::github::{self, GitHubOptions, Problem};
+use crate::report::github::{GitHubOptions, Problem};
 use crate::report::print;
 use crate::suite::python::LitOptions;
 use crate::suite::{SuiteOptions, Test, discover};
@@ -56,7 +56,7 @@ pub(super) fn run(args: &LintArgs) -> Result<Verdict> {
     let outcome = format!("{} finding(s) in {with_findings} of {} test(s)", problems.len(), tests.len());
     print(&format!("{outcome}\n"));
     if args.github.is_on() {
-        github::publish("rir-lit lint", &outcome, &problems, 0)?;
+        args.github.publish("rir-lit lint", &outcome, &problems, 0)?;
     }
     Ok(if problems.is_empty() { Verdict::Green } else { Verdict::Red })
 }

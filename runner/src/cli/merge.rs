@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::messages::{self, Color};
 use crate::record::{Code, Place, Record};
 use crate::report::json::SavedReport;
-use crate::report::{Event, Reporter, Summary, SummaryOptions, ValidationSummary, emit, finish_all};
+use crate::report::{Event, LeftOut, Reporter, Summary, SummaryOptions, ValidationSummary, emit, finish_all};
 use crate::schedule::{Flaw, audit};
 
 const EXAMPLES: &str = "\
@@ -40,13 +40,19 @@ pub(super) fn run(args: &MergeArgs) -> Result<Verdict> {
         let not_a_shard = || format!("{} is not from rir-lit --num-shards M --run-shard N", path.display());
         shards.push((report.shard.take().ok_or_else(|| Error::new(not_a_shard()))?, report));
     }
-    shards.sort_by_key(|(shard, _)| shard.number);
-    let listed = shards.iter().map(|(shard, report)| (shard, report.tests.iter().map(|it| &*it.name).collect()));
+    shards.sort_by_key(|(saved, _)| saved.shard.number);
+    let mut left_out = Vec::new();
+    for (saved, report) in &mut shards {
+        report.tests.extend(saved.omitted_records());
+        // A test that ran, but whose result the report does not give, has not vanished either.
+        left_out.extend([std::mem::take(&mut saved.excluded), LeftOut::named(saved.shard.unlisted.clone())]);
+    }
+    let listed = shards.iter().map(|(saved, report)| (&saved.shard, report.tests.iter().map(|it| &*it.name).collect()));
     let flaws = audit(&listed.collect::<Vec<_>>());
 
     let summary = Summary::new(SummaryOptions { color: args.color.is_on_for_stdout(), ..SummaryOptions::default() });
     let reporters: Vec<Box<dyn Reporter>> = vec![Box::new(summary), Box::new(ValidationSummary::new(false))];
-    let mut reporters = args.reports.add_to(reporters, None, &[])?;
+    let mut reporters = args.reports.add_to(reporters, None, &left_out)?;
     let (mut workers, mut seconds, mut has_failure) = (0_usize, 0.0_f64, false);
     for (_, report) in shards {
         // The shards ran side by side, each with workers of its own.

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use crate::bazel;
 use crate::error::Result;
 use crate::report::github::{GitHubOptions, GitHubReport};
+use crate::report::json::SavedShard;
 use crate::report::{
-    Baseline, Comparison, FileOptions, HtmlReport, JsonReport, JunitReport, ReportFile, Reporter, ResultDbReport,
-    TimeTrace,
+    Baseline, Comparison, FileOptions, HtmlReport, JsonReport, JunitReport, LeftOut, ReportFile, Reporter,
+    ResultDbReport, TimeTrace,
 };
-use crate::schedule::Shard;
-use crate::suite::Test;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Reports")]
@@ -61,26 +60,26 @@ impl ReportArgs {
     pub fn add_to(
         &self,
         mut reporters: Vec<Box<dyn Reporter>>,
-        shard: Option<&Shard>,
-        left_out: &[&Test],
+        shard: Option<SavedShard>,
+        left_out: &[LeftOut],
     ) -> Result<Vec<Box<dyn Reporter>>> {
         let options =
             FileOptions { failures_only: self.report_failures_only, unique_name: self.use_unique_output_file_name };
         let junit = self.xunit_xml_output.clone().or_else(bazel::junit_file);
         let files = [
             self.html.as_ref().map(|path| ReportFile::new(path, options, HtmlReport::default())),
-            self.output.as_ref().map(|path| ReportFile::new(path, options, JsonReport::of(shard.cloned()))),
+            self.output.as_ref().map(|path| ReportFile::new(path, options, JsonReport::of(shard))),
             junit.map(|path| ReportFile::new(&path, options, JunitReport::default())),
             self.time_trace_output.as_ref().map(|path| ReportFile::new(path, options, TimeTrace::default())),
             self.resultdb_output.as_ref().map(|path| ReportFile::new(path, options, ResultDbReport::beginning_now())),
         ];
         reporters.extend(files.into_iter().flatten().map(|file| Box::new(file) as Box<dyn Reporter>));
         if self.github.is_on() {
-            reporters.push(Box::new(GitHubReport::new(self.allow_lost_tests)));
+            reporters.push(Box::new(GitHubReport::new(self.github.clone(), self.allow_lost_tests)));
         }
         let Some(path) = &self.baseline else { return Ok(reporters) };
         let mut baseline = Baseline::read(path, self.allow_lost_tests)?;
-        baseline.spare(left_out);
+        left_out.iter().for_each(|tests| baseline.spare(tests));
         Ok(vec![Box::new(Comparison::new(baseline, reporters))])
     }
 }

@@ -17,7 +17,8 @@ use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::messages::Level;
 use crate::record::{Code, Record};
-use crate::report::{Event, Reporter, Summary, Terminal, ValidationSummary, emit, finish_all};
+use crate::report::json::SavedShard;
+use crate::report::{Completeness, Event, LeftOut, Reporter, Summary, Terminal, ValidationSummary, emit, finish_all};
 use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, worker_count};
 use crate::suite::python::LitOptions;
 use crate::suite::{Discovered, SuiteOptions, discover};
@@ -43,6 +44,9 @@ pub(super) struct RunArgs {
     /// Exit with 0 even if tests fail
     #[arg(long, conflicts_with = "baseline")]
     ignore_fail: bool,
+    /// Be red if a filter, a limit or another flag keeps a test from running
+    #[arg(long, conflicts_with_all = ["watch", "show_suites", "show_tests", "show_used_features"])]
+    require_all: bool,
     /// Keep going: rerun the tests that a saved file or a rebuilt tool affects
     #[arg(long, conflicts_with_all = ["baseline", "num_shards", "show_suites", "show_tests", "show_used_features"])]
     watch: bool,
@@ -112,6 +116,10 @@ fn run_found(args: &RunArgs, display: &Display, found: &Discovered) -> Result<Ve
     let history = History::read(&found.suites(), display.level);
     let selection = args.selection.select(&found.tests, &history, display.level)?;
     let mut reporters = args.reporters(display, &selection, history)?;
+    if args.require_all {
+        let executes_nothing = args.execution.no_execute || found.lit.no_execute;
+        reporters.push(Box::new(Completeness::new(selection.excluded.len(), executes_nothing)));
+    }
 
     let began = Instant::now();
     let executor = Executor::new(found, &args.suites, &args.execution, display.terminal.color)
@@ -176,14 +184,16 @@ impl RunArgs {
     ) -> Result<Vec<Box<dyn Reporter>>> {
         let mut summary = Summary::new(display.summary.clone());
         if selection.shard.is_some() {
-            summary.count_excluded(selection.excluded.len());
+            summary.count_excluded(selection.excluded.len() + selection.of_other_shards.len());
         }
         let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(display.terminal)), Box::new(summary)];
         reporters.push(Box::new(ValidationSummary::new(display.summary.terse)));
         if !self.skip_test_time_recording && !self.execution.no_execute && !bazel::is_active() {
             reporters.push(Box::new(history));
         }
-        self.reports.add_to(reporters, selection.shard.as_ref(), &selection.excluded)
+        let excluded = LeftOut::of(&selection.excluded);
+        let shard = selection.shard.clone().map(|shard| SavedShard::new(shard, excluded.clone()));
+        self.reports.add_to(reporters, shard, &[excluded, LeftOut::of(&selection.of_other_shards)])
     }
 
     fn execute(

@@ -14,7 +14,7 @@ use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::files;
 use crate::messages::{Color, Level};
 use crate::record::Place;
-use crate::report::github::{self, GitHubOptions, Problem};
+use crate::report::github::{GitHubOptions, Problem};
 use crate::report::print;
 use crate::schedule::{Stop, worker_count};
 use crate::suite::python::LitOptions;
@@ -113,7 +113,7 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
     if args.github.is_on() {
         let problems: Vec<Problem> = reports.files.iter().filter_map(problem_of).collect();
         let outcome = format!("{} of {} file(s) stale or refused", problems.len(), reports.files.len());
-        github::publish("rir-lit update", &outcome, &problems, 0)?;
+        args.github.publish("rir-lit update", &outcome, &problems, 0)?;
     }
     Ok(match reports.stop {
         Some(Stop::Signal(signal)) => Verdict::Interrupted { signal },

@@ -10,7 +10,7 @@ use rir_checker::lint::{self, Finding};
 use rir_shell::{CommandRecord, Outcome, Transcript, quote};
 
 use crate::files;
-use crate::record::{Attempts, Code, Place, Record};
+use crate::record::{Attempts, Code, Place, Record, TO_REPRODUCE};
 use crate::script::Command;
 use crate::suite::Test;
 use crate::validate::{Objection, RunResult};
@@ -167,7 +167,7 @@ impl<'t> Explanation<'t> {
             let path = self.test.suite.home.join(&self.test.path);
             let path = files::shortened(&path).to_string_lossy();
             let guard = if path.starts_with(['-', '@']) { "./" } else { "" };
-            self.say(&format!("\nTo reproduce: {rerun} {guard}{}", quote(&path)));
+            self.say(&format!("{TO_REPRODUCE}{rerun} {guard}{}", quote(&path)));
             if let Some(update) = self.update.take() {
                 self.say(&format!("To update its checks: {update} {guard}{}", quote(&path)));
             }

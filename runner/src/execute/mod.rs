@@ -30,7 +30,7 @@ use self::explain::Explanation;
 use self::options::Marks;
 use self::tools::ToolPolicy;
 use crate::evidence::{Sightings, Witness};
-use crate::record::{Attempts, Code, Record};
+use crate::record::{Attempts, Code, LISTED_AS_UNSUPPORTED, Record};
 use crate::script::Command;
 use crate::suite::python::{Bridge, Delegation, TestHandle};
 use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test};
@@ -108,7 +108,7 @@ impl<'a> Executor<'a> {
 
     pub fn run(&self, test: &Test) -> Record {
         if self.marks.unsupported.has(test) && !self.marks.unsupported_not.has(test) {
-            return Record::of(test, Code::Unsupported, "Test is listed in --unsupported");
+            return Record::of(test, Code::Unsupported, LISTED_AS_UNSUPPORTED);
         }
         let run = || match test.python.zip(self.found.python.as_ref()) {
             Some((handle, python)) => self.delegate(test, handle, python),

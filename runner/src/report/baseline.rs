@@ -1,16 +1,38 @@
 //! `--baseline`: judging a run by what has changed since an earlier one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::json::SavedReport;
 use super::{Event, Reporter, emit, finish_all, print};
 use crate::error::{Error, Result};
-use crate::record::{Change, Code, Record};
+use crate::record::{CUSTOM_CODE, Change, Code, Record};
 use crate::suite::Test;
+
+/// Tests that exist, although a run has no result for them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LeftOut {
+    tests: Vec<String>,
+    /// The suites in which one of them has a format of Python's. What that would have called its results is not
+    /// known without running it.
+    suites: Vec<String>,
+}
+
+impl LeftOut {
+    pub fn of(tests: &[&Test]) -> Self {
+        let delegated = tests.iter().filter(|test| test.python.is_some());
+        let suites = BTreeSet::from_iter(delegated.map(|test| test.suite.name.to_string()));
+        Self { tests: tests.iter().map(|test| test.name()).collect(), suites: Vec::from_iter(suites) }
+    }
+
+    pub fn named(tests: Vec<String>) -> Self {
+        Self { tests, suites: Vec::new() }
+    }
+}
 
 /// An earlier run.
 pub struct Baseline {
@@ -25,21 +47,19 @@ impl Baseline {
         let mut tests = SavedReport::read(path)?.tests;
         // Of two tests with one name the last is kept, which must be the one that excuses the least.
         tests.sort_by_key(|test| test.code.is_pass());
-        let entry =
-            |test: Record| (test.name.clone(), (Record { output: String::new(), evidence: None, ..test }, false));
+        let entry = |test: Record| {
+            let output = test.custom_code().map(|code| format!("{CUSTOM_CODE}{code}")).unwrap_or_default();
+            (test.name.clone(), (Record { output, evidence: None, ..test }, false))
+        };
         Ok(Self { path: path.to_owned(), tests: tests.into_iter().map(entry).collect(), allows_loss })
     }
 
-    /// Notes that `tests` exist, although this run leaves them out.
-    pub fn spare(&mut self, tests: &[&Test]) {
-        for test in tests {
-            self.find(&test.name());
+    pub fn spare(&mut self, left_out: &LeftOut) {
+        for name in &left_out.tests {
+            self.find(name);
         }
-        // What a format of Python's would have called its results is not known without running it.
-        let mut suites: Vec<_> = tests.iter().filter(|test| test.python.is_some()).map(|it| &*it.suite.name).collect();
-        suites.dedup();
         for (before, exists) in self.tests.values_mut() {
-            *exists |= suites.contains(&before.suite_and_path().0);
+            *exists |= left_out.suites.iter().any(|suite| suite == before.suite_and_path().0);
         }
     }
 
@@ -54,7 +74,11 @@ impl Baseline {
             self.find(&micro.name);
         }
         let before = self.find(&now.name);
-        let (passed, failed) = (before.is_some_and(|it| it.code.is_pass()), before.filter(|it| it.code.is_failure()));
+        // lit's report does not say whether a custom code is a failure, but the same code is one now.
+        let fails_alike =
+            |it: &Record| now.code.is_failure() && it.custom_code().is_some() && it.custom_code() == now.custom_code();
+        let passed = before.is_some_and(|it| it.code.is_pass());
+        let failed = before.filter(|it| it.code.is_failure() || fails_alike(it));
         let was_refuted = |name: &str| failed.is_some_and(|before| before.refuted().any(|(_, it)| it.function == name));
         match now.code {
             // Stale checks in the baseline are no excuse for wrong code.

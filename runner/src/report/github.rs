@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::env;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -15,9 +15,14 @@ use super::terminal::print_verbatim;
 use super::{Event, Reporter};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::record::{Change, Code, Place, Record};
+use crate::record::{Change, Code, Place, Record, TO_REPRODUCE};
 
-/// GitHub shows no more annotations than this for a job.
+/// GitHub keeps this many errors of a step, and as many warnings. `ci/gate` shares them among its commands.
+const MOST_ANNOTATIONS: usize = 10;
+/// GitHub cuts a message at 4,096 characters and a title at 255. These leave room for the mark of a cut.
+const MESSAGE_BYTES: usize = 4000;
+const TITLE_BYTES: usize = 240;
+/// How many problems the step summary lists.
 const MOST_PROBLEMS: usize = 50;
 /// With [`MOST_PROBLEMS`], this keeps the three commands of a gate below the 1 MiB that a step's summary may have.
 const DETAIL_BYTES: usize = 4 << 10;
@@ -37,16 +42,30 @@ pub fn defused(text: &str) -> Cow<'_, str> {
     if is_active() { COMMAND.replace_all(text, r"${1}${3}\${2}${4}") } else { Cow::Borrowed(text) }
 }
 
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct GitHubOptions {
     /// Under GitHub Actions, write no annotations and no step summary
     #[arg(long, help_heading = "Reports")]
     no_annotations: bool,
+    /// Write the annotations to this file, for a script that prints those of several commands
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    annotations_to: Option<PathBuf>,
 }
 
 impl GitHubOptions {
-    pub fn is_on(self) -> bool {
+    pub fn is_on(&self) -> bool {
         is_active() && !self.no_annotations
+    }
+
+    /// Annotates the first of `problems`, and adds a section with the heading `command: outcome` to the step summary.
+    pub fn publish(&self, command: &str, outcome: &str, problems: &[Problem], left_out: usize) -> Result<()> {
+        let first = |is_error| problems.iter().filter(move |it| it.is_error == is_error).take(MOST_ANNOTATIONS);
+        let annotations: String = first(true).chain(first(false)).map(Problem::annotation).collect();
+        match &self.annotations_to {
+            Some(path) => fs::write(path, annotations).map_err(Error::io("write the annotations", path))?,
+            None => print_verbatim(&annotations),
+        }
+        summarize(command, outcome, problems, left_out)
     }
 }
 
@@ -57,6 +76,8 @@ pub struct Problem {
     /// The test or the file.
     pub subject: String,
     pub place: Place,
+    /// The commands that reproduce or cure it, which are shown whole before the detail.
+    pub advice: String,
     pub detail: String,
     pub is_error: bool,
 }
@@ -64,37 +85,41 @@ pub struct Problem {
 impl Problem {
     /// An error in a file, outside a run of tests.
     pub fn in_file(kind: &'static str, place: Place, detail: &str) -> Self {
-        Self { kind, subject: in_workspace(&place.file), place, detail: ends(detail, DETAIL_BYTES), is_error: true }
+        let (subject, detail) = (in_workspace(&place.file), ends(detail, DETAIL_BYTES));
+        Self { kind, subject, place, advice: String::new(), detail, is_error: true }
     }
 
     fn annotation(&self) -> String {
-        let data = |text: &str| visible(&defused(text)).replace('%', "%25").replace('\n', "%0A");
+        let shown = |text: &str| visible(&defused(text));
+        let data = |text: &str| text.replace('%', "%25").replace('\n', "%0A");
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
         let Place { file, line, column, message } = &self.place;
         let mut place = String::new();
         if !file.as_os_str().is_empty() {
             let column = column.map(|column| format!("col={column},")).unwrap_or_default();
-            place = format!("file={},line={line},{column}", property(&in_workspace(file)));
+            place = format!("file={},line={line},{column}", property(&shown(&in_workspace(file))));
         }
         let level = if self.is_error { "error" } else { "warning" };
-        let title = property(&format!("{}: {}", self.kind, self.subject));
-        format!("::{level} {place}title={title}::{}\n", data(format!("{message}\n\n{}", self.detail).trim_end()))
+        let title = property(&ends(&shown(&format!("{}: {}", self.kind, self.subject)), TITLE_BYTES));
+        // Whatever is cut, it is first the middle of the detail.
+        let head = format!("{}\n{}\n", ends(&shown(message), LINE_BYTES), shown(&self.advice));
+        let detail = ends(&shown(&self.detail), MESSAGE_BYTES.saturating_sub(head.len()));
+        let text = ends(&head, MESSAGE_BYTES) + &detail;
+        format!("::{level} {place}title={title}::{}\n", data(text.trim_end()))
     }
 
     /// One line of HTML, in which Markdown means nothing.
     fn summary(&self) -> String {
         let line = |text: &str| ends(&html(text), LINE_BYTES);
         let (kind, subject, message) = (self.kind, line(&self.subject), line(&self.place.message));
-        let detail = ends(&html(&self.detail), DETAIL_BYTES * 5 / 4);
+        let detail = ends(&html(&[&*self.detail, &self.advice].concat()), DETAIL_BYTES * 5 / 4);
         let head = format!("<b>{kind}</b> <code>{subject}</code> line {}: <code>{message}</code>", self.place.line);
         format!("<details><summary>{head}</summary><pre>{detail}</pre></details>\n\n")
     }
 }
 
-/// Annotates the first of `problems`, and adds a section with the heading `command: outcome` to the step summary.
-pub fn publish(command: &str, outcome: &str, problems: &[Problem], left_out: usize) -> Result<()> {
+fn summarize(command: &str, outcome: &str, problems: &[Problem], left_out: usize) -> Result<()> {
     let shown = &problems[..problems.len().min(MOST_PROBLEMS)];
-    print_verbatim(&shown.iter().map(Problem::annotation).collect::<String>());
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()).map(PathBuf::from) else {
         return Ok(());
     };
@@ -111,6 +136,7 @@ pub fn publish(command: &str, outcome: &str, problems: &[Problem], left_out: usi
 /// Publishes the failures of a run of tests.
 #[derive(Default)]
 pub struct GitHubReport {
+    options: GitHubOptions,
     /// Whether a test that no longer runs is only worth a warning.
     allows_loss: bool,
     counts: BTreeMap<Code, usize>,
@@ -120,8 +146,8 @@ pub struct GitHubReport {
 }
 
 impl GitHubReport {
-    pub fn new(allows_loss: bool) -> Self {
-        Self { allows_loss, ..Self::default() }
+    pub fn new(options: GitHubOptions, allows_loss: bool) -> Self {
+        Self { options, allows_loss, ..Self::default() }
     }
 
     fn add(&mut self, record: &Record) {
@@ -136,8 +162,9 @@ impl GitHubReport {
             }
             _ => return,
         };
-        let detail = ends(&record.output, DETAIL_BYTES);
-        self.problems.push(Problem { kind, subject: record.name.clone(), place, detail, is_error });
+        let (log, advice) = record.output.split_at(record.output.rfind(TO_REPRODUCE).unwrap_or(record.output.len()));
+        let (detail, advice) = (ends(log, DETAIL_BYTES), ends(advice, DETAIL_BYTES));
+        self.problems.push(Problem { kind, subject: record.name.clone(), place, advice, detail, is_error });
         // A miscompile must not be crowded out.
         let rank = |it: &Problem| (it.kind != "MISCOMPILE", !it.is_error);
         self.problems.sort_by(|a, b| (rank(a), &a.subject).cmp(&(rank(b), &b.subject)));
@@ -162,7 +189,7 @@ impl Reporter for GitHubReport {
         let counts = counts.chain(self.changes.iter().map(|(change, count)| (count, change.label())));
         let counts: Vec<String> = counts.map(|(count, label)| format!("{count} {}", label.to_lowercase())).collect();
         let outcome = if counts.is_empty() { "no tests".to_owned() } else { counts.join(", ") };
-        publish("rir-lit", &outcome, &self.problems, self.left_out)
+        self.options.publish("rir-lit", &outcome, &self.problems, self.left_out)
     }
 }
 

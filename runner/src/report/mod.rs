@@ -1,6 +1,7 @@
 //! One stream of events, and the reporters that turn it into the terminal's output and into files.
 
 mod baseline;
+mod completeness;
 pub mod github;
 mod histogram;
 mod html;
@@ -16,7 +17,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use baseline::{Baseline, Comparison};
+pub use baseline::{Baseline, Comparison, LeftOut};
+pub use completeness::Completeness;
 pub use html::HtmlReport;
 pub use json::JsonReport;
 pub use junit::JunitReport;
@@ -74,6 +76,9 @@ pub trait Format: Send {
 
     fn add(&mut self, record: &Record) -> io::Result<()>;
 
+    /// Takes a record that `--report-failures-only` keeps out of the report.
+    fn omit(&mut self, _record: &Record) {}
+
     /// Takes the baseline's record of a test that no longer exists.
     fn add_vanished(&mut self, _record: &Record) -> io::Result<()> {
         Ok(())
@@ -123,6 +128,7 @@ impl Reporter for ReportFile {
             Event::Recorded(record) if record.code.is_failure() || !self.options.failures_only => {
                 self.format.add(record).err()
             }
+            Event::Recorded(record) => return self.format.omit(record),
             Event::Vanished(record) => self.format.add_vanished(record).err(),
             _ => None,
         };

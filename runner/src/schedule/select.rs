@@ -61,7 +61,9 @@ pub struct SelectionOptions {
 pub struct Selection<'a> {
     /// In the order in which they start. Empty only if that was allowed.
     pub selected: Vec<&'a Test>,
+    /// Left out by a filter or by `--max-tests`.
     pub excluded: Vec<&'a Test>,
+    pub of_other_shards: Vec<&'a Test>,
     pub shard: Option<Shard>,
 }
 
@@ -84,12 +86,13 @@ impl SelectionOptions {
             }
             level.warn(problem);
         }
+        let mut of_other_shards = Vec::new();
         let shard = shard.map(|(number, of)| Shard::new(number, of, &selected));
         if let Some(shard @ Shard { number: run, of: shards, .. }) = &shard {
             // Shards are cut before the history orders them, since each machine has its own history.
             let times = self.shard_times.as_deref().map(Times::read).transpose()?;
             let (all, mut owned) = (selected.len(), shard.owns(&selected, times.as_ref()).into_iter());
-            excluded.extend(selected.extract_if(.., |_| owned.next() == Some(false)));
+            of_other_shards.extend(selected.extract_if(.., |_| owned.next() == Some(false)));
             level.note(format_args!("Selecting shard {run}/{shards} = size {}/{all}", selected.len()));
             if selected.is_empty() {
                 level.warn("shard does not contain any tests.  Consider decreasing the number of shards.");
@@ -97,7 +100,7 @@ impl SelectionOptions {
         }
         self.sort(&mut selected, history);
         excluded.extend(selected.drain(self.max_tests.map_or(usize::MAX, NonZeroUsize::get).min(selected.len())..));
-        Ok(Selection { selected, excluded, shard })
+        Ok(Selection { selected, excluded, of_other_shards, shard })
     }
 
     /// The tests that pass the filters, and the others.

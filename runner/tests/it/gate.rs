@@ -1,6 +1,7 @@
 //! `ci/gate`, and the baseline.
 
 use std::fs;
+use std::process::Command;
 
 use crate::sandbox::{FAILING, PASSING, Run, Sandbox, in_repository};
 
@@ -29,9 +30,14 @@ fn green_suite() -> Sandbox {
     sandbox
 }
 
-fn gate(sandbox: &Sandbox, args: &str) -> Run {
+pub fn gate_command(sandbox: &Sandbox, args: &str) -> Command {
     let mut command = sandbox.isolated(in_repository("../ci/gate"));
-    Run::of(command.env("RIR_LIT", env!("CARGO_BIN_EXE_rir-lit")).args(shlex::split(args).unwrap()))
+    command.env("RIR_LIT", env!("CARGO_BIN_EXE_rir-lit")).args(shlex::split(args).unwrap());
+    command
+}
+
+fn gate(sandbox: &Sandbox, args: &str) -> Run {
+    Run::of(&mut gate_command(sandbox, args))
 }
 
 fn edit(sandbox: &Sandbox, name: &str, from: &str, to: &str) {
@@ -88,6 +94,36 @@ fn the_gate_keeps_a_suites_own_choice_of_validation() {
     gate(&sandbox, "--steps tests --opt ./wrong t/by-hand.ll").exits(0);
 }
 
+#[test]
+fn a_gate_that_does_not_run_every_test_is_red() {
+    let (expected, unsupported) = ("; XFAIL: *\n; RUN: false\n", "; REQUIRES: nothing\n; RUN: false\n");
+    let sandbox = Sandbox::with(&[("a.ll", PASSING), ("b.ll", PASSING), ("x.ll", expected), ("y.ll", unsupported)]);
+    let tests = |flags: &str| gate_command(&sandbox, &format!("--steps tests . -- {flags}"));
+    for flags in ["", "--max-time 600", "--num-shards 2 --run-shard 1", "--num-shards 9 --run-shard 9"] {
+        Run::of(&mut tests(flags)).exits(0);
+    }
+    for flags in [
+        "--filter a.ll",
+        "--filter-out a.ll --num-shards 2 --run-shard 2",
+        "--filter none --allow-empty-runs",
+        "--max-tests 1 --ignore-fail",
+        "--exclude-xfail",
+        "--unsupported a.ll",
+        "--no-execute --xfail-not x.ll",
+    ] {
+        Run::of(&mut tests(flags)).exits(1).says("not every test ran").says("tests=RED");
+    }
+    for (name, value) in [("LIT_FILTER", "a.ll"), ("LIT_OPTS", "--max-tests 1"), ("LIT_UNSUPPORTED", "a.ll")] {
+        Run::of(tests("").env(name, value)).exits(1).says("not every test ran");
+    }
+    for flags in ["--show-tests", "--show-suites", "--help", "--version"] {
+        Run::of(&mut tests(flags)).exits(2);
+    }
+    sandbox.write("a.ll", "; RUN: sleep 600\n");
+    Run::of(&mut tests("--max-time 0.1")).exits(1).says("skipped when the run was stopped");
+    sandbox.run("--max-time 0.1 .").exits(0);
+}
+
 fn with_baseline() -> Sandbox {
     let sandbox = Sandbox::with(&[("good.ll", PASSING), ("bad.ll", FAILING), ("other.ll", PASSING)]);
     sandbox.run("-o main.json .").exits(1);
@@ -133,4 +169,21 @@ fn a_failure_in_the_baseline_does_not_excuse_a_new_miscompile() {
     sandbox.run("-o main.json .").exits(1);
     sandbox.run("--baseline main.json -o next.json --opt ./wrong .").exits(1).says("Newly failing: 1");
     sandbox.run("--baseline next.json --opt ./wrong .").exits(0);
+}
+
+#[test]
+fn a_baseline_may_have_all_that_lit_writes() {
+    let sandbox = Sandbox::with(&[("fixed.ll", PASSING), ("NaN.ll", PASSING)]);
+    let report = r#"{"__version__": [22, 1, 0], "elapsed": 1.5, "tests": [
+        {"name": "suite :: fixed.ll", "code": "FIXED", "elapsed": null, "output": "\udcff \ud83d\ude00 \\ud8"},
+        {"name": "suite :: NaN.ll", "code": "NOEXE", "elapsed": 1, "metrics": {"a": NaN, "b": [-Infinity]}}]}"#;
+    sandbox.write("main.json", report);
+    sandbox.run("--baseline main.json .").exits(0).says("Nothing has changed");
+    sandbox.run("--shard-times main.json --num-shards 1 --run-shard 1 .").exits(0);
+    // A code that we do not know excuses nothing.
+    sandbox.write("NaN.ll", FAILING);
+    fs::remove_file(sandbox.path("fixed.ll")).unwrap();
+    sandbox.run("--baseline main.json .").exits(1).says("Newly failing: 1").says("Vanished: 1");
+    sandbox.write("main.json", report.replace("\"elapsed\": 1.5", "\"rir_format\": 1, \"elapsed\": 1.5"));
+    sandbox.run("--baseline main.json .").exits(2).says("has the unknown code");
 }

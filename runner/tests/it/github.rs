@@ -1,10 +1,15 @@
 //! Annotations, the step summary and the log under GitHub Actions.
 
-use crate::gate::{GENERATED, WRONG_OPT, generate};
+use std::process::Command;
+
+use crate::gate::{GENERATED, WRONG_OPT, gate_command, generate};
 use crate::sandbox::{FAILING, PASSING, Run, Sandbox};
 
 fn in_actions(sandbox: &Sandbox, args: &str) -> Run {
-    let mut command = sandbox.command(args);
+    as_step(sandbox, sandbox.command(args))
+}
+
+fn as_step(sandbox: &Sandbox, mut command: Command) -> Run {
     command.env("GITHUB_ACTIONS", "true").env("GITHUB_WORKSPACE", sandbox.outside(""));
     Run::of(command.env("GITHUB_STEP_SUMMARY", sandbox.path("summary.md")))
 }
@@ -59,9 +64,26 @@ fn names_and_output_give_no_command_and_no_markup() {
 fn a_flood_of_failures_stays_within_githubs_limits() {
     let sandbox = Sandbox::with(&[("text", &"<".repeat(20_000))]);
     (0..70).for_each(|number| sandbox.write(&format!("{number}.ll"), "; RUN: cat %S/text && false\n"));
-    assert_eq!(commands(&in_actions(&sandbox, "-q .").exits(1)).len(), 50);
+    let run = in_actions(&sandbox, "-q .").exits(1);
+    assert_eq!(commands(&run).len(), 10);
+    for command in commands(&run) {
+        let message = command.splitn(3, "::").last().unwrap().replace("%0A", "\n");
+        assert!(message.len() <= 4096 && message.contains("\nTo reproduce: "), "{message}");
+    }
     let summary = sandbox.read("summary.md");
     assert!(summary.len() < 340_000 && summary.contains("20 more"));
+}
+
+#[test]
+fn the_steps_of_a_gate_share_the_ten_errors_that_github_keeps() {
+    let sandbox = Sandbox::with(&[("lit.yaml", "strict: false\n"), ("stale.ll", GENERATED)]);
+    generate(&sandbox, "stale.ll");
+    sandbox.write("stale.ll", sandbox.read("stale.ll") + "\ndefine void @unchecked() {\n  ret void\n}\n");
+    sandbox.write("dead.ll", "; RUN: echo a | FileCheck %s\n; CHECK: a\n; CHECK-NOT b\n");
+    (0..12).for_each(|number| sandbox.write(&format!("{number}.ll"), FAILING));
+    let run = as_step(&sandbox, gate_command(&sandbox, ".")).exits(1);
+    let count = |title: &str| commands(&run).iter().filter(|line| line.contains(&format!("title={title}"))).count();
+    assert_eq!([count(""), count("FAIL"), count("Lint"), count("Stale")], [10, 8, 1, 1]);
 }
 
 #[test]

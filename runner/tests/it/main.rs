@@ -14,6 +14,7 @@ mod sandbox;
 mod scripts;
 mod shards;
 mod suites;
+mod templates;
 mod tools;
 mod update;
 mod validation;

@@ -168,6 +168,29 @@ config.test_format = Odd()
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn a_format_may_have_its_own_codes_and_metrics_that_are_no_number() {
+    // lit hands a format to its workers by the name of its module.
+    let config =
+        "import sys\nsys.path.append(os.getcwd())\nimport measured\nconfig.test_format = measured.Measured()\n";
+    let format = "\
+import lit.formats, lit.Test
+own = lit.Test.ResultCode('NOEXE', 'Executable Missing', True)
+class Measured(lit.formats.ShTest):
+    def execute(self, test, lit_config):
+        result = lit.Test.Result(own if 'missing' in test.path_in_suite[-1] else lit.Test.PASS, '')
+        result.addMetric('ratio', lit.Test.RealMetricValue(float('nan')))
+        result.addMetric('more', lit.Test.JSONMetricValue([1, float('inf')]))
+        return result
+";
+    let suite = PythonSuite::with(config, &[("a.ll", PASSING), ("missing.ll", PASSING), ("measured.py", format)]);
+    suite.run("-o ours.json .").gives(&[("a.ll", "PASS"), ("missing.ll", "FAIL")]);
+    assert!(suite.0.read("ours.json").contains(r#""metrics":{"more":[1,null],"ratio":null}"#));
+    Run::of(suite.0.isolated(suite.1.bin.join("lit")).args(["-j1", "-o", "lit.json", "."])).exits(1);
+    suite.run("--baseline lit.json .").exits(0).says("Still failing: 1");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn the_cases_of_a_googletest_shard_are_reported_one_by_one() {
     let program = r#"#!/bin/sh
 case "$*" in *--gtest_list_tests*) printf 'Sums.\n  Right\n  Wrong\n'; exit;; esac

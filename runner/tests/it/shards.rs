@@ -41,6 +41,36 @@ fn merge_joins_the_results_and_takes_a_baseline() {
 }
 
 #[test]
+fn shards_that_report_only_failures_are_compared_in_full() {
+    let sandbox = five_tests();
+    sandbox.write("b.ll", FAILING);
+    sandbox.run("-o main.json .").exits(1);
+    let merge = |flags: &str| {
+        for number in [1, 2] {
+            shard(&sandbox, number, &format!("--report-failures-only {flags}"));
+        }
+        sandbox.run("merge 1.json 2.json --baseline main.json")
+    };
+    merge("").exits(0).says("Passed: 4").says("Still failing: 1");
+    merge("--filter-out c.ll").exits(0).says("Passed: 3");
+    sandbox.write("b.ll", PASSING);
+    sandbox.write("c.ll", "; REQUIRES: nothing\n; RUN: true\n");
+    fs::remove_file(sandbox.path("d.ll")).unwrap();
+    merge("").exits(1).says("Fixed: 1").says("Newly disabled: 1").says("Vanished: 1\n    suite :: d.ll");
+    assert!(!sandbox.read("1.json").contains(r#""code":"PASS""#));
+}
+
+#[test]
+fn merge_reads_a_shard_that_names_its_passes_without_their_results() {
+    let sandbox = Sandbox::with(&[("a.ll", PASSING)]);
+    sandbox.run("-o main.json .").exits(0);
+    let shard =
+        r#"{"number": 1, "of": 1, "fingerprint": "0", "roll": ["suite :: a.ll"], "unlisted": ["suite :: a.ll"]}"#;
+    sandbox.write("1.json", format!(r#"{{"rir_format": 1, "elapsed": 1, "shard": {shard}, "tests": []}}"#));
+    sandbox.run("merge 1.json --baseline main.json").exits(0);
+}
+
+#[test]
 fn merge_is_red_unless_each_shard_is_there_once() {
     let sandbox = five_tests();
     shard(&sandbox, 1, "");

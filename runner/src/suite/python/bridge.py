@@ -146,13 +146,15 @@ def record(name: str, result: Any, path: str) -> Json:
         output = output.decode(errors="replace")
     if code not in CODES:
         code, output = "FAIL" if result.code.isFailure else "PASS", f"Result code: {code}\n{output}"
+    metrics = json.dumps({key: value.todata() for key, value in result.metrics.items()})
     return {
         "name": name,
         "code": code,
         "output": output.encode(errors="replace").decode(),
         "elapsed": result.elapsed,
         "file": path,
-        "metrics": {key: value.todata() for key, value in result.metrics.items()},
+        # JSON has no NaN and no infinity.
+        "metrics": json.loads(metrics, parse_constant=lambda _: None),
         "micro": [record(f"{name}:{key}", micro, path) for key, micro in result.microResults.items()],
     }
 

@@ -138,8 +138,12 @@ fn check(args: &Args, invocation: &mut Invocation, optimize: Optimize) -> Result
             rir_ir::read(&input, &options, cancel).map_err(|error| format!("{}:{error}", args.source.display()))?;
     }
     let jobs = select(args, &source, target.as_ref())?;
-    let options =
-        Options { budget: (args.budget * 1e6) as u64, unroll: args.unroll, undef_arguments: !args.no_undef_arguments };
+    let options = Options {
+        budget: (args.budget * 1e6) as u64,
+        unroll: args.unroll,
+        undef: !args.no_undef_arguments,
+        ..Options::default()
+    };
     if let Some(path) = &args.emit_smt {
         let scripts = scripts(&jobs, &options, cancel);
         invocation

@@ -4,7 +4,7 @@ use rir_ir::print::Printer;
 use rir_ir::{Attrs, Function, Module};
 use rustc_hash::FxHashMap;
 
-use crate::exec::{global_label, outline};
+use crate::semantics::{global_label, outline};
 
 /// A function before and after a transformation. The two may be in one module.
 #[derive(Clone, Copy)]

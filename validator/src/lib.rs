@@ -1,16 +1,17 @@
 //! Translation validation for LLVM IR: does a function still do only what it was allowed to before?
 //!
-//! `exec` runs both functions on the symbolic terms of `term`. `refine` states how they can differ,
+//! `semantics` runs both functions on the symbolic terms of `term`. `refine` states how they can differ,
 //! and `solve` shows that they cannot or finds inputs for which they do. Nothing is shared between
 //! calls, so any number of threads may validate functions of the same modules at once.
 
+mod budget;
 mod cli;
-mod exec;
+
 mod functions;
 mod refine;
 mod report;
-mod solve;
-mod term;
+mod semantics;
+mod smt;
 
 pub use cli::{Optimize, OptimizerRun, run};
 pub use functions::{FunctionPair, changed_functions, namesakes};
@@ -18,9 +19,9 @@ pub use report::{Counterexample, Report, Verdict};
 use rir_ir::{Module, ParseError, ParseOptions};
 use rir_tool::Cancel;
 
-use crate::exec::{Pair, Stop};
 use crate::refine::{Checker, Finding};
-use crate::solve::{Budget, GaveUp};
+use crate::semantics::{Pair, Stop};
+use crate::smt::solve::{Budget, GaveUp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -28,13 +29,16 @@ pub struct Options {
     pub budget: u64,
     /// How many times a loop may go round after the first, where induction fails.
     pub unroll: u32,
-    /// Whether arguments without `noundef` may be undef, as LangRef has it. They may always be poison.
-    pub undef_arguments: bool,
+    /// Whether arguments, memory and the results of calls may be undef, as LangRef has it. They may always be poison.
+    pub undef: bool,
+    /// Whether the transformation may have used what it knows of other functions: the bodies of callees, the arguments
+    /// that an internal function is given, the values that an internal global can hold.
+    pub interprocedural: bool,
 }
 
 impl Options {
     /// For validating every test of a suite: a hard function is soon given up.
-    pub const QUICK: Self = Self { budget: 500_000, unroll: 2, undef_arguments: true };
+    pub const QUICK: Self = Self { budget: 500_000, unroll: 2, undef: true, interprocedural: true };
 }
 
 impl Default for Options {
@@ -48,8 +52,8 @@ impl FunctionPair<'_> {
         &self,
         options: &Options,
         cancel: &Cancel,
-        ask: impl FnOnce(&Checker) -> exec::Result<T>,
-    ) -> exec::Result<T> {
+        ask: impl FnOnce(&Checker) -> semantics::Result<T>,
+    ) -> semantics::Result<T> {
         ask(&Checker {
             pair: &Pair::new(self.source, self.target)?,
             options,

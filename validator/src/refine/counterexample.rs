@@ -8,8 +8,8 @@ use rir_ir::{ApInt, Float, Inst, Op, Type, Value};
 use super::obligations::{Failure, Observed};
 use super::query::Query;
 use crate::Counterexample;
-use crate::exec::{Lane, Pair, Place, Scalar, Side, Subject, is_local, scalars};
-use crate::term::{Chosen, Model, Term, Values};
+use crate::semantics::{Lane, Pair, Place, Scalar, Side, Subject, is_local, scalars};
+use crate::smt::term::{Chosen, Model, Term, Values};
 
 /// Of a longer run, only the start and the end are shown.
 const MAX_STEPS: usize = 120;
@@ -110,7 +110,7 @@ impl Renderer<'_, '_> {
     fn arguments(&mut self) -> Vec<String> {
         let (subject, query) = (&self.pair.source, self.query);
         let mut printer = printer(subject);
-        let line = |(arg, lanes): (Value, &crate::exec::Val)| {
+        let line = |(arg, lanes): (Value, &crate::semantics::Val)| {
             let value = self.lanes(Side::Source, lanes, subject.f.type_of(subject.ctx(), arg));
             format!("{} = {value}", printer.text(|printer| printer.typed_value(arg)))
         };
@@ -121,7 +121,7 @@ impl Renderer<'_, '_> {
         let (t, world) = (self.query.t, &self.query.world);
         let anonymous = self.anonymous.clone();
         let line = |(index, (number, width)): (usize, (u64, u32))| {
-            let object = t.int(crate::exec::OBJECT_BITS, number);
+            let object = t.int(crate::semantics::OBJECT_BITS, number);
             let size = self.value(world.size(Side::Source, object, width, false));
             let mut line = format!(
                 "object{} has {size} bytes at 0x{:x}",

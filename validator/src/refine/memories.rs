@@ -4,8 +4,8 @@ use rir_ir::{Align, Inst};
 use rustc_hash::FxHashSet;
 
 use super::obligations::{Comparison, Failure, Observed};
-use crate::exec::{Change, Lane, MemoryId, Place, Reach, Result, Side, Span, View};
-use crate::term::{Chosen, Domain, FALSE, Term};
+use crate::semantics::{Change, Lane, MemoryId, Place, Reach, Result, Side, Span, View};
+use crate::smt::term::{Chosen, Domain, FALSE, Term};
 
 /// A longer range is compared at one arbitrary offset.
 const MAX_SPELLED_OUT: u64 = 64;
@@ -101,7 +101,7 @@ impl Comparison<'_, '_> {
         if before == after {
             return Ok(false);
         }
-        let mark = crate::term::hash_of(span.at);
+        let mark = crate::smt::term::hash_of(span.at);
         self.w.observe(Side::Source, &mut before, mark);
         self.w.observe(Side::Target, &mut after, mark);
         // Bytes that stand or fall together are compared as one word.
@@ -116,7 +116,8 @@ impl Comparison<'_, '_> {
             let data = words(0);
             match Some(len).filter(|_| views.len() == 2).map(words) {
                 Some(pointers)
-                    if t.and(t.is_zero(pointers[0].object), t.is_zero(pointers[1].object)) != crate::term::TRUE =>
+                    if t.and(t.is_zero(pointers[0].object), t.is_zero(pointers[1].object))
+                        != crate::smt::term::TRUE =>
                 {
                     self.stored_pointers(guard, data, pointers, observed);
                 }

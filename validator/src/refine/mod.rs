@@ -8,9 +8,9 @@ mod query;
 use query::{Query, Setting};
 use rir_ir::ApInt;
 
-use crate::exec::{Looping, Pair, Result, Stop};
-use crate::solve::{Budget, GaveUp, Search, satisfy};
-use crate::term::{Chosen, FALSE, Model, Terms};
+use crate::semantics::{Looping, Pair, Result, Stop};
+use crate::smt::solve::{Budget, GaveUp, Search, satisfy};
+use crate::smt::term::{Chosen, FALSE, Model, Terms};
 use crate::{Counterexample, Options};
 
 /// How many sets of random inputs a pair with unproved loops is run on.
@@ -56,7 +56,7 @@ impl Checker<'_> {
     /// Undef arguments make a query much larger, and most errors show without them.
     fn with_and_without_undef(&self, looping: Looping) -> Result<Finding> {
         let finding = self.check(Setting { looping, with_undef: false })?;
-        if !self.options.undef_arguments || !matches!(finding, Finding::Proved | Finding::Bounded) {
+        if !self.options.undef || !matches!(finding, Finding::Proved | Finding::Bounded) {
             return Ok(finding);
         }
         Ok(match self.check(Setting { looping, with_undef: true }) {
@@ -144,13 +144,13 @@ impl Checker<'_> {
     pub fn script(&self) -> Result<String> {
         let t = &Terms::new(None);
         let looping = Looping::Unroll(self.options.unroll);
-        let (mut world, behaviours) = self.pair.run(t, looping, self.options.undef_arguments, self.budget)?;
+        let (mut world, behaviours) = self.pair.run(t, looping, self.options.undef, self.budget)?;
         let violations = obligations::obligations(self.pair, &mut world, &behaviours)?
             .into_iter()
             .map(|obligation| obligation.condition);
         let excuses =
             behaviours[0].undefined.iter().map(|fault| fault.condition).chain(behaviours[0].unfinished.iter().copied());
         let axioms = world.objects.axioms.iter().copied().filter(|&axiom| !t.chosen(axiom).contains(Chosen::BY_SOURCE));
-        Ok(crate::term::script(t, t.and(t.all(axioms), t.and_not(t.any(violations), t.any(excuses)))))
+        Ok(crate::smt::term::script(t, t.and(t.all(axioms), t.and_not(t.any(violations), t.any(excuses)))))
     }
 }

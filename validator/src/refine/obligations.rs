@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use rir_ir::Inst;
 
-use crate::exec::{Behaviour, Event, Lane, LocalKind, OBJECT_BITS, Pair, Place, Reach, Result, Side, World};
-use crate::term::{Chosen, FALSE, TRUE, Term, Terms};
+use crate::semantics::{Behaviour, Event, Lane, LocalKind, OBJECT_BITS, Pair, Place, Reach, Result, Side, World};
+use crate::smt::term::{Chosen, FALSE, TRUE, Term, Terms};
 
 /// What is being compared. An instruction is the target's.
 #[derive(Clone, Copy)]
@@ -196,8 +196,9 @@ impl Comparison<'_, '_> {
                 this.fails(t.and_not(before.state.guard, answered), Failure::MissingCall(before.inst))
             });
         }
-        let names =
-            |side: &Behaviour| side.events.iter().map(|event| crate::term::hash_of(&event.name)).collect::<Vec<u64>>();
+        let names = |side: &Behaviour| {
+            side.events.iter().map(|event| crate::smt::term::hash_of(&event.name)).collect::<Vec<u64>>()
+        };
         if names(source) != names(target) {
             // What each call does goes by its turn, which a dropped call shifts.
             self.w.doubt(movable, MOVABLE);

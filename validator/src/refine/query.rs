@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::obligations::{Failure, Obligation, obligations};
-use crate::exec::{Behaviour, Looping, Pair, Result, World};
-use crate::solve::{Budget, Problem};
-use crate::term::{Chosen, FALSE, Model, TRUE, Term, Terms, Values};
+use crate::semantics::{Behaviour, Looping, Pair, Result, World};
+use crate::smt::solve::{Budget, Problem};
+use crate::smt::term::{Chosen, FALSE, Model, TRUE, Term, Terms, Values};
 
 #[derive(Clone, Copy)]
 pub struct Setting {

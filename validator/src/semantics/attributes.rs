@@ -5,7 +5,7 @@ use rir_ir::{Align, ApInt, Attr, AttrKind, AttrSet, Attrs, Captures, Context, In
 use super::value::{Lane, Scalar};
 use super::world::Side;
 use super::{Executor, Result, unsupported};
-use crate::term::{FALSE, Term, hash_of};
+use crate::smt::term::{FALSE, Term, hash_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {

@@ -37,8 +37,8 @@ use rustc_hash::FxHashMap;
 pub use value::{Lane, Scalar, Val, scalars};
 pub use world::{Side, World};
 
-use crate::solve::GaveUp;
-use crate::term::{FALSE, Term, Terms};
+use crate::smt::solve::GaveUp;
+use crate::smt::term::{FALSE, Term, Terms};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {

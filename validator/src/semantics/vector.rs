@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::value::{Lane, Scalar, Val, any_poison, scalars};
 use super::world::Side;
 use super::{Executor, Result, unsupported};
-use crate::term::{self, FALSE, Term};
+use crate::smt::term::{self, FALSE, Term};
 
 impl Executor<'_, '_> {
     /// An instruction on vectors or aggregates; `from` is the type of its first operand.

@@ -4,7 +4,7 @@ use rir_ir::{CastOp, Flags, Inst, Op, Type, Value};
 
 use super::value::{Lane, Scalar, Val, scalars};
 use super::{Executor, Result, unsupported};
-use crate::term::{FALSE, hash_of};
+use crate::smt::term::{FALSE, hash_of};
 
 impl Executor<'_, '_> {
     /// Any but a phi or a terminator.

@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::term::{Chosen, Op, Substitution, Term, Terms};
+use crate::smt::term::{Chosen, Op, Substitution, Term, Terms};
 
 /// Where a choice arose and what it has flowed through.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use rir_ir::{ApInt, BinOp, CastOp, Flags, IntPred, Intrinsic};
 
 use super::Executor;
 use super::value::{Lane, any_poison};
-use crate::term::{FALSE, Op, Term};
+use crate::smt::term::{FALSE, Op, Term};
 
 impl Executor<'_, '_> {
     pub(super) fn int_binary(&mut self, op: BinOp, flags: Flags, left: Lane, right: Lane) -> Lane {

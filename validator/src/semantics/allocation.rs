@@ -9,7 +9,7 @@ use super::objects::{Local, LocalKind, OBJECT_BITS};
 use super::value::{Lane, Scalar, Val};
 use super::world::Side;
 use super::{Executor, Result, unsupported};
-use crate::term::{Domain, FALSE, TRUE, Term, hash_of};
+use crate::smt::term::{Domain, FALSE, TRUE, Term, hash_of};
 
 /// The alignment that every allocator gives.
 const HEAP_ALIGN_LOG2: u32 = 3;

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::memory::{Span, View};
 use super::value::{Lane, Val};
 use super::{Executor, Result};
-use crate::term::{FALSE, TRUE, Term};
+use crate::smt::term::{FALSE, TRUE, Term};
 
 /// A function that may read further is taken as unknown.
 const MAX_SCANNED: u64 = 128;

@@ -5,7 +5,7 @@ use rir_ir::{ApInt, BinOp, CastOp, Flags, Float, FloatKind, FloatPred, FpClass, 
 use super::value::{Lane, Scalar, Val, any_poison, scalars};
 use super::world::Side;
 use super::{Executor, Result, unsupported};
-use crate::term::{Arith, FALSE, Op, Rounding, Term};
+use crate::smt::term::{Arith, FALSE, Op, Rounding, Term};
 
 /// A float taken apart, for uses to which all NaNs are alike.
 #[derive(Clone, Copy)]

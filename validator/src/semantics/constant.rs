@@ -8,7 +8,7 @@ use super::objects::OBJECT_BITS;
 use super::pair::constant_contents;
 use super::value::{Lane, Scalar, Val, scalars};
 use super::{Executor, Result, unsupported};
-use crate::term::{FALSE, TRUE, hash_of};
+use crate::smt::term::{FALSE, TRUE, hash_of};
 
 /// The contents of a larger constant are taken to be unknown.
 const MAX_CONTENTS: u64 = 4096;

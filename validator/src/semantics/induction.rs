@@ -12,7 +12,7 @@ use super::objects::{OBJECT_BITS, VIA_BITS};
 use super::pair::Subject;
 use super::value::{Lane, Val, scalars};
 use super::{Cut, Executor, Result, unsupported};
-use crate::term::{FALSE, hash_of};
+use crate::smt::term::{FALSE, hash_of};
 
 /// The pointer that `value` is an offset from.
 fn underlying(f: &Function, mut value: Value) -> Value {

@@ -6,7 +6,7 @@ use super::attributes::{Contract, Facts};
 use super::memory::Change;
 use super::value::{Lane, Scalar, Val};
 use super::{Executor, Result, unsupported};
-use crate::term::{FALSE, TRUE, Term};
+use crate::smt::term::{FALSE, TRUE, Term};
 
 impl Executor<'_, '_> {
     /// `None` if the intrinsic is not modelled.

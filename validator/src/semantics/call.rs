@@ -14,7 +14,7 @@ use super::pair::global_label;
 use super::value::{Lane, Scalar, Val, scalars};
 use super::world::Side;
 use super::{Event, Executor, Result, unsupported};
-use crate::term::{Domain, FALSE, TRUE, Term, hash_of};
+use crate::smt::term::{Domain, FALSE, TRUE, Term, hash_of};
 
 struct Call {
     inst: Inst,

@@ -10,8 +10,8 @@ use super::memory::Memory;
 use super::objects::{OBJECT_BITS, Objects, VIA_BITS};
 use super::value::{Lane, Scalar};
 use super::{Result, Stop};
-use crate::solve::{Budget, Hints, Site};
-use crate::term::{Chosen, Domain, FALSE, Op, TRUE, Term, Terms, hash_of};
+use crate::smt::solve::{Budget, Hints, Site};
+use crate::smt::term::{Chosen, Domain, FALSE, Op, TRUE, Term, Terms, hash_of};
 
 /// However large the budget, memory use stays bounded.
 const MAX_TERMS: usize = 1_000_000;

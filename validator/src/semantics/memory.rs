@@ -11,7 +11,7 @@ use super::objects::{LocalKind, OBJECT_BITS, VIA_BITS, is_local, possible_number
 use super::value::{Lane, Scalar};
 use super::world::{Side, World};
 use super::{Result, Stop};
-use crate::term::{Domain, FALSE, Op, TRUE, Term, hash_of};
+use crate::smt::term::{Domain, FALSE, Op, TRUE, Term, hash_of};
 
 /// Reads recurse once for each change that may touch them.
 const MAX_READ_DEPTH: u32 = 300;

@@ -1,6 +1,5 @@
 //! Deciding terms: sampling, then a SAT solver, inside a loop for the source's choices.
 
-mod budget;
 mod circuits;
 mod gates;
 mod hints;
@@ -9,7 +8,7 @@ mod solver;
 #[cfg(test)]
 mod tests;
 
-pub use budget::{Budget, GaveUp};
+pub use crate::budget::{Budget, GaveUp};
 pub use hints::{Hints, Site};
 pub use search::{Problem, Search};
 pub use solver::satisfy;

@@ -12,8 +12,8 @@ use super::objects::{GlobalObject, MAX_GLOBALS, Objects};
 use super::value::scalars;
 use super::world::{Side, World};
 use super::{Behaviour, Executor, Result, State, unsupported};
-use crate::solve::Budget;
-use crate::term::{TRUE, Terms};
+use crate::smt::solve::Budget;
+use crate::smt::term::{TRUE, Terms};
 
 const MAX_LOOP_DEPTH: u32 = 32;
 /// Flags that allow rewrites instead of changing values.

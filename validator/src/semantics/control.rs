@@ -9,7 +9,7 @@ use super::value::{self, Lane, Val, scalars};
 use super::world::Side;
 use super::{Behaviour, Executor, Result, State, unsupported};
 
-use crate::term::{FALSE, TRUE, Term, Terms, hash_of};
+use crate::smt::term::{FALSE, TRUE, Term, Terms, hash_of};
 
 /// A way into a block, with the values that its phis take; or out of the function, with the result.
 pub struct Edge {

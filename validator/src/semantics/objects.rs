@@ -10,7 +10,7 @@ use super::memory::Byte;
 use super::value::Lane;
 use super::world::{Side, World};
 use super::{Result, unsupported};
-use crate::term::{Domain, FALSE, Op, TRUE, Term, Terms};
+use crate::smt::term::{Domain, FALSE, Op, TRUE, Term, Terms};
 
 pub const OBJECT_BITS: u32 = 12;
 pub const VIA_BITS: u32 = 8;

@@ -7,7 +7,7 @@ use rir_tool::Cancel;
 
 use super::gates::{Gates, ONE, ZERO};
 use super::{Budget, satisfy};
-use crate::term::{Arith, Domain, Model, Op, Rounding, Term, Terms, Values, operation};
+use crate::smt::term::{Arith, Domain, Model, Op, Rounding, Term, Terms, Values, operation};
 
 const SAME_WIDTH: [Op; 13] = [
     Op::And,

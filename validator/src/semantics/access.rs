@@ -7,7 +7,7 @@ use super::objects::possible_locals;
 use super::value::{Lane, Scalar, Val, partly_poison, scalars};
 use super::world::Side;
 use super::{Executor, Fault, Result, unsupported};
-use crate::term::{Domain, FALSE, TRUE, Term, Terms, hash_of};
+use crate::smt::term::{Domain, FALSE, TRUE, Term, Terms, hash_of};
 
 /// Every pair of accesses is checked against `noalias`.
 const MAX_LOGGED: usize = 200;

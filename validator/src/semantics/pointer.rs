@@ -7,7 +7,7 @@ use super::objects::{OBJECT_BITS, possible_locals, possible_numbers};
 use super::value::{Lane, Scalar, Val, any_poison, scalars};
 use super::world::Side;
 use super::{Executor, Result, unsupported};
-use crate::term::{FALSE, TRUE, Term};
+use crate::smt::term::{FALSE, TRUE, Term};
 
 const INTTOPTR: &str = "the provenance that inttoptr gives";
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::hints::Candidates;
 use super::{Budget, GaveUp, Hints, satisfy};
-use crate::term::{Chosen, Domain, FALSE, Model, Substitution, TRUE, Term, Terms, Values};
+use crate::smt::term::{Chosen, Domain, FALSE, Model, Substitution, TRUE, Term, Terms, Values};
 
 const SAMPLES: u64 = 48;
 /// How many guesses one group of violations may gather.

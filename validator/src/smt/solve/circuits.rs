@@ -1,7 +1,7 @@
 //! Word operations made of gates. Bits are listed from the lowest.
 
 use super::gates::{Gates, Lit, ONE, ZERO};
-use crate::term::Op;
+use crate::smt::term::Op;
 
 pub type Word = Vec<Lit>;
 

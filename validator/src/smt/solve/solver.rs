@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::circuits::Word;
 use super::gates::{Gates, ONE, ZERO};
 use super::{Budget, GaveUp};
-use crate::term::{Arith, FALSE, Model, Op, Term, Terms, Values};
+use crate::smt::term::{Arith, FALSE, Model, Op, Term, Terms, Values};
 
 /// Inputs for which `claim` and the axioms hold.
 pub fn satisfy(terms: &Terms, claim: Term, axioms: &[Term], budget: &Budget) -> Result<Option<Model>, GaveUp> {

@@ -4,7 +4,7 @@ use rir_ir::{Context, FloatKind, Type, TypeData};
 use smallvec::SmallVec;
 
 use super::{Result, unsupported};
-use crate::term::{Domain, FALSE, Term, Terms};
+use crate::smt::term::{Domain, FALSE, Term, Terms};
 
 const MAX_LANES: usize = 512;
 const MAX_INTEGER_BITS: u32 = 1 << 14;

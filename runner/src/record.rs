@@ -28,6 +28,8 @@ pub enum Code {
     Unsupported,
     Pass,
     FlakyPass,
+    /// It passed on a retry, after `--update-tests` had rewritten what it expects.
+    Fixed,
     XFail,
     #[default]
     Unresolved,
@@ -45,6 +47,7 @@ impl Code {
             Self::Unsupported => ("UNSUPPORTED", "Unsupported"),
             Self::Pass => ("PASS", "Passed"),
             Self::FlakyPass => ("FLAKYPASS", "Passed With Retry"),
+            Self::Fixed => ("FIXED", "Passed After Update"),
             Self::XFail => ("XFAIL", "Expectedly Failed"),
             Self::Unresolved => ("UNRESOLVED", "Unresolved"),
             Self::Timeout => ("TIMEOUT", "Timed Out"),
@@ -66,7 +69,7 @@ impl Code {
     }
 
     pub fn is_pass(self) -> bool {
-        matches!(self, Self::Pass | Self::FlakyPass)
+        matches!(self, Self::Pass | Self::FlakyPass | Self::Fixed)
     }
 
     /// Whether the test had its turn. An unsupported test did; one left out or interrupted did not.

@@ -1,14 +1,15 @@
 //! The real files and variables behind an in-process tool.
 
 use std::ffi::OsString;
-use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::fs::{self, Permissions};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rir_tool::Host;
 
 use crate::Environment;
+use crate::whole_file::{self, Wait, wait_a_tick};
 
 /// The file system as seen from a folder, and an environment.
 #[derive(Clone, Debug)]
@@ -44,6 +45,13 @@ impl SystemHost {
         missing.iter().try_for_each(|folder| self.apply_umask(folder, 0o770))
     }
 
+    pub(crate) fn write_waiting(&self, path: &Path, contents: &[u8], wait: Wait<'_>) -> io::Result<()> {
+        let path = self.resolve(path);
+        let needs_umask = self.umask.is_some() && !path.exists();
+        whole_file::write(&path, contents, wait)?;
+        if needs_umask { self.apply_umask(&path, 0o666) } else { Ok(()) }
+    }
+
     fn apply_umask(&self, path: &Path, mode: u32) -> io::Result<()> {
         self.umask.map_or(Ok(()), |umask| fs::set_permissions(path, Permissions::from_mode(mode & !umask)))
     }
@@ -55,13 +63,10 @@ impl Host for SystemHost {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        fs::read(self.resolve(path))
+        whole_file::read(&self.resolve(path), &mut wait_a_tick)
     }
 
     fn write(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
-        let path = self.resolve(path);
-        let needs_umask = self.umask.is_some() && !path.exists();
-        File::create(&path)?.write_all(contents)?;
-        if needs_umask { self.apply_umask(&path, 0o666) } else { Ok(()) }
+        self.write_waiting(path, contents, &mut wait_a_tick)
     }
 }

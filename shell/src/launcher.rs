@@ -1,16 +1,15 @@
 //! What all the tests of a run share: the running processes and the paused ones.
 
-use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustix::process::Pid;
 
-use crate::process::{self, Child, Launch};
+use crate::process::{self, Child, Group, Groups, Launch};
 use crate::{Environment, warm};
 
 #[derive(Clone, Debug)]
@@ -42,7 +41,7 @@ pub struct Launcher {
     options: LauncherOptions,
     pool: warm::Pool,
     /// Each command leads a process group.
-    groups: Mutex<HashSet<Pid>>,
+    groups: Groups,
     killed: AtomicBool,
     empty_input: OnceLock<OwnedFd>,
     cold_starts: AtomicU64,
@@ -56,7 +55,7 @@ impl Launcher {
         Self {
             options,
             pool: warm::Pool::default(),
-            groups: Mutex::default(),
+            groups: Groups::default(),
             killed: AtomicBool::new(false),
             empty_input: OnceLock::new(),
             cold_starts: AtomicU64::new(0),
@@ -68,8 +67,12 @@ impl Launcher {
     /// In-process tools heed only their session's cancel token, so cancel that too.
     pub fn kill_all(&self) {
         self.killed.store(true, Ordering::SeqCst);
-        let groups: Vec<Pid> = self.groups().iter().copied().collect();
-        process::kill_trees(&groups, &[]);
+        process::kill_trees(&self.groups.all(), &[]);
+    }
+
+    /// Until the result is dropped, the process group dies with [`Self::kill_all`], and if this process is killed.
+    pub fn enlist(&self, group: Pid) -> Group {
+        self.groups.enlist(group)
     }
 
     pub fn counts(&self) -> StartCounts {
@@ -96,10 +99,6 @@ impl Launcher {
         self.killed.load(Ordering::SeqCst)
     }
 
-    pub(crate) fn groups(&self) -> MutexGuard<'_, HashSet<Pid>> {
-        self.groups.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// A pipe that nobody writes to, which is what lit gives a command for input.
     pub(crate) fn empty_input(&self) -> io::Result<BorrowedFd<'_>> {
         if let Some(reader) = self.empty_input.get() {
@@ -116,7 +115,6 @@ impl Launcher {
             None => (Child::cold(launch, stdio)?, &self.cold_starts),
         };
         count.fetch_add(1, Ordering::Relaxed);
-        self.groups().insert(child.pid());
         Ok(child)
     }
 

@@ -29,12 +29,14 @@ pub mod syntax;
 mod tools;
 mod transcript;
 mod warm;
+mod whole_file;
 
 pub use environment::Environment;
 pub use hook::{Action, Call, Dispatch, HardFailure, Hook, Observed, Observer, Stream, Tool};
 pub use host::SystemHost;
 pub use launcher::{Launcher, LauncherOptions, StartCounts};
-pub use process::reserve_descriptors;
+pub use process::{Group, reserve_descriptors};
 pub use session::{Line, Session, Shell};
 pub use syntax::{parse, quote};
+pub use tools::split_file_part;
 pub use transcript::{Captured, CommandRecord, Outcome, Started, Transcript};

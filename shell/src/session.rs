@@ -1,5 +1,6 @@
 //! Running one test's script.
 
+use std::io;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -7,6 +8,7 @@ use rir_tool::Cancel;
 
 use crate::state::{Abort, State};
 use crate::syntax::{self, Connector, List};
+use crate::whole_file::{self, Awaited};
 use crate::{CommandRecord, Environment, Hook, Launcher, Outcome, Transcript, external, pipeline};
 
 /// A command line whose substitutions are done. Empty text does nothing.
@@ -42,6 +44,8 @@ pub struct Session<'a> {
     pub external: &'a [String],
     /// Whether a bare `not` takes death by a signal for failure, as it did before lit 22.
     pub not_accepts_crash: bool,
+    /// Whether `cat` turns CRLF and CR into LF in text files, as it did before lit 23.
+    pub cat_unifies_line_ends: bool,
 }
 
 impl<'a> Session<'a> {
@@ -57,6 +61,7 @@ impl<'a> Session<'a> {
             hook: None,
             external: &[],
             not_accepts_crash: false,
+            cat_unifies_line_ends: false,
         }
     }
 
@@ -121,6 +126,11 @@ impl<'a> Session<'a> {
 
     pub(crate) fn is_stopped(&self) -> bool {
         self.cancel.is_cancelled() || self.launcher.is_killed()
+    }
+
+    /// A [`Wait`](whole_file::Wait) for when no process runs.
+    pub(crate) fn wait(&self, awaited: Awaited<'_>) -> io::Result<bool> {
+        if self.is_stopped() { Err(io::Error::other("the test was stopped")) } else { whole_file::wait_a_tick(awaited) }
     }
 
     pub(crate) fn is_external(&self, name: &str) -> bool {

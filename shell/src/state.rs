@@ -1,6 +1,7 @@
 //! What a script changes and gathers as it runs.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::PathBuf;
 
 use crate::process::{Limit, Strays};
@@ -42,15 +43,37 @@ pub(crate) enum Abort {
     Syntax(String),
     /// What lit's shell rejects with status 127.
     Refused(String),
-    /// What makes lit raise an exception.
+    /// What makes lit raise an exception, and whatever keeps us from running a command.
     Unresolved(String),
     Hard(String),
     /// Timed out or interrupted.
     Stopped,
 }
 
-impl From<std::io::Error> for Abort {
-    fn from(error: std::io::Error) -> Self {
-        Self::Unresolved(format!("cannot run the command: {error}"))
+impl From<io::Error> for Abort {
+    fn from(error: io::Error) -> Self {
+        Self::from(&error)
     }
+}
+
+impl From<&io::Error> for Abort {
+    fn from(error: &io::Error) -> Self {
+        if is_over_limit(error) {
+            Self::Hard(format!("an in-process command cannot go on: {error}; see --external"))
+        } else {
+            Self::Unresolved(format!("cannot run the command: {error}"))
+        }
+    }
+}
+
+/// Whether the error says nothing about the command: we lack descriptors, memory or processes, or have a limit that
+/// the real program has not. Taken for the command's failure, it would satisfy `not` and XFAIL.
+pub(crate) fn is_our_trouble(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::EAGAIN))
+        || error.kind() == io::ErrorKind::OutOfMemory
+        || is_over_limit(error)
+}
+
+fn is_over_limit(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::FileTooLarge && error.raw_os_error().is_none()
 }

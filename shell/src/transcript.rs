@@ -58,6 +58,8 @@ pub struct CommandRecord {
     pub stderr: Captured,
     /// If the command failed: the start of each file that its output was redirected to.
     pub redirected: Vec<(PathBuf, Vec<u8>)>,
+    /// The folder that it ran in, unless it is a builtin.
+    pub dir: PathBuf,
     pub started: Started,
 }
 

@@ -63,6 +63,9 @@ pub(super) struct OutputArgs {
     /// List the tests that passed on a retry in the summary
     #[arg(long)]
     show_flakypass: bool,
+    /// List the tests that passed on a retry after --update-tests in the summary
+    #[arg(long)]
+    show_fixed: bool,
     /// List the tests that failed as expected in the summary
     #[arg(long)]
     show_xfail: bool,
@@ -126,6 +129,7 @@ impl OutputArgs {
             (self.show_unsupported, Code::Unsupported),
             (self.show_pass, Code::Pass),
             (self.show_flakypass, Code::FlakyPass),
+            (self.show_fixed, Code::Fixed),
             (self.show_xfail, Code::XFail),
             (self.show_xpass, Code::XPass),
         ];

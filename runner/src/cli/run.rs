@@ -50,7 +50,7 @@ pub(super) struct RunArgs {
     /// Keep going: rerun the tests that a saved file or a rebuilt tool affects
     #[arg(long, conflicts_with_all = ["baseline", "num_shards", "show_suites", "show_tests", "show_used_features"])]
     watch: bool,
-    /// Afterwards, regenerate the checks of the generated tests that failed
+    /// Rewrite the expected file of a failed diff, and the checks of the generated tests that failed
     #[arg(long)]
     update_tests: bool,
     /// Leave the record of test times as it is
@@ -123,7 +123,8 @@ fn run_found(args: &RunArgs, display: &Display, found: &Discovered) -> Result<Ve
 
     let began = Instant::now();
     let executor = Executor::new(found, &args.suites, &args.execution, display.terminal.color)
-        .keeping_evidence(args.reports.needs_evidence(selection.shard.is_some()));
+        .keeping_evidence(args.reports.needs_evidence(selection.shard.is_some()))
+        .updating_expected(args.update_tests);
     let failed = Mutex::default();
     let mut ending = args.execute(&executor, &selection, workers, &failed, &mut reporters)?;
     let are_content = finish_all(&mut reporters, began.elapsed());

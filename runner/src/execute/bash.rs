@@ -61,7 +61,10 @@ fn with_faults_reported(text: &str, program: &Path) -> Result<String, Refusal> {
 
 /// bash ignores a failure inside `$(...)`, so the files are also tested for.
 fn with_files_read(text: &str) -> String {
-    let read = READ_FILE.replace_all(text, |found: &Captures<'_>| format!("$(cat {})", quote(&found[1])));
-    let tests = READ_FILE.captures_iter(text).map(|found| format!(" && test -e {}", quote(&found[1])));
+    // A substituted path may have its quotes already.
+    let file =
+        |found: &Captures<'_>| if found[1].contains('\'') { found[1].to_owned() } else { quote(&found[1]).into() };
+    let read = READ_FILE.replace_all(text, |found: &Captures<'_>| format!("$(cat {})", file(found)));
+    let tests = READ_FILE.captures_iter(text).map(|found| format!(" && test -e {}", file(&found)));
     read.into_owned() + &tests.collect::<String>()
 }

@@ -1,6 +1,7 @@
 //! A test's output: its commands, what they printed, what went wrong, and how to see it again.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use rir_checker::Style;
 use rir_checker::lint::{self, Finding};
 use rir_shell::{CommandRecord, Outcome, Transcript, quote};
 
+use super::expected::Obstacle;
 use crate::files;
 use crate::record::{Attempts, Code, Place, Record, TO_REPRODUCE};
 use crate::script::Command;
@@ -151,6 +153,26 @@ impl<'t> Explanation<'t> {
         self.add_fault(xfail_line, "the test is expected to fail, but it passed");
     }
 
+    /// Takes the result of [`renew`](super::expected::renew), and says whether a file was rewritten.
+    pub fn add_renewal(&mut self, renewal: Option<Result<PathBuf, Obstacle>>) -> bool {
+        match &renewal {
+            Some(Ok(file)) => self.say(&format!("# updated what is expected in {}", files::shortened(file).display())),
+            Some(Err(obstacle)) => self.say(&format!("# not updated: {obstacle}")),
+            None => {}
+        }
+        matches!(renewal, Some(Ok(_)))
+    }
+
+    /// The record of a test that ran again after it was updated.
+    pub fn continued_by(self, again: Record) -> Record {
+        Record {
+            code: if again.code.is_pass() { Code::Fixed } else { again.code },
+            output: format!("{}\n{}", without_colors(&self.text), again.output),
+            colored_output: again.colored_output.map(|output| format!("{}\n{output}", self.text)),
+            ..again
+        }
+    }
+
     fn say(&mut self, text: &str) {
         self.text.extend([text.trim_end_matches('\n'), "\n"]);
     }
@@ -159,11 +181,6 @@ impl<'t> Explanation<'t> {
     pub fn into_record(mut self, code: Code, rerun: &str, has_color: bool) -> Record {
         let mut record = Record::of(self.test, code, "");
         if code.is_failure() {
-            if matches!(code, Code::Fail | Code::Unresolved) && record.file.to_string_lossy().contains(' ') {
-                self.say(
-                    "# note: this test's path has a space. As in lit, %s, %S and %t then need quotes, as in \"%s\".",
-                );
-            }
             let path = self.test.suite.home.join(&self.test.path);
             let path = files::shortened(&path).to_string_lossy();
             let guard = if path.starts_with(['-', '@']) { "./" } else { "" };

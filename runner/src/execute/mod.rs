@@ -5,6 +5,7 @@
 //! [`Executor::commands`], and [`Executor::attempt`] with a hook that wraps [`Executor::tools`].
 
 mod bash;
+mod expected;
 mod explain;
 mod faults;
 mod options;
@@ -51,6 +52,7 @@ pub struct Executor<'a> {
     rerun: String,
     suites: &'a SuiteOptions,
     keeps_evidence: bool,
+    updates_expected: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -75,12 +77,18 @@ impl<'a> Executor<'a> {
             rerun: explain::own_command("-v", [suites.words(), options.words()].concat()),
             suites,
             keeps_evidence: false,
+            updates_expected: false,
         }
     }
 
     /// Says whether the records of failures get [`Evidence`](crate::evidence::Evidence), which costs copies of all IR.
     pub fn keeping_evidence(self, keeps_evidence: bool) -> Self {
         Self { keeps_evidence, ..self }
+    }
+
+    /// Says whether a `diff` that fails a test gets its expected file rewritten.
+    pub fn updating_expected(self, updates_expected: bool) -> Self {
+        Self { updates_expected, ..self }
     }
 
     pub fn found(&self) -> &'a Discovered {
@@ -112,7 +120,7 @@ impl<'a> Executor<'a> {
         }
         let run = || match test.python.zip(self.found.python.as_ref()) {
             Some((handle, python)) => self.delegate(test, handle, python),
-            None => self.run_script(test).unwrap_or_else(|refusal| self.refused(test, refusal)),
+            None => self.run_script(test, 0).unwrap_or_else(|refusal| self.refused(test, refusal)),
         };
         let mut record = panic::catch_unwind(AssertUnwindSafe(run))
             .unwrap_or_else(|_| Record::of(test, Code::Unresolved, "rir-lit panicked. Please report this as a bug."));
@@ -165,6 +173,7 @@ impl<'a> Executor<'a> {
         session.hook = Some(hook);
         session.external = &external;
         session.not_accepts_crash = test.suite.kind.predates(22);
+        session.cat_unifies_line_ends = test.suite.kind.predates(23);
         session.shell = shell;
         let lines = commands.iter().map(|command| Line { number: command.line.unwrap_or(0), text: &command.text });
         let mut transcript = session.run(&lines.collect::<Vec<_>>());
@@ -183,7 +192,8 @@ impl<'a> Executor<'a> {
         self.options.timeout.or(test.config.timeout).or(of_lit).filter(|limit| !limit.is_zero())
     }
 
-    fn run_script(&self, test: &Test) -> Result<Record, Refusal> {
+    /// `updates` is how many of the test's expected files have been rewritten so far.
+    fn run_script(&self, test: &Test, updates: u32) -> Result<Record, Refusal> {
         if test.config.unsupported {
             return Err(Refusal::unsupported("Test is unsupported"));
         }
@@ -200,13 +210,14 @@ impl<'a> Executor<'a> {
         let mut explanation = Explanation::new(test, self.time_limit(test));
         let validation = Validation::new(self.validation_mode(test).unwrap_or(Mode::Off), &prepared)?;
         let sightings = self.keeps_evidence.then(Sightings::default);
-        let (outcome, attempts) =
+        let (transcript, attempts) =
             self.attempt_with_retries(&prepared, &commands, &validation, sightings.as_ref(), &mut explanation);
-        let mut code = code_of(&outcome, expects_failure, attempts.is_some());
+        let outcome = &transcript.outcome;
+        let mut code = code_of(outcome, expects_failure, attempts.is_some());
         if code == Code::XPass {
             explanation.add_unexpected_pass(prepared.script.xfail.first().map(|condition| condition.line));
         }
-        let (results, is_objected) = self.validate(&prepared, &validation, &outcome, &mut explanation);
+        let (results, is_objected) = self.validate(&prepared, &validation, outcome, &mut explanation);
         if is_objected {
             code = Code::Fail;
         } else if !results.is_empty() && self.cancel.is_cancelled() {
@@ -218,6 +229,13 @@ impl<'a> Executor<'a> {
             let opt = self.assumes_opt(test).then(|| "--opt=builtin".to_owned());
             explanation.update =
                 Some(explain::own_command("update", self.suites.words().into_iter().chain(opt).collect()));
+        }
+        if self.updates_expected && code == Code::Fail && !is_objected {
+            let is_renewed = explanation.add_renewal(expected::renew(&prepared, &transcript));
+            if is_renewed && updates < self.retries(&prepared) {
+                let again = self.run_script(test, updates + 1)?;
+                return Ok(explanation.continued_by(again));
+            }
         }
         let is_strict = (self.options.strict || test.config.strict) && !self.options.no_strict;
         let findings =
@@ -257,7 +275,11 @@ impl<'a> Executor<'a> {
         (results, is_objected)
     }
 
-    /// How the last attempt ended, and how many there were if more than one.
+    fn retries(&self, prepared: &Prepared<'_>) -> u32 {
+        prepared.script.retries.or(prepared.test.config.retries).or(self.options.max_retries_per_test).unwrap_or(0)
+    }
+
+    /// The last attempt, and how many there were if more than one.
     fn attempt_with_retries(
         &self,
         prepared: &Prepared<'_>,
@@ -265,10 +287,9 @@ impl<'a> Executor<'a> {
         validation: &Validation,
         sightings: Option<&Sightings>,
         explanation: &mut Explanation<'_>,
-    ) -> (Outcome, Option<Attempts>) {
+    ) -> (Transcript, Option<Attempts>) {
         let test = prepared.test;
-        let retries = prepared.script.retries.or(test.config.retries).or(self.options.max_retries_per_test);
-        let mut attempts = Attempts { made: 0, allowed: retries.unwrap_or(0).saturating_add(1) };
+        let mut attempts = Attempts { made: 0, allowed: self.retries(prepared).saturating_add(1) };
         loop {
             attempts.made += 1;
             let (tools, cancel) = (self.tools(test), self.cancel_for(test));
@@ -280,7 +301,7 @@ impl<'a> Executor<'a> {
             let counted = (will_retry || attempts.made > 1).then_some(attempts);
             explanation.add_attempt(commands, &transcript, tools.into_failures(), counted);
             if !will_retry {
-                return (transcript.outcome, counted);
+                return (transcript, counted);
             }
         }
     }
@@ -315,6 +336,7 @@ impl<'a> Executor<'a> {
             exclude_xfail: self.options.exclude_xfail,
             unsupported_not: self.marks.unsupported_not.has(test),
             environment: &self.found.temp_variables,
+            launcher: &self.launcher,
         };
         match python.run_test(handle, &how, &self.cancel_for(test)) {
             Ok(Some(record)) => record,

@@ -1,9 +1,9 @@
 //! All that happens to a test before a command runs: reading it, its conditions, its substitutions.
 
-use std::fs;
 use std::path::Path;
 
 use super::{Executor, bash, command_text};
+use crate::files;
 use crate::record::{Code, MISSING_FEATURES};
 use crate::script::{Command, Condition, Expansion, Features, Script, ScriptError, TestPaths};
 use crate::suite::Test;
@@ -44,7 +44,7 @@ impl<'t> Prepared<'t> {
     /// Reads a test, which need not have a RUN line.
     pub fn read(test: &'t Test) -> Result<Self, Refusal> {
         let file = test.source();
-        let source = fs::read(&file).map_err(|cause| {
+        let source = files::read_regular(&file).map_err(|cause| {
             let is_garbled = test.path.contains(char::REPLACEMENT_CHARACTER);
             let cause = if is_garbled { "its name is not valid UTF-8".to_owned() } else { cause.to_string() };
             Refusal::unresolved(format!("cannot read the test: {cause}"))
@@ -56,6 +56,8 @@ impl<'t> Prepared<'t> {
             source: command_text(&file)?.to_owned(),
             scratch_stem: [exec_root, "/", folder, "Output/", name].concat(),
             lit_version: test.suite.kind.lit_version(),
+            is_for_bash: test.config.bash.is_some(),
+            awkward_folders: test.config.awkward_folders.clone(),
         };
         Ok(Self { test, source, script, paths })
     }
@@ -63,6 +65,9 @@ impl<'t> Prepared<'t> {
     /// The RUN lines with their substitutions done, after the suite's preamble.
     pub fn expand(&self) -> Result<Vec<Command>, ScriptError> {
         let config = &self.test.config;
+        if let Some(fault) = &config.fault {
+            return Err(ScriptError { line: None, message: fault.clone() });
+        }
         let expansion = Expansion {
             substitutions: &config.substitutions,
             features: &config.features,

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rir_checker::Style;
@@ -127,7 +127,7 @@ impl Executor<'_> {
                 .substitutions
                 .iter()
                 .find(|each| replaces(&each.pattern))
-                .map(|each| PathBuf::from(&each.replacement))
+                .map(|each| each.replacement.to_string().into())
         };
         let program = configured.or_else(substituted).or_else(|| self.launcher.which(name, &config.environment));
         program.map_or("none".to_owned(), |program| program.display().to_string())

@@ -27,7 +27,7 @@ impl Format for ResultDbReport {
         let status = match record.code {
             Code::Excluded | Code::Skipped => return Ok(()),
             Code::Unsupported => "SKIP",
-            Code::Pass | Code::FlakyPass | Code::XPass => "PASS",
+            Code::Pass | Code::FlakyPass | Code::Fixed | Code::XPass => "PASS",
             Code::Unresolved | Code::Timeout => "ABORT",
             _ => "FAIL",
         };

@@ -15,12 +15,16 @@ use crate::record::{Code, Record};
 pub enum Detail {
     Off,
     Failed,
+    FailedOrFlaky,
     All,
 }
 
 impl Detail {
-    fn covers(self, code: Code) -> bool {
-        self == Self::All || self == Self::Failed && code.is_failure()
+    fn covers(self, record: &Record) -> bool {
+        let was_retried = record.attempts.is_some() || record.code == Code::Fixed;
+        self == Self::All
+            || self >= Self::Failed && record.code.is_failure()
+            || self == Self::FailedOrFlaky && was_retried
     }
 }
 
@@ -76,7 +80,7 @@ impl Terminal {
             self.failed += 1;
             self.style_bar("red");
         }
-        if !self.options.results.covers(record.code) {
+        if !self.options.results.covers(record) {
             return;
         }
         let Record { name, code, .. } = record;
@@ -84,7 +88,7 @@ impl Terminal {
         let (word, done, all) = (paint(*code, record.word(), self.options.color), self.finished, self.selected);
         self.line(format_args!("{word}: {name} ({done} of {all}{})", attempts.unwrap_or_default()));
         let default = if record.explains_itself { Detail::Failed } else { Detail::Off };
-        if self.options.output.unwrap_or(default).covers(*code) {
+        if self.options.output.unwrap_or(default).covers(record) {
             let stars = "*".repeat(20);
             if code.is_failure() {
                 self.line(format_args!("{stars} TEST '{name}' FAILED {stars}"));

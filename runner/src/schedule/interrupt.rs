@@ -17,7 +17,7 @@ extern "C" fn remember(signal: libc::c_int) {
 
 /// From now on the signals are only noted. A handler, unlike a blocked mask, is not inherited by tests.
 pub fn catch() {
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+    for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGHUP] {
         // SAFETY: the handler only stores to an atomic.
         let before = unsafe { libc::signal(signal, remember as *const () as libc::sighandler_t) };
         if signal == libc::SIGHUP && before == libc::SIG_IGN {

@@ -154,7 +154,12 @@ fn name_pattern(flag: Option<&str>, variable: &str) -> Result<Option<Pattern>> {
 /// How many workers `-j` asks for, or else the environment, or else the machine.
 pub fn worker_count(flag: Option<NonZeroUsize>) -> Result<usize> {
     let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    Ok(count_from(flag, "LIT_MAX_WORKERS")?.unwrap_or_else(cores))
+    let wanted = count_from(flag, "LIT_MAX_WORKERS")?.unwrap_or_else(cores);
+    let fitting = rir_shell::reserve_descriptors(wanted);
+    if fitting < wanted {
+        Level::Warning.warn(format_args!("using {fitting} of {wanted} workers, for lack of open files (ulimit -n)"));
+    }
+    Ok(fitting)
 }
 
 /// The value of a flag, or else of the environment variable that is its default.

@@ -74,7 +74,6 @@ impl<'a> Schedule<'a> {
     /// Each thread of the pool takes tests until the queue is empty. Only then is it free for
     /// parallel work that another thread's test has spawned, so no test's clock ever covers another test.
     pub fn run(&self, reporters: &'a mut [Box<dyn Reporter>]) -> Result<Ending> {
-        rir_shell::reserve_descriptors(self.limits.workers);
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.limits.workers)
             .stack_size(rir_shell::program::stack_size(self.limits.workers));

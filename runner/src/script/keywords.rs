@@ -68,6 +68,15 @@ impl Condition {
 }
 
 impl Script {
+    /// Whether the two say the same, on whichever lines.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        fn texts(script: &Script) -> impl Iterator<Item = &str> {
+            let conditions = [&script.requires, &script.unsupported, &script.xfail].into_iter().flatten();
+            script.steps.iter().map(|step| step.text.as_str()).chain(conditions.map(|it| it.expression.as_str()))
+        }
+        self.retries == other.retries && texts(self).eq(texts(other))
+    }
+
     pub fn parse(source: &[u8]) -> Result<Self, ScriptError> {
         let mut script = Self::default();
         let (mut at, mut line) = (0, 1);

@@ -5,13 +5,14 @@ mod features;
 mod keywords;
 mod paths;
 mod pattern;
+mod quoting;
 mod substitute;
 
 pub use features::Features;
 pub use keywords::{Condition, Script};
 pub use paths::TestPaths;
 pub use pattern::Pattern;
-pub use substitute::{Command, Expansion, Substitution};
+pub use substitute::{Command, Expansion, Replacement, Substitution};
 
 /// Why a script cannot be run.
 #[derive(Clone, Debug, PartialEq, Eq)]

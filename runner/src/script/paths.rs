@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::quoting::{LineWriter, has_nested_quoting, needs_quotes};
 use crate::files;
 
 /// The absolute paths of one test.
@@ -15,6 +16,10 @@ pub struct TestPaths {
     /// The version of lit that the suite was written for, if it has a Python config. `%T` was the
     /// folder of `%t` before 22 and is an error in 22. `%{s:stem}` came with 23.
     pub lit_version: Option<u32>,
+    /// Whether the commands are written for bash.
+    pub is_for_bash: bool,
+    /// The result of [`Self::awkward_folders`] for the test's config.
+    pub awkward_folders: Vec<String>,
 }
 
 /// The spellings of a path substitution around its letter.
@@ -32,27 +37,48 @@ impl TestPaths {
         folder(&self.scratch_stem)
     }
 
+    /// Those of `paths` and of the folders above them that need quotes, the longest first. A config's own substitutions
+    /// paste them as they are, so they are recognised by their text.
+    pub fn awkward_folders<'p>(paths: impl Iterator<Item = &'p Path>) -> Vec<String> {
+        let awkward = |path: &'p Path| path.ancestors().map_while(|it| it.to_str().filter(|it| needs_quotes(it)));
+        let mut folders: Vec<&str> = paths.filter(|path| path.is_absolute()).flat_map(awkward).collect();
+        folders.sort_by_key(|folder| (std::cmp::Reverse(folder.len()), *folder));
+        folders.dedup();
+        folders.into_iter().map(String::from).collect()
+    }
+
     /// Whether `name` is one of these substitutions.
     pub(super) fn defines(&self, name: &str) -> bool {
         self.lookup(name).is_some_and(|(_, rest)| rest.is_empty())
     }
 
-    /// Replaces them all in one pass, so that a `%` in a path stays as it is.
+    /// Replaces them all in one pass, so that a `%` in a path stays as it is. Each path stays one word.
     pub(super) fn expand(&self, line: &str) -> Result<String, String> {
-        let mut result = String::with_capacity(line.len() + 2 * self.source.len());
+        let mut result = LineWriter::default();
+        result.text.reserve(line.len() + 2 * self.source.len());
+        let can_quote = !(self.is_for_bash && has_nested_quoting(line));
+        let starts: &[char] = if self.awkward_folders.is_empty() { &['%'] } else { &['%', '/'] };
         let mut rest = line;
-        while let Some(at) = rest.find('%') {
-            result.push_str(&rest[..at]);
+        while let Some(at) = rest.find(starts) {
+            result.text.push_str(&rest[..at]);
             rest = &rest[at..];
-            let found = self.lookup(rest);
+            let found = self.awkward_folder(rest).or_else(|| self.lookup(rest));
             if found.is_none() && rest.starts_with("%T") && self.lit_version.is_none_or(|version| version == 22) {
                 return Err("%T is no longer supported. Please create directories with names based on %t.".into());
             }
-            let (value, after) = found.unwrap_or(("%".into(), &rest[1..]));
-            result.push_str(&value);
+            let (value, after) = found.unwrap_or((rest[..1].into(), &rest[1..]));
+            if can_quote {
+                result.push_path(&value)
+            } else {
+                result.text.push_str(&value)
+            }
             rest = after;
         }
-        Ok(result + rest)
+        Ok(result.text + rest)
+    }
+
+    fn awkward_folder<'a>(&self, text: &'a str) -> Option<(Cow<'_, str>, &'a str)> {
+        self.awkward_folders.iter().find_map(|folder| Some((folder.into(), text.strip_prefix(folder)?)))
     }
 
     /// The value of the substitution that `text` starts with, and the text after it.

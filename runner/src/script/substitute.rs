@@ -1,9 +1,11 @@
 //! Applying a suite's and a test's substitutions to its RUN lines, in lit's order.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::Arc;
 
 use fancy_regex::Captures;
+use serde::Deserialize;
 
 use super::keywords::{Step, StepKind};
 use super::{Features, Pattern, Script, ScriptError, TestPaths, conditional};
@@ -18,15 +20,29 @@ const MAX_LINE: usize = 16 << 20;
 #[derive(Clone, Debug)]
 pub struct Substitution {
     pub pattern: Arc<Pattern>,
-    pub replacement: String,
-    /// Whether `\1` and `\g<name>` in the replacement are groups, as with `SubstituteCaptures`.
-    pub has_groups: bool,
+    pub replacement: Replacement,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub enum Replacement {
+    Text(String),
+    /// `\1` and `\g<name>` in it are groups, as with `SubstituteCaptures`.
+    Template(String),
+    /// How Python shows a value that is no string. It is an error for the lines that would use it.
+    Invalid(String),
+}
+
+impl fmt::Display for Replacement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Text(text) | Self::Template(text) | Self::Invalid(text)) = self;
+        f.write_str(text)
+    }
 }
 
 impl Substitution {
     /// Replaces each occurrence of the plain text `name`.
     pub fn literal(name: &str, replacement: &str) -> Self {
-        Self { pattern: Arc::new(Pattern::literal(name)), replacement: replacement.to_owned(), has_groups: false }
+        Self { pattern: Arc::new(Pattern::literal(name)), replacement: Replacement::Text(replacement.to_owned()) }
     }
 
     /// The changed line, or `None` if the pattern cannot be in it.
@@ -34,16 +50,16 @@ impl Substitution {
         if !self.pattern.may_match(line) {
             return Ok(None);
         }
-        let mut result = String::with_capacity(line.len() + self.replacement.len());
+        let mut result = String::with_capacity(2 * line.len());
         let mut copied = 0;
         let mut replace = |start: usize, end: usize, text: &str| {
             result.extend([&line[copied..start], text]);
             copied = end;
             if result.len() > MAX_LINE { Err("substitutions make this line longer than 16 MiB") } else { Ok(()) }
         };
-        if let Some(literal) = self.pattern.as_literal().filter(|_| !self.has_groups) {
+        if let (Some(literal), Replacement::Text(text)) = (self.pattern.as_literal(), &self.replacement) {
             for (at, _) in line.match_indices(literal) {
-                replace(at, at + literal.len(), &self.replacement)?;
+                replace(at, at + literal.len(), text)?;
             }
         } else {
             for groups in self.pattern.regex()?.captures_iter(line) {
@@ -57,16 +73,20 @@ impl Substitution {
 
     /// Follows the rules of Python's `re.sub` for backslashes.
     fn replacement_for(&self, groups: &Captures<'_, str>) -> Result<Cow<'_, str>, String> {
-        if !self.has_groups {
-            return Ok(Cow::Borrowed(&self.replacement));
-        }
+        let template = match &self.replacement {
+            Replacement::Text(text) => return Ok(Cow::Borrowed(text)),
+            Replacement::Template(template) => template,
+            Replacement::Invalid(value) => {
+                return Err(format!("the config replaces '{}' by {value}, which is no string", self.pattern.source()));
+            }
+        };
         let mut result = String::new();
-        let mut rest = self.replacement.as_str();
+        let mut rest = template.as_str();
         while let Some((plain, escaped)) = rest.split_once('\\') {
             result.push_str(plain);
             rest = self
                 .push_escape(escaped, groups, &mut result)
-                .ok_or_else(|| format!("bad escape or group in the replacement '{}'", self.replacement))?;
+                .ok_or_else(|| format!("bad escape or group in the replacement '{template}'"))?;
         }
         Ok(Cow::Owned(result + rest))
     }

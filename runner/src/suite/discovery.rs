@@ -15,6 +15,7 @@ use super::{Config, Kind, Suite, SuiteOptions, Test};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::messages::Level;
+use crate::script::TestPaths;
 
 /// The files that make a folder the root of a suite, after the prefix. The first one found counts.
 pub const ROOT_CONFIGS: [&str; 5] = ["yaml", "site.cfg.py", "site.cfg", "cfg.py", "cfg"];
@@ -181,7 +182,8 @@ impl Finder<'_> {
         let (header, mut config) = self.python.insert(python).load_suite(path)?;
         config.choose_opt(self.options.opt.clone());
         let SuiteHeader { name, kind, source_root, exec_root } = header;
-        let (home, config) = (files::folder_of(path).to_owned(), self.finished(config));
+        let home = files::folder_of(path).to_owned();
+        let config = self.finished(config, &[&home, &source_root, &exec_root]);
         self.suites.push(Arc::new(Suite { name, kind, home, source_root, exec_root, config }));
         Ok(self.suites.len() - 1)
     }
@@ -199,7 +201,7 @@ impl Finder<'_> {
         let plain = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
         let namesakes = self.suites.iter().filter(|suite| suite.exec_root.file_stem() == Some(plain.as_ref())).count();
         let exec_root = base.join(if namesakes == 0 { plain } else { format!("{plain}.{namesakes}") });
-        let config = self.finished(config);
+        let config = self.finished(config, &[root]);
         self.suites.push(Arc::new(Suite {
             name,
             kind,
@@ -211,7 +213,13 @@ impl Finder<'_> {
         self.suites.len() - 1
     }
 
-    fn finished(&self, mut config: Config) -> Arc<Config> {
+    /// `folders` are those that the config knows to lie in.
+    fn finished(&self, mut config: Config, folders: &[&Path]) -> Arc<Config> {
+        let search_path = config.environment.get("PATH").unwrap_or_default();
+        let others: Vec<PathBuf> = env::split_paths(search_path).collect();
+        let given = self.options.parameters().map(|(_, value)| Path::new(value)).filter(|path| path.is_absolute());
+        let known = others.iter().map(PathBuf::as_path).chain(given.filter(|path| path.exists()));
+        config.awkward_folders = TestPaths::awkward_folders(known.chain(folders.iter().copied()));
         for (name, folder) in &self.temp_variables {
             config.environment.set(name, folder);
         }
@@ -228,13 +236,14 @@ impl Finder<'_> {
         let parent =
             if folder.is_empty() { Arc::clone(&suite.config) } else { self.config_of(index, split(folder).0)? };
         let source = suite.source_root.join(folder);
+        let folders = [&*source, &suite.home, &suite.exec_root];
         let (python_file, yaml_file) =
             (self.config_in(&source, &LOCAL_CONFIGS[..2]), self.config_in(&source, &LOCAL_CONFIGS[2..]));
         let config = match (parent.python.zip(self.python.as_mut()), python_file, yaml_file) {
             (Some((handle, python)), Some(path), _) => {
                 let mut config = python.load_local(handle, &path)?;
                 config.choose_opt(self.options.opt.clone());
-                self.finished(config)
+                self.finished(config, &folders)
             }
             (None, _, Some(path)) => {
                 let file = ConfigFile::read(&path, self.options)?;
@@ -242,7 +251,7 @@ impl Finder<'_> {
                     return Err(file.fault("name", "only a suite's root config can name it"));
                 }
                 let config = file.apply(&parent, &mut self.groups)?;
-                self.finished(config)
+                self.finished(config, &folders)
             }
             (_, Some(path), _) | (_, _, Some(path)) if !self.options.no_config => {
                 self.level.warn(format_args!("{} is not read: its suite has another kind of config", path.display()));

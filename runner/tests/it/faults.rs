@@ -57,7 +57,7 @@ fn a_slow_test_is_named_while_it_runs() {
 
 #[test]
 fn an_interrupt_leaves_no_process_and_still_reports() {
-    for (signal, status) in [(Signal::INT, 130), (Signal::TERM, 143)] {
+    for (signal, status) in [(Signal::INT, 130), (Signal::QUIT, 131), (Signal::TERM, 143)] {
         let sandbox = Sandbox::with(&[("a.ll", PASSING), ("b.ll", HANGING), ("c.ll", PASSING)]);
         let runner =
             sandbox.command("-j1 -o report.json .").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -76,6 +76,14 @@ fn a_retried_test_keeps_the_output_of_its_failed_attempt() {
     let test = "; RUN: sh -c 'test -e %t || { touch %t; echo first$((1+1)); false; }'\n";
     let run = Sandbox::with(&[("a.ll", test)]).run("-a --max-retries-per-test 2 .");
     run.exits(0).says("FLAKYPASS: suite :: a.ll (1 of 1, 2 of 3 attempts)").says("first2");
+}
+
+#[test]
+fn flaky_tests_can_be_shown_with_the_failed_ones() {
+    let flaky = "; ALLOW_RETRIES: 1\n; RUN: test -e %t || touch %t /no/such/folder\n";
+    let sandbox = Sandbox::with(&[("flaky.ll", flaky), ("fails.ll", FAILING), ("passes.ll", PASSING)]);
+    let run = sandbox.run("-q --test-output failed-or-flaky .");
+    run.gives(&[("flaky.ll", "FLAKYPASS"), ("fails.ll", "FAIL")]).says("Attempt 1 of 2");
 }
 
 #[test]
@@ -127,4 +135,63 @@ fn a_signal_during_discovery_leaves_nothing_behind() {
     assert_eq!(leftovers(), 1);
     kill_process(Pid::from_child(&runner), Signal::INT).unwrap();
     assert_eq!((runner.wait().unwrap().code(), leftovers()), (Some(130), 0));
+}
+
+#[test]
+fn a_runner_that_is_killed_leaves_no_process() {
+    let server = "; RUN: sh -c 'sleep 600 >/dev/null 2>&1 & echo $! > %S/server'\n";
+    let sandbox = Sandbox::with(&[("a.ll", &[server, HANGING].concat())]);
+    let mut runner = sandbox.command(".").stdout(Stdio::null()).spawn().unwrap();
+    eventually("the test starts", || sandbox.path("pid").exists());
+    runner.kill().unwrap();
+    runner.wait().unwrap();
+    assert_ends(&sandbox.read("pid"));
+    assert_ends(&sandbox.read("server"));
+}
+
+#[test]
+fn a_lack_of_descriptors_satisfies_neither_not_nor_xfail() {
+    let files = [
+        ("xfail.ll", "; XFAIL: *\n; RUN: /bin/echo a | sort | sort\n"),
+        ("not.ll", "; RUN: /bin/echo a | not FileCheck %s\n; CHECK: a\n"),
+    ];
+    let sandbox = Sandbox::with(&files);
+    let run_under = |limit: u32| {
+        let script = format!("ulimit -n {limit} && exec \"$0\" -j8 .");
+        Run::of(sandbox.isolated("sh").args(["-c", &script, env!("CARGO_BIN_EXE_rir-lit")]))
+    };
+    for limit in 6..30 {
+        run_under(limit).omits("XFAIL: suite").omits("\nPASS: suite");
+    }
+    run_under(100).gives(&[("xfail.ll", "XPASS"), ("not.ll", "FAIL")]).says("using 2 of 8 workers");
+}
+
+#[test]
+fn in_process_tools_neither_hang_on_a_named_pipe_nor_read_without_end() {
+    let on_fifo = |command| format!("; RUN: rm -f %t && mkfifo %t && not {command}\n; CHECK: a\n");
+    let sandbox = Sandbox::with(&[
+        ("read.ll", &on_fifo("FileCheck %s --input-file %t")),
+        ("opt-read.ll", &on_fifo("opt -S %t")),
+        ("opt-write.ll", &on_fifo("opt -S %s -o %t")),
+    ]);
+    let hung = ["read.ll", "opt-read.ll", "opt-write.ll"].map(|name| (name, "TIMEOUT"));
+    sandbox.run("--timeout 0.2 .").gives(&hung);
+    sandbox.write("zero.ll", "; RUN: not opt -S /dev/zero\n");
+    sandbox.run("zero.ll").exits(1).says("over 64 MiB");
+    Run::of(sandbox.isolated("mkfifo").arg("fifo.ll")).exits(0);
+    sandbox.run("fifo.ll").exits(1).says("not a regular file");
+}
+
+#[test]
+fn standalone_tools_refuse_a_device_or_a_huge_file_early() {
+    let sandbox = Sandbox::with(&[("checks", "CHECK: a\n")]);
+    fs::File::create(sandbox.path("huge")).unwrap().set_len(1 << 40).unwrap();
+    for (input, message) in [("/dev/zero", "over 64 MiB"), ("huge", "over 2048 MiB")] {
+        let stdin = || fs::File::open(sandbox.path("").join(input)).unwrap();
+        let [opt, filecheck] = [env!("CARGO_BIN_EXE_rir-opt"), env!("CARGO_BIN_EXE_rir-filecheck")];
+        Run::of(sandbox.isolated(opt).args(["-S", input])).exits(1).says(message);
+        Run::of(sandbox.isolated(opt).arg("-S").stdin(stdin())).exits(1).says(message);
+        Run::of(sandbox.isolated(filecheck).args(["checks", "--input-file", input])).exits(2).says(message);
+        Run::of(sandbox.isolated(filecheck).arg("checks").stdin(stdin())).exits(2).says(message);
+    }
 }

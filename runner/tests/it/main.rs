@@ -3,6 +3,7 @@
 mod command_line;
 mod compat;
 mod configs;
+mod expected;
 mod faults;
 mod gate;
 mod github;

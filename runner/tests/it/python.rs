@@ -50,8 +50,6 @@ fn a_config_that_fails_says_why() {
         ("lit_config.fatal('no compiler')", "no compiler"),
         ("lit_config.error('one problem')", "1 error(s)"),
         ("os._exit(0)", "Python ended"),
-        ("config.substitutions.append(('%n', 1))", "pair of strings"),
-        ("config.environment['N'] = 1", "not int"),
     ] {
         let suite = PythonSuite::with(config, &[("a.ll", PASSING)]);
         suite.run(".").exits(2).says(expected);
@@ -242,4 +240,53 @@ fn under_bash_opt_runs_again_to_be_validated_or_updated() {
     suite.run("--path bin --opt ./wrong .").exits(0).omits("Validated");
     suite.run("--path bin --opt ./wrong --validate .").exits(1).says("dce broke @f").says("1 opt run(s) not validated");
     suite.run("update --opt ./wrong a.ll").exits(1).says("dce broke @f");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_bad_value_concerns_only_the_tests_that_would_use_it() {
+    let files = [
+        ("off/lit.local.cfg", "config.unsupported = True\nconfig.environment['A'] = None\n"),
+        ("off/a.ll", "; RUN: %missing\n"),
+        ("variable/lit.local.cfg", "config.environment['A'] = 1\n"),
+        ("variable/a.ll", PASSING),
+        ("uses.ll", "; RUN: %missing\n"),
+        ("other.ll", PASSING),
+    ];
+    let run = PythonSuite::with("config.substitutions.append(('%missing', None))\n", &files).run("-v .");
+    let unresolved = "UNRESOLVED";
+    run.gives(&[
+        ("off/a.ll", "UNSUPPORTED"),
+        ("variable/a.ll", unresolved),
+        ("uses.ll", unresolved),
+        ("other.ll", "PASS"),
+    ])
+    .says("uses.ll:1: error: the config replaces '%missing' by None")
+    .says("`environment` has ('A', 1)");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_path_that_the_config_substitutes_stays_one_word() {
+    let config = "config.substitutions.append(('%tool', os.path.dirname(__file__) + '/../bin/tool -x'))\n";
+    for shell in ["False", "True"] {
+        let suite = PythonSuite::with("", &[("My Projects/bin/tool", "#!/bin/sh\ntest -f \"$2\"\n")]);
+        suite.0.write(
+            "My Projects/test/lit.cfg.py",
+            format!("{HEAD}{config}config.test_format.execute_external = {shell}"),
+        );
+        suite
+            .0
+            .write("My Projects/test/a.ll", "; RUN: %tool %s && echo -n %s > %t\n; RUN: test -f \"%{readfile:%t}\"\n");
+        suite.run("-v 'My Projects/test'").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn before_lit_23_cat_unifies_line_ends() {
+    let files = [("a.ll", "; RUN: cat %S/crlf | cmp - %S/lf\n"), ("crlf", "a\r\n"), ("lf", "a\n")];
+    let suite = PythonSuite::with("", &files);
+    suite.run(".").exits(0);
+    suite.run("--no-config .").exits(1);
 }

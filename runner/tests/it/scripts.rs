@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rir_lit::script::{Features, Pattern};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 
 #[test]
 fn line_endings_and_odd_bytes_change_nothing() {
@@ -95,13 +95,25 @@ proptest! {
 }
 
 #[test]
-fn a_space_in_the_path_needs_quotes_and_is_named_as_the_cause() {
-    let sandbox = Sandbox::with(&[("a b/bare.ll", "; RUN: cat %s\n"), ("a b/quoted.ll", "; RUN: cat \"%s\"\n")]);
-    sandbox.run(".").gives(&[("a b/bare.ll", "FAIL"), ("a b/quoted.ll", "PASS")]).says("path has a space");
+fn a_substituted_path_stays_one_word() {
+    let test = r#"
+RUN: cat %s "%s" '%s' %S/*.test %{here}/%{s:basename} ""\%s | grep -c ^RUN:.cat > %t
+RUN: echo %{readfile:%t} | grep -x 6
+RUN: echo -n >%t.a "x %s" 'y %s' z%s
+RUN: printf 'x %%s y %%s z%%s' %s %s %s | diff - %t.a
+"#;
+    for folder in ["My Projects", "it's", r#"a "b" $c `d` \e"#, "x;y&z|(w)<v>[u]{t,s}", "tab\there"] {
+        let sandbox = Sandbox::with(&[]);
+        sandbox.write(&format!("{folder}/lit.yaml"), "substitutions: {'%{here}': '${here}'}\n");
+        sandbox.write(&format!("{folder}/a b.test"), test);
+        let mut command = sandbox.command("--output-dir 'scratch space'");
+        Run::of(command.arg(folder)).exits(0).says("Passed: 1");
+    }
 }
 
 #[test]
-fn a_redirect_that_a_space_in_the_path_breaks_names_the_cause() {
-    let sandbox = Sandbox::with(&[("two words/a.ll", "; RUN: cat < %s\n")]);
-    sandbox.run(".").exits(1).says("path has a space");
+fn a_bare_env_feeds_its_pipeline() {
+    let test = |name| format!("; RUN: env | FileCheck %s\n; CHECK: {name}=\n");
+    let sandbox = Sandbox::with(&[("set.ll", &test("LIT_CURRENT_TESTCASE")), ("unset.ll", &test("NO_SUCH_VARIABLE"))]);
+    sandbox.run(".").gives(&[("set.ll", "PASS"), ("unset.ll", "FAIL")]);
 }

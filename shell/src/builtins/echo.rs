@@ -1,15 +1,13 @@
 //! `echo` outside a pipeline.
 
-use std::io::Write;
 use std::iter::Peekable;
 
-use super::Context;
-use crate::CommandRecord;
-use crate::pipeline::{Output, Redirections, literal};
+use super::{Context, Reply};
+use crate::pipeline::{Output, literal};
 use crate::state::Abort;
 
-pub(super) fn echo(context: Context<'_>) -> Result<CommandRecord, Abort> {
-    let redirections = Redirections::open(context.redirects, &context.state.dir, context.session)?;
+pub(super) fn echo(context: Context<'_>) -> Result<Reply, Abort> {
+    let redirections = context.redirections;
     if redirections.stdin.is_some() || !matches!(redirections.stderr, Output::Stderr) {
         return Err(Abort::Refused(format!("stdin and stderr redirects not supported for {}", context.name)));
     }
@@ -24,13 +22,7 @@ pub(super) fn echo(context: Context<'_>) -> Result<CommandRecord, Abort> {
     if !flags.contains(&"-n") {
         text.push('\n');
     }
-    let Output::File(open) = &redirections.stdout else {
-        return Ok(CommandRecord { stdout: text.as_str().into(), ..CommandRecord::default() });
-    };
-    (&open.file)
-        .write_all(text.as_bytes())
-        .map_err(|error| Abort::Unresolved(format!("cannot write {}: {error}", open.path.display())))?;
-    super::success()
+    Ok(Reply { output: text, errors: String::new() })
 }
 
 /// Python's `unicode_escape`: each byte and each numeric escape is a character, not a byte.

@@ -4,12 +4,12 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::Context;
-use crate::state::Abort;
+use super::{Context, Reply};
+use crate::glob;
+use crate::state::{Abort, is_our_trouble};
 use crate::tools::Options;
-use crate::{CommandRecord, glob};
 
-pub(super) fn mkdir(context: Context<'_>) -> Result<CommandRecord, Abort> {
+pub(super) fn mkdir(context: Context<'_>) -> Result<Reply, Abort> {
     let (options, paths) = arguments(&context, "p")?;
     let mut errors = String::new();
     for path in paths {
@@ -22,19 +22,22 @@ pub(super) fn mkdir(context: Context<'_>) -> Result<CommandRecord, Abort> {
             errors += &format!("Error: 'mkdir' command failed, {}: {error}\n", path.display());
         }
     }
-    Ok(record(&errors))
+    Ok(Reply::with_errors(errors))
 }
 
-pub(super) fn rm(context: Context<'_>) -> Result<CommandRecord, Abort> {
+pub(super) fn rm(context: Context<'_>) -> Result<Reply, Abort> {
     let (options, paths) = arguments(&context, "frR")?;
     let mut errors = String::new();
     for path in paths {
         let Err(error) = remove(&path, options.has("-r") || options.has("-R")) else { continue };
+        if is_our_trouble(&error) {
+            return Err(error.into());
+        }
         if !(options.has("-f") && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)) {
             errors += &format!("Error: 'rm' command failed, {}: {error}\n", path.display());
         }
     }
-    Ok(record(&errors))
+    Ok(Reply::with_errors(errors))
 }
 
 fn remove(path: &Path, recursive: bool) -> io::Result<()> {
@@ -47,7 +50,7 @@ fn remove(path: &Path, recursive: bool) -> io::Result<()> {
 
 fn arguments(context: &Context<'_>, flags: &str) -> Result<(Options, Vec<PathBuf>), Abort> {
     let (name, dir) = (context.name, &context.state.dir);
-    let args: Vec<_> = context.args.iter().flat_map(|word| glob::expand(word, dir)).collect();
+    let args = context.args.iter().map(|word| glob::expand(word, dir)).collect::<io::Result<Vec<_>>>()?.concat();
     let options =
         Options::parse(&args, flags, &[]).map_err(|error| Abort::Refused(format!("Unsupported: '{name}': {error}")))?;
     if options.operands.is_empty() {
@@ -57,8 +60,4 @@ fn arguments(context: &Context<'_>, flags: &str) -> Result<(Options, Vec<PathBuf
     let resolve = |operand: &std::ffi::OsString| if operand.is_empty() { PathBuf::new() } else { dir.join(operand) };
     let paths = options.operands.iter().map(resolve).collect();
     Ok((options, paths))
-}
-
-fn record(errors: &str) -> CommandRecord {
-    CommandRecord { status: i32::from(!errors.is_empty()), stderr: errors.into(), ..CommandRecord::default() }
 }

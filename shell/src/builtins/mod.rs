@@ -1,26 +1,56 @@
-//! The commands that the shell carries out itself. As in lit, only `echo` heeds redirections.
+//! The commands that the shell carries out itself.
 
 mod echo;
 mod files;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use rustix::process::Resource;
 
-use crate::pipeline::{literal, update_env};
+use crate::pipeline::{Output, Redirections, literal, update_env};
 use crate::state::{Abort, State};
-use crate::syntax::{Redirect, Word};
-use crate::{CommandRecord, Environment, Session};
+use crate::syntax::Word;
+use crate::{CommandRecord, Session};
 
 pub(crate) struct Context<'c> {
-    pub session: &'c Session<'c>,
     pub state: &'c mut State,
     pub name: &'c str,
     pub args: &'c [Word],
-    pub redirects: &'c [Redirect],
+    pub redirections: &'c Redirections,
 }
 
-type Builtin = fn(Context<'_>) -> Result<CommandRecord, Abort>;
+/// What a builtin has to say. It has failed if there are errors.
+#[derive(Default)]
+pub(crate) struct Reply {
+    output: String,
+    errors: String,
+}
+
+impl Reply {
+    fn with_errors(errors: String) -> Self {
+        Self { output: String::new(), errors }
+    }
+
+    pub fn deliver(self, redirections: &Redirections, session: &Session<'_>) -> Result<CommandRecord, Abort> {
+        let mut record = CommandRecord { status: i32::from(!self.errors.is_empty()), ..CommandRecord::default() };
+        for (text, output) in [(self.output, &redirections.stdout), (self.errors, &redirections.stderr)] {
+            match output {
+                Output::Onward => record.stdout.push(text.as_bytes()),
+                Output::Stderr => record.stderr.push(text.as_bytes()),
+                Output::File(open) => match open.write(text.as_bytes(), &mut |awaited| session.wait(awaited)) {
+                    Ok(()) => {}
+                    Err(_) if session.is_stopped() => return Err(Abort::Stopped),
+                    Err(error) => {
+                        return Err(Abort::Unresolved(format!("cannot write {}: {error}", open.path.display())));
+                    }
+                },
+            }
+        }
+        Ok(record)
+    }
+}
+
+type Builtin = fn(Context<'_>) -> Result<Reply, Abort>;
 
 pub(crate) fn find(name: &str) -> Option<Builtin> {
     Some(match name {
@@ -37,17 +67,8 @@ pub(crate) fn find(name: &str) -> Option<Builtin> {
     })
 }
 
-/// `env` without a command.
-pub(crate) fn print_env(env: &Environment, is_piped: bool) -> CommandRecord {
-    let mut lines: Vec<String> =
-        env.iter().map(|(name, value)| format!("{}={}\n", name.display(), value.display())).collect();
-    lines.sort();
-    let note = if is_piped { "note: as in lit, 'env' without a command skips the rest of its pipeline\n" } else { "" };
-    CommandRecord { stdout: lines.concat().as_str().into(), stderr: note.into(), ..CommandRecord::default() }
-}
-
-fn success() -> Result<CommandRecord, Abort> {
-    Ok(CommandRecord::default())
+fn success() -> Result<Reply, Abort> {
+    Ok(Reply::default())
 }
 
 impl<'c> Context<'c> {
@@ -59,10 +80,13 @@ impl<'c> Context<'c> {
     }
 }
 
-fn change_dir(context: Context<'_>) -> Result<CommandRecord, Abort> {
+fn change_dir(context: Context<'_>) -> Result<Reply, Abort> {
     let target = Path::new(context.only_argument()?);
     let state = context.state;
-    let dir = if target.is_absolute() { target.to_owned() } else { resolve_links(&state.dir.join(target)) };
+    let dir = if target.is_absolute() { Ok(target.to_owned()) } else { state.dir.join(target).canonicalize() };
+    let Some(dir) = dir.ok().filter(|dir| dir.is_dir()) else {
+        return Ok(Reply::with_errors(format!("{}: there is no folder {}\n", context.name, target.display())));
+    };
     let previous = std::mem::replace(&mut state.dir, dir);
     if context.name == "pushd" {
         state.dir_stack.push(previous);
@@ -70,19 +94,7 @@ fn change_dir(context: Context<'_>) -> Result<CommandRecord, Abort> {
     success()
 }
 
-/// The real path of as much of `path` as exists, followed by the rest.
-fn resolve_links(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| {
-        let mut resolved = path.parent().map(resolve_links).unwrap_or_default();
-        match path.components().next_back() {
-            Some(Component::ParentDir) => drop(resolved.pop()),
-            last => resolved.extend(last),
-        }
-        resolved
-    })
-}
-
-fn pop_dir(context: Context<'_>) -> Result<CommandRecord, Abort> {
+fn pop_dir(context: Context<'_>) -> Result<Reply, Abort> {
     if !context.args.is_empty() {
         return Err(Abort::Refused("'popd' does not support arguments".into()));
     }
@@ -91,13 +103,13 @@ fn pop_dir(context: Context<'_>) -> Result<CommandRecord, Abort> {
     success()
 }
 
-fn export(context: Context<'_>) -> Result<CommandRecord, Abort> {
+fn export(context: Context<'_>) -> Result<Reply, Abort> {
     context.only_argument()?;
     update_env(&mut context.state.env, context.args)?;
     success()
 }
 
-fn umask(context: Context<'_>) -> Result<CommandRecord, Abort> {
+fn umask(context: Context<'_>) -> Result<Reply, Abort> {
     let text = context.only_argument()?;
     let mask = u32::from_str_radix(text.trim_start_matches("0o"), 8)
         .map_err(|_| Abort::Refused(format!("Error: 'umask': '{text}' is not an octal number")))?;
@@ -105,7 +117,7 @@ fn umask(context: Context<'_>) -> Result<CommandRecord, Abort> {
     success()
 }
 
-fn ulimit(context: Context<'_>) -> Result<CommandRecord, Abort> {
+fn ulimit(context: Context<'_>) -> Result<Reply, Abort> {
     let [option, value] = context.args else {
         return Err(Abort::Refused("'ulimit' requires two arguments".into()));
     };

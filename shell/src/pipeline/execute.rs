@@ -9,13 +9,13 @@ use std::panic::{self, AssertUnwindSafe};
 
 use rir_tool::Invocation;
 
-use super::plan::{Stage, Work};
+use super::plan::{Function, Stage, Work};
 use super::pump::{CHUNK, Pump, Sink};
 use super::redirect::Output;
 use super::streams::{CommandHost, Handle, Link, Recording, Streams};
 use crate::process::Launch;
-use crate::state::{Abort, State};
-use crate::{CommandRecord, HardFailure, Observed, Session, SystemHost, Tool};
+use crate::state::{Abort, State, is_our_trouble};
+use crate::{CommandRecord, Observed, Session, SystemHost};
 
 /// Runs the stages. Whatever the result, no process is left and each stage has a record.
 pub(super) fn execute(
@@ -147,7 +147,8 @@ fn start(
     let stderr = stderr.map(|(output, link)| descriptor(pump, index, output, link)).transpose()?;
     let stdio = [stdin, stdout, stderr.as_ref().map_or(stdout, AsFd::as_fd)];
     let child = session.launcher.start(launch, stdio).map_err(|error| {
-        Abort::Refused(format!("Could not create process ({}) due to {error}", launch.program.display()))
+        let message = format!("Could not create process ({}) due to {error}", launch.program.display());
+        if is_our_trouble(&error) { Abort::Unresolved(message) } else { Abort::Refused(message) }
     })?;
     pump.adopt(index, child);
     Ok(())
@@ -156,7 +157,7 @@ fn start(
 fn run_tool(
     session: &Session<'_>,
     streams: &RefCell<Streams<'_, '_>>,
-    tool: Tool<'_>,
+    tool: Function<'_>,
     args: &[OsString],
     system: SystemHost,
 ) -> Result<i32, Abort> {
@@ -170,7 +171,7 @@ fn run_tool(
         cancel: &session.cancel,
     };
     match panic::catch_unwind(AssertUnwindSafe(|| tool(invocation))) {
-        Ok(result) => result.map_err(|HardFailure(message)| Abort::Hard(message)),
+        Ok(result) => result,
         Err(payload) => Err(Abort::Hard(format!("{} panicked: {}", args[0].display(), panic_message(&*payload)))),
     }
 }

@@ -17,6 +17,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
+pub(crate) use plan::Function;
 pub(crate) use prefix::{literal, update_env};
 pub(crate) use redirect::{Output, Redirections};
 pub(crate) use streams::standard_descriptor;
@@ -73,7 +74,7 @@ fn run_stages(session: &Session<'_>, state: &mut State, mut stages: Vec<Stage<'_
         if record.status != 0 || !session.pipefail {
             status = record.status;
         }
-        state.records.push(CommandRecord { line: state.line, words: stage.words, ..record });
+        state.records.push(CommandRecord { line: state.line, words: stage.words, dir: state.dir.clone(), ..record });
     }
     result.map(|()| status)
 }

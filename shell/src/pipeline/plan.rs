@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use rir_tool::Invocation;
 use rustix::process::Resource;
 
 use super::negation::{Negation, NotProgram};
@@ -11,7 +12,7 @@ use super::redirect::{Output, Redirections};
 use crate::process::{Launch, Limit};
 use crate::state::{Abort, State};
 use crate::syntax::{Command, Pipeline};
-use crate::{Action, Call, CommandRecord, Environment, Observer, Session, Stream, SystemHost, Tool};
+use crate::{Action, Call, CommandRecord, Environment, HardFailure, Observer, Session, Stream, SystemHost};
 use crate::{builtins, glob, tools};
 
 pub(super) enum Plan<'h> {
@@ -31,14 +32,17 @@ pub(super) struct Stage<'h> {
 
 pub(super) enum Work<'h> {
     Process(Launch),
-    Tool { tool: Tool<'h>, args: Vec<OsString>, host: SystemHost },
+    Tool { tool: Function<'h>, args: Vec<OsString>, host: SystemHost },
 }
+
+/// An in-process command, of the hook's or of the shell's own. It returns its exit status.
+pub(crate) type Function<'h> = Box<dyn FnOnce(Invocation<'_>) -> Result<i32, Abort> + 'h>;
 
 pub(super) fn plan<'h>(session: &Session<'h>, state: &mut State, pipeline: &Pipeline) -> Result<Plan<'h>, Abort> {
     let mut stages: Vec<Stage<'h>> = Vec::with_capacity(pipeline.commands.len());
     for command in &pipeline.commands {
         state.words = command.written();
-        let words = prefix::read_files(&command.words, &state.dir)?;
+        let words = prefix::read_files(&command.words, &state.dir, session)?;
         let peeled = prefix::peel(&words, &state.env)?;
         if let Some(record) = run_builtin(session, state, &peeled, command, pipeline.commands.len() > 1)? {
             return Ok(Plan::Done(CommandRecord {
@@ -48,7 +52,7 @@ pub(super) fn plan<'h>(session: &Session<'h>, state: &mut State, pipeline: &Pipe
             }));
         }
         let redirections = Redirections::open(&command.redirects, &state.dir, session)?;
-        let mut planner = Planner::new(session, state, peeled);
+        let mut planner = Planner::new(session, state, peeled)?;
         let is_fed = stages.last().is_some_and(|stage| stage.redirections.writes_onward());
         let (work, observer) = planner.work(pipeline, stages.len(), is_fed, &redirections)?;
         let negation = planner.negation;
@@ -66,9 +70,7 @@ fn run_builtin(
     command: &Command,
     is_piped: bool,
 ) -> Result<Option<CommandRecord>, Abort> {
-    let Some((first, args)) = peeled.words.split_first() else {
-        return Ok(Some(builtins::print_env(peeled.env.as_ref().unwrap_or(&state.env), is_piped)));
-    };
+    let Some((first, args)) = peeled.words.split_first() else { return Ok(None) };
     let name = first.text.as_str();
     let Some(builtin) = builtins::find(name).filter(|_| !(name == "echo" && is_piped)) else {
         return Ok(None);
@@ -82,7 +84,9 @@ fn run_builtin(
     if is_piped {
         return Err(Abort::Refused(format!("Unsupported: '{name}' cannot be part of a pipeline")));
     }
-    let mut record = builtin(builtins::Context { session, state, name, args, redirects: &command.redirects })?;
+    let redirections = Redirections::open(&command.redirects, &state.dir, session)?;
+    let reply = builtin(builtins::Context { state, name, args, redirections: &redirections })?;
+    let mut record = reply.deliver(&redirections, session)?;
     if peeled.nots.len() % 2 == 1 {
         record.status = i32::from(record.status == 0);
     }
@@ -102,14 +106,17 @@ struct Planner<'p, 'h> {
 }
 
 impl<'p, 'h> Planner<'p, 'h> {
-    fn new(session: &'p Session<'h>, state: &'p State, peeled: Peeled<'_>) -> Self {
+    fn new(session: &'p Session<'h>, state: &'p State, peeled: Peeled<'_>) -> Result<Self, Abort> {
         let mut args = Vec::with_capacity(peeled.words.len());
         for (index, word) in peeled.words.iter().enumerate() {
-            args.extend(glob::expand(word, &state.dir).into_iter().take(if index == 0 { 1 } else { usize::MAX }));
+            args.extend(glob::expand(word, &state.dir)?.into_iter().take(if index == 0 { 1 } else { usize::MAX }));
         }
-        // lit forgets the limits for a command that has an `env`.
-        let limits = if peeled.env.is_some() { Vec::new() } else { state.limits.clone() };
-        let mut negation = Negation { hides_signals: !limits.is_empty(), ..Negation::default() };
+        if args.is_empty() {
+            args.push("env".into());
+        }
+        let limits = state.limits.clone();
+        let mut negation =
+            Negation { hides_signals: !limits.is_empty() && peeled.env.is_none(), ..Negation::default() };
         if peeled.nots.contains(&"--crash") {
             args.splice(0..0, peeled.nots.iter().map(OsString::from));
         } else {
@@ -119,7 +126,7 @@ impl<'p, 'h> Planner<'p, 'h> {
         let env = peeled.env.unwrap_or_else(|| state.env.clone());
         let mut planner = Self { session, state, args, env, limits, negation, is_run_by_not: false };
         planner.stand_in_for_not();
-        planner
+        Ok(planner)
     }
 
     fn stand_in_for_not(&mut self) {
@@ -197,12 +204,14 @@ impl<'p, 'h> Planner<'p, 'h> {
         });
         let dispatch = dispatch.unwrap_or_default();
         let work = match dispatch.action {
-            Action::InProcess(tool) => self.in_process(tool)?,
+            Action::InProcess(tool) => {
+                self.in_process(Box::new(|invocation| tool(invocation).map_err(|HardFailure(why)| Abort::Hard(why))))?
+            }
             Action::Program(path) => {
                 self.args[0] = path.into();
                 self.process()?
             }
-            Action::Usual => match self.utility_name().and_then(|name| tools::find(name, &self.args, &self.host())) {
+            Action::Usual => match self.utility() {
                 Some(tool) => self.in_process(tool)?,
                 None => self.process()?,
             },
@@ -210,12 +219,19 @@ impl<'p, 'h> Planner<'p, 'h> {
         Ok((work, dispatch.observer))
     }
 
+    fn utility(&self) -> Option<Function<'h>> {
+        match self.utility_name()? {
+            "env" => Some(tools::print_env(self.env.clone())),
+            name => tools::find(name, &self.args, &self.host(), self.session),
+        }
+    }
+
     fn host(&self) -> SystemHost {
         SystemHost::new(&self.state.dir, self.env.clone()).with_umask(self.state.umask)
     }
 
-    fn in_process(&mut self, tool: Tool<'h>) -> Result<Work<'h>, Abort> {
-        // `cd` never fails in lit: the next command does.
+    fn in_process(&mut self, tool: Function<'h>) -> Result<Work<'h>, Abort> {
+        // The test may have removed it.
         if self.state.dir != self.session.dir && !self.state.dir.is_dir() {
             return Err(Abort::Refused(format!("Could not create process: no folder {}", self.state.dir.display())));
         }

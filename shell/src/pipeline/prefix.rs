@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::Environment;
 use crate::state::Abort;
 use crate::syntax::Word;
+use crate::{Session, whole_file};
 
 pub(super) struct Peeled<'w> {
     /// Each `not`, `--crash` and `!`, in order.
@@ -62,7 +63,7 @@ pub(crate) fn literal(word: &Word) -> Result<&str, Abort> {
 }
 
 /// Replaces each `%{readfile:PATH}`, the one substitution that waits until its command runs.
-pub(super) fn read_files<'w>(words: &'w [Word], dir: &Path) -> Result<Cow<'w, [Word]>, Abort> {
+pub(super) fn read_files<'w>(words: &'w [Word], dir: &Path, session: &Session<'_>) -> Result<Cow<'w, [Word]>, Abort> {
     const OPEN: &str = "%{readfile:";
     let mut result = Cow::Borrowed(words);
     for (index, word) in words.iter().enumerate().filter(|(_, word)| !word.is_glob && word.text.contains(OPEN)) {
@@ -71,7 +72,10 @@ pub(super) fn read_files<'w>(words: &'w [Word], dir: &Path) -> Result<Cow<'w, [W
             && let Some((name, after)) = inside.split_once('}')
         {
             let path = dir.join(name);
-            let contents = std::fs::read_to_string(&path).map_err(|error| match error.kind() {
+            let contents = whole_file::read(&path, &mut |awaited| session.wait(awaited));
+            let contents = contents.and_then(|bytes| String::from_utf8(bytes).map_err(std::io::Error::other));
+            let contents = contents.map_err(|error| match error.kind() {
+                _ if session.is_stopped() => Abort::Stopped,
                 std::io::ErrorKind::NotFound => Abort::Refused(format!(
                     "File specified in readfile substitution does not exist: {}",
                     path.display()

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -10,13 +10,12 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 
 use super::spool::Spool;
-use crate::process::{self, Child, Strays};
+use crate::process::{self, Child, Group, Strays};
 use crate::state::Abort;
+use crate::whole_file::{Awaited, TICK};
 use crate::{CommandRecord, Session};
 
-/// How often a waiting thread looks at its cancel token.
-pub(super) const TICK: Duration = Duration::from_millis(50);
-/// How often it looks for the end of a process, on systems that cannot signal it.
+/// How often a waiting thread looks for the end of a process, on systems that cannot signal it.
 const SHORT_TICK: Duration = Duration::from_millis(1);
 /// How long a command's children may keep its output open after it has ended.
 const LINGER: Duration = Duration::from_secs(2);
@@ -56,6 +55,8 @@ pub(super) struct Slot {
     /// An observed process's output, on its way to being copied.
     pub relay: Vec<u8>,
     child: Option<Child>,
+    /// Its process group, which is on the launcher's list for as long as it runs.
+    listed: Option<Group>,
     group: Option<Pid>,
     has_ended: bool,
     /// When to stop waiting for the process's pipes.
@@ -90,6 +91,7 @@ impl<'p> Pump<'p> {
         let slot = &mut self.slots[index];
         slot.record.started = child.started();
         slot.group = Some(child.pid());
+        slot.listed = Some(self.session.launcher.enlist(child.pid()));
         slot.child = Some(child);
     }
 
@@ -129,7 +131,7 @@ impl<'p> Pump<'p> {
 
     /// Waits for something to happen, and deals with it. Also wakes for `awaited`, and says whether
     /// that is ready. The input of command `busy` is left in its pipe, which holds the writer back.
-    pub fn step(&mut self, awaited: Option<(BorrowedFd<'_>, PollFlags)>, busy: Option<usize>) -> Result<bool, Abort> {
+    pub fn step(&mut self, awaited: Awaited<'_>, busy: Option<usize>) -> Result<bool, Abort> {
         if self.session.is_stopped() {
             return Err(Abort::Stopped);
         }
@@ -162,7 +164,7 @@ impl<'p> Pump<'p> {
         }
     }
 
-    fn poll(&self, wanted: &[bool], awaited: Option<(BorrowedFd<'_>, PollFlags)>) -> io::Result<Events> {
+    fn poll(&self, wanted: &[bool], awaited: Awaited<'_>) -> io::Result<Events> {
         let mut fds = Vec::with_capacity(self.inflows.len() + self.slots.len() + 1);
         let mut add = |fd, flags| {
             fds.push(PollFd::from_borrowed_fd(fd, flags));
@@ -194,10 +196,8 @@ impl<'p> Pump<'p> {
     }
 
     fn reap(&mut self, index: usize, child: Child) -> io::Result<()> {
-        let group = child.pid();
         let status = child.wait();
-        self.session.launcher.groups().remove(&group);
-        self.strays.leader_ended(group);
+        self.slots[index].listed.take().into_iter().for_each(|group| self.strays.leader_ended(group));
         self.slots[index].linger_until = Some(Instant::now() + LINGER);
         self.end(index, status?)
     }

@@ -1,22 +1,32 @@
 //! Working out and opening a command's redirections.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, Seek, SeekFrom};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-use super::pump::TICK;
 use crate::state::Abort;
 use crate::syntax::{Redirect, RedirectOperator, Word};
+use crate::whole_file::{self, TICK, Wait};
 use crate::{Session, glob};
 
 pub(crate) struct OpenFile {
     pub file: File,
     pub path: PathBuf,
-    /// A named pipe, which may block.
-    pub is_fifo: bool,
+    /// It is a named pipe, or a device that is read.
+    pub may_block: bool,
+}
+
+impl OpenFile {
+    pub fn write(&self, bytes: &[u8], wait: Wait<'_>) -> io::Result<()> {
+        match self.may_block {
+            true => whole_file::write_to_pipe(self.file.as_fd(), bytes, wait),
+            false => (&self.file).write_all(bytes),
+        }
+    }
 }
 
 /// Where one of a command's two outputs goes.
@@ -104,6 +114,7 @@ fn open(redirect: &Redirect, dir: &Path, session: &Session<'_>) -> Result<OpenFi
     };
     let kind = path.metadata().map(|metadata| metadata.file_type());
     let is_fifo = kind.as_ref().is_ok_and(|kind| kind.is_fifo());
+    let is_device = kind.as_ref().is_ok_and(|kind| kind.is_char_device());
     let opened = match kind {
         Ok(kind) if kind.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         _ if is_fifo => open_fifo(options, path.clone(), session)?,
@@ -114,11 +125,11 @@ fn open(redirect: &Redirect, dir: &Path, session: &Session<'_>) -> Result<OpenFi
         // LLVM's streams ask where they are. Devices and pipes cannot say, and need not.
         let _ = file.seek(SeekFrom::End(0));
     }
-    Ok(OpenFile { file, path, is_fifo })
+    Ok(OpenFile { file, path, may_block: is_fifo || is_device && redirect.operator == RedirectOperator::Read })
 }
 
 fn target_path(target: &Word, dir: &Path) -> Result<PathBuf, Abort> {
-    match glob::expand(target, dir).as_slice() {
+    match glob::expand(target, dir)?.as_slice() {
         [name] => Ok(dir.join(name)),
         _ => Err(Abort::Refused("Unsupported: glob in redirect expanded to multiple files".into())),
     }

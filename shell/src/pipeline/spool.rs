@@ -5,6 +5,8 @@ use std::io;
 use std::os::unix::fs::FileExt;
 
 const IN_MEMORY: usize = 8 << 20;
+/// An endless writer must fail its test, and not fill the disk.
+const ON_DISK: u64 = 4 << 30;
 
 #[derive(Default)]
 pub(super) struct Spool {
@@ -34,6 +36,9 @@ impl Spool {
             }
             None => self.spill.insert(Spill { file: tempfile::tempfile()?, read: 0, written: 0 }),
         };
+        if spill.written > ON_DISK {
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("over {} GiB wait for it", ON_DISK >> 30)));
+        }
         spill.file.write_all_at(bytes, spill.written)?;
         spill.written += bytes.len() as u64;
         Ok(())

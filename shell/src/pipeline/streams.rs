@@ -3,20 +3,17 @@
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
 use rir_tool::Host;
 use rustix::event::PollFlags;
-use rustix::io::Errno;
 
 use super::pump::{Pump, Sink};
 use super::redirect::{Output, Redirections};
-use crate::state::Abort;
+use crate::state::{Abort, is_our_trouble};
+use crate::whole_file::{self, Awaited, Wait};
 use crate::{Observed, SystemHost};
-
-/// How much input a tool may take in at once. An endless writer must fail its test, not the whole run.
-const WHOLE_INPUT_LIMIT: u64 = 1536 << 20;
 
 /// Where a command's [`Output::Onward`] leads.
 pub(super) enum Link {
@@ -54,7 +51,7 @@ impl Streams<'_, '_> {
     pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match &self.redirections.stdin {
             Some(open) => {
-                while open.is_fifo && !self.wait(Some((open.file.as_fd(), PollFlags::IN)), None)? {}
+                while open.may_block && !self.wait(Some((open.file.as_fd(), PollFlags::IN)), None)? {}
                 (&open.file).read(buffer)?
             }
             None => {
@@ -62,7 +59,7 @@ impl Streams<'_, '_> {
                     self.wait(None, None)?;
                 }
                 let popped = self.pump.slots[self.index].input.pop(buffer);
-                popped.map_err(|error| self.give_up(error.into()))?
+                popped.map_err(|error| give_up(&mut self.abort, error.into()))?
             }
         };
         self.stdin_copy.push(&buffer[..count]);
@@ -75,18 +72,15 @@ impl Streams<'_, '_> {
     }
 
     fn write(&mut self, output: &Output, bytes: &[u8]) -> io::Result<()> {
-        let slots = &mut self.pump.slots;
-        match (output, &self.link) {
-            (Output::File(open), _) => (&open.file).write_all(bytes)?,
-            (Output::Stderr, _) => slots[self.index].record.stderr.push(bytes),
-            (Output::Onward, Link::Transcript) => slots[self.index].record.stdout.push(bytes),
+        let Self { pump, index, link, abort, .. } = self;
+        let mut wait = |awaited: Awaited<'_>| pump.step(awaited, Some(*index)).map_err(|why| give_up(abort, why));
+        match (output, &*link) {
+            (Output::File(open), _) => open.write(bytes, &mut wait)?,
+            (Output::Onward, Link::Process(pipe)) => whole_file::write_to_pipe(pipe.as_fd(), bytes, &mut wait)?,
+            (Output::Stderr, _) => pump.slots[*index].record.stderr.push(bytes),
+            (Output::Onward, Link::Transcript) => pump.slots[*index].record.stdout.push(bytes),
             (Output::Onward, Link::Tool) => {
-                slots[self.index + 1].input.push(bytes).map_err(|error| self.give_up(error.into()))?;
-            }
-            (Output::Onward, Link::Process(pipe)) => {
-                if let Err(abort) = feed(self.pump, self.index, pipe, bytes)? {
-                    return Err(self.give_up(abort));
-                }
+                pump.slots[*index + 1].input.push(bytes).map_err(|error| give_up(abort, error.into()))?;
             }
         }
         Ok(())
@@ -96,32 +90,22 @@ impl Streams<'_, '_> {
         self.index > 0 && self.pump.is_flowing(self.index - 1, Sink::NextTool)
     }
 
-    pub fn wait(&mut self, awaited: Option<(BorrowedFd<'_>, PollFlags)>, busy: Option<usize>) -> io::Result<bool> {
-        self.pump.step(awaited, busy).map_err(|abort| self.give_up(abort))
+    pub fn wait(&mut self, awaited: Awaited<'_>, busy: Option<usize>) -> io::Result<bool> {
+        self.pump.step(awaited, busy).map_err(|why| give_up(&mut self.abort, why))
     }
 
-    fn give_up(&mut self, abort: Abort) -> io::Error {
-        self.abort.get_or_insert(abort);
-        io::Error::other("the test was stopped")
+    /// Ends the test if the error is our own, whatever the tool makes of it.
+    fn screen(&mut self, error: io::Error) -> io::Error {
+        if is_our_trouble(&error) {
+            self.abort.get_or_insert(Abort::from(&error));
+        }
+        error
     }
 }
 
-/// Writes to a pipe without ever blocking, and runs the pump while the pipe is full.
-fn feed(pump: &mut Pump<'_>, writer: usize, pipe: &OwnedFd, mut bytes: &[u8]) -> io::Result<Result<(), Abort>> {
-    while !bytes.is_empty() {
-        match pump.step(Some((pipe.as_fd(), PollFlags::OUT)), Some(writer)) {
-            Err(abort) => return Ok(Err(abort)),
-            Ok(false) => {}
-            // A pipe that polls as writable has room for this much. It cannot be made non-blocking,
-            // since an observed process may share it.
-            Ok(true) => match rustix::io::write(pipe, &bytes[..bytes.len().min(libc::PIPE_BUF)]) {
-                Ok(count) => bytes = &bytes[count..],
-                Err(Errno::INTR) => {}
-                Err(error) => return Err(error.into()),
-            },
-        }
-    }
-    Ok(Ok(()))
+fn give_up(abort: &mut Option<Abort>, why: Abort) -> io::Error {
+    abort.get_or_insert(why);
+    io::Error::other("the test was stopped")
 }
 
 /// One of the three streams, as a tool holds it.
@@ -137,13 +121,9 @@ impl Read for Handle<'_, '_, '_> {
     }
 
     fn read_to_end(&mut self, contents: &mut Vec<u8>) -> io::Result<usize> {
-        let count = self.take(WHOLE_INPUT_LIMIT + 1).read_to_end(contents)?;
-        if count as u64 > WHOLE_INPUT_LIMIT {
-            let limit = WHOLE_INPUT_LIMIT >> 20;
-            let message = format!("the input of an in-process command is over {limit} MiB; see --external");
-            return Err(self.streams.borrow_mut().give_up(Abort::Hard(message)));
-        }
-        Ok(count)
+        let source = self.streams.borrow().redirections.stdin.as_ref().and_then(|open| open.file.metadata().ok());
+        let result = whole_file::read_to_end(*self, source.as_ref(), contents);
+        result.map_err(|error| self.streams.borrow_mut().screen(error))
     }
 }
 
@@ -174,6 +154,14 @@ pub(crate) fn standard_descriptor(path: &Path) -> Option<u8> {
     }
 }
 
+impl CommandHost<'_, '_, '_> {
+    /// While `work` waits for a file, the other commands of the pipeline go on and the time limit holds.
+    fn use_file<T>(&self, work: impl FnOnce(Wait<'_>) -> io::Result<T>) -> io::Result<T> {
+        let streams = &mut *self.handle.streams.borrow_mut();
+        work(&mut |awaited| streams.wait(awaited, Some(streams.index))).map_err(|error| streams.screen(error))
+    }
+}
+
 impl Host for CommandHost<'_, '_, '_> {
     fn var(&self, name: &str) -> Option<OsString> {
         self.system.var(name)
@@ -181,7 +169,7 @@ impl Host for CommandHost<'_, '_, '_> {
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         if standard_descriptor(path) != Some(0) {
-            return self.system.read(path);
+            return self.use_file(|wait| whole_file::read(&self.system.resolve(path), wait));
         }
         let mut contents = Vec::new();
         { self.handle }.read_to_end(&mut contents)?;
@@ -191,7 +179,7 @@ impl Host for CommandHost<'_, '_, '_> {
     fn write(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
         match standard_descriptor(path) {
             Some(fd @ 1..) => Handle { is_stderr: fd == 2, ..self.handle }.write_all(contents),
-            _ => self.system.write(path, contents),
+            _ => self.use_file(|wait| self.system.write_waiting(path, contents, wait)),
         }
     }
 }

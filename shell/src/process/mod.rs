@@ -1,5 +1,6 @@
 //! Starting, awaiting and killing processes.
 
+mod groups;
 mod tree;
 
 use std::ffi::OsString;
@@ -13,6 +14,8 @@ use std::time::Duration;
 use rustix::fs::Mode;
 use rustix::process::{Pid, Resource, Rlimit};
 
+pub use groups::Group;
+pub(crate) use groups::Groups;
 pub(crate) use tree::{Strays, has_strays, kill_trees};
 
 use crate::{Environment, Started, warm};
@@ -129,17 +132,19 @@ fn exit_signal(_: Pid) -> Option<OwnedFd> {
     None
 }
 
-/// Raises this process's limit on open files for so many sessions at once, and no further, since
-/// children inherit it. Our workers share one table of descriptors, where each of lit's has its own.
-pub fn reserve_descriptors(sessions: usize) {
-    /// The pipes of a long pipeline, and a socket for each of several warm tools.
+/// Raises this process's limit on open files for so many sessions at once, and no further, since children inherit it.
+/// Our workers share one table of descriptors, where each of lit's has its own. Returns how many of them fit.
+pub fn reserve_descriptors(sessions: usize) -> usize {
+    /// The pipes of a long pipeline, and a socket for each of several warm tools. The run itself needs as many.
     const PER_SESSION: u64 = 32;
     let limit = rustix::process::getrlimit(Resource::Nofile);
-    let needed = (sessions as u64).saturating_add(2).saturating_mul(PER_SESSION).min(limit.maximum.unwrap_or(u64::MAX));
-    if limit.current.is_some_and(|current| current < needed) {
-        // If this is refused, the command that runs out of descriptors says so.
-        let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: Some(needed), ..limit });
-    }
+    // Twice that, for suites that keep many tools warm.
+    let ample = (sessions as u64).saturating_add(2).saturating_mul(2 * PER_SESSION);
+    let wanted = ample.min(limit.maximum.unwrap_or(u64::MAX));
+    let Some(current) = limit.current.filter(|&current| current < ample) else { return sessions };
+    let raised = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
+    let fitting = (raised.map_or(current, |()| wanted) / PER_SESSION).saturating_sub(1).max(1);
+    sessions.min(fitting as usize)
 }
 
 /// lit's commands get three descriptors, and not for instance the job server's pipe of a `make`.

@@ -7,18 +7,20 @@ use std::path::PathBuf;
 
 use rustix::process::{self, Pid, Signal};
 
+use super::Group;
+
 /// What a test's finished commands left running. It is killed when the test ends.
 #[derive(Default)]
 pub(crate) struct Strays {
-    groups: Vec<Pid>,
+    groups: Vec<Group>,
     /// Pipes that strays still write to. Closing one early would kill a server that the test needs.
     pipes: Vec<OwnedFd>,
 }
 
 impl Strays {
     /// Notes that the leader of `group` has been reaped.
-    pub fn leader_ended(&mut self, group: Pid) {
-        if has_strays(group) {
+    pub fn leader_ended(&mut self, group: Group) {
+        if has_strays(group.id) {
             self.groups.push(group);
         }
     }
@@ -30,8 +32,8 @@ impl Strays {
 
 impl Drop for Strays {
     fn drop(&mut self) {
-        self.groups.retain(|&group| has_strays(group));
-        kill_trees(&self.groups, &self.pipes.iter().map(AsFd::as_fd).collect::<Vec<_>>());
+        let groups: Vec<Pid> = self.groups.iter().map(|group| group.id).filter(|&group| has_strays(group)).collect();
+        kill_trees(&groups, &self.pipes.iter().map(AsFd::as_fd).collect::<Vec<_>>());
     }
 }
 

@@ -8,7 +8,9 @@ mod memory;
 mod terminal;
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::{env, thread};
 
@@ -18,7 +20,21 @@ pub use fault::{FAULT_FOLDER, FaultMarker};
 pub use memory::{keep_freed, stack_size};
 pub use terminal::{is_dumb_terminal, terminal_takes_color};
 
-use crate::SystemHost;
+use crate::{SystemHost, whole_file};
+
+/// Standard input, under the same limits on size as in a RUN line.
+struct BoundedStdin;
+
+impl Read for BoundedStdin {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        io::stdin().read(buffer)
+    }
+
+    fn read_to_end(&mut self, contents: &mut Vec<u8>) -> io::Result<usize> {
+        let source = io::stdin().as_fd().try_clone_to_owned().and_then(|fd| File::from(fd).metadata());
+        whole_file::read_to_end(io::stdin().lock(), source.ok().as_ref(), contents)
+    }
+}
 
 /// Calls `tool` with this process's arguments, environment and streams. It returns the exit status.
 pub fn run(tool: impl FnOnce(Invocation<'_>) -> u8) -> ExitCode {
@@ -28,7 +44,7 @@ pub fn run(tool: impl FnOnce(Invocation<'_>) -> u8) -> ExitCode {
     let status = tool(Invocation {
         args: &args,
         host: &SystemHost::current(),
-        stdin: &mut io::stdin().lock(),
+        stdin: &mut BoundedStdin,
         stdout: &mut stdout,
         stderr: &mut io::stderr(),
         cancel: &Cancel::new(),

@@ -85,17 +85,25 @@ impl<'a> Lexer<'a> {
             return self.mixed_word();
         }
         self.at += length;
-        Ok(Token::Word(Word { text: text.into(), is_glob: text.contains(['*', '?']), span: start..self.at }))
+        Ok(Token::Word(Word {
+            text: text.into(),
+            is_glob: text.contains(['*', '?']),
+            span: start..self.at,
+            quoted: Vec::new(),
+        }))
     }
 
     /// A word with quotes or escapes, or with an operator right behind it.
     fn mixed_word(&mut self) -> Result<Token, SyntaxError> {
         let start = self.at;
-        let mut text = String::new();
+        let (mut text, mut quoted) = (String::new(), Vec::new());
         let (mut is_glob, mut quoted_glob) = (false, false);
         // To lit, the first character is never an escape or a wildcard.
         match self.bump() {
-            Some(quote @ ('\'' | '"')) => self.quoted(quote, &mut text)?,
+            Some(quote @ ('\'' | '"')) => {
+                self.quoted(quote, &mut text)?;
+                quoted.push(0..text.len());
+            }
             first => text.extend(first),
         }
         while let Some(c) = self.peek().filter(|&c| !is_space(c) && !matches!(c, '|' | '&' | ';')) {
@@ -106,15 +114,17 @@ impl<'a> Lexer<'a> {
                 break;
             }
             self.bump();
+            let from = text.len();
             match c {
                 '\'' | '"' => {
-                    let from = text.len();
                     self.quoted(c, &mut text)?;
                     quoted_glob |= text[from..].contains(['*', '?']);
+                    quoted.push(from..text.len());
                 }
                 '\\' => {
                     let error = SyntaxError { message: "a backslash ends the command", offset: self.at - 1 };
                     text.push(self.bump().ok_or(error)?);
+                    quoted.push(from..text.len());
                 }
                 _ => {
                     is_glob |= matches!(c, '*' | '?');
@@ -125,7 +135,7 @@ impl<'a> Lexer<'a> {
         if is_glob && quoted_glob {
             return Err(SyntaxError { message: "a word has wildcards both inside and outside quotes", offset: start });
         }
-        Ok(Token::Word(Word { text, is_glob, span: start..self.at }))
+        Ok(Token::Word(Word { text, is_glob, span: start..self.at, quoted }))
     }
 
     fn quoted(&mut self, quote: char, text: &mut String) -> Result<(), SyntaxError> {

@@ -63,6 +63,14 @@ pub struct Word {
     pub is_glob: bool,
     /// Its bytes in the line.
     pub span: Range<usize>,
+    /// The parts of `text` that were in quotes or escaped.
+    pub(crate) quoted: Vec<Range<usize>>,
+}
+
+impl Word {
+    pub(crate) fn is_quoted(&self, at: usize) -> bool {
+        self.quoted.iter().any(|part| part.contains(&at))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -12,26 +12,27 @@ use super::{Options, about, for_each_chunk};
 use crate::SystemHost;
 use crate::pipeline::standard_descriptor;
 
-pub(super) fn run(invocation: &mut Invocation<'_>, host: &SystemHost) -> io::Result<i32> {
+pub(super) fn run(invocation: &mut Invocation<'_>, host: &SystemHost, unifies_line_ends: bool) -> io::Result<i32> {
     let Invocation { args, stdin, stdout, cancel, .. } = invocation;
     let options = Options::parse(&args[1..], "v", &["--show-nonprinting"]).map_err(io::Error::other)?;
-    if options.operands.is_empty() {
-        for_each_chunk(stdin, cancel, |chunk| stdout.write_all(chunk))?;
-    }
     let shows_all = options.has("-v") || options.has("--show-nonprinting");
+    let mut show =
+        |chunk: &[u8]| if shows_all { stdout.write_all(&make_visible(chunk)) } else { stdout.write_all(chunk) };
+    if options.operands.is_empty() {
+        for_each_chunk(stdin, cancel, &mut show)?;
+    }
     for path in options.operands.iter().map(Path::new) {
         let mut file;
         let (input, is_text): (&mut dyn Read, _) = if standard_descriptor(path) == Some(0) {
-            (stdin, true)
+            (stdin, unifies_line_ends)
         } else {
             file = File::open(host.resolve(path)).map_err(about(path))?;
-            let is_text = is_text(&mut file, cancel).map_err(about(path))?;
+            let is_text = unifies_line_ends && is_text(&mut file, cancel).map_err(about(path))?;
             (&mut file, is_text)
         };
         let mut after_return = false;
         for_each_chunk(input, cancel, |chunk| {
-            let chunk = if is_text { unify_line_ends(chunk, &mut after_return) } else { chunk.into() };
-            stdout.write_all(&if shows_all { make_visible(&chunk).into() } else { chunk })
+            show(&if is_text { unify_line_ends(chunk, &mut after_return) } else { chunk.into() })
         })
         .map_err(about(path))?;
     }

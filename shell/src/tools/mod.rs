@@ -9,29 +9,36 @@ mod split_file;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
-use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
 use rir_tool::{Cancel, Invocation};
 
 pub(crate) use options::Options;
+pub use split_file::split_file_part;
 
-use crate::pipeline::standard_descriptor;
-use crate::{SystemHost, Tool};
+use crate::pipeline::{Function, standard_descriptor};
+use crate::state::is_our_trouble;
+use crate::{Environment, Session, SystemHost};
 
 /// Programs of LLVM's that the shell stands in for.
 pub(crate) const LLVM_UTILITIES: [&str; 3] = ["not", "count", "split-file"];
 /// Commands that lit has its own version of, or that are too simple to spawn.
-pub(crate) const LIT_UTILITIES: [&str; 3] = ["cat", "diff", "echo"];
+pub(crate) const LIT_UTILITIES: [&str; 4] = ["cat", "diff", "echo", "env"];
 
 /// A tool that fails with an error's text on stderr.
 type Utility = fn(&mut Invocation<'_>, &SystemHost) -> io::Result<i32>;
 
 /// The in-process version of the command, unless these arguments call for the real program.
-pub(crate) fn find(name: &str, args: &[OsString], host: &SystemHost) -> Option<Tool<'static>> {
+pub(crate) fn find(
+    name: &str,
+    args: &[OsString],
+    host: &SystemHost,
+    session: &Session<'_>,
+) -> Option<Function<'static>> {
     let utility: Utility = match name {
-        "cat" | "diff" if args[1..].iter().any(|arg| may_block(Path::new(arg), host)) => return None,
-        "cat" => cat::run,
+        "cat" if args[1..].iter().any(|arg| may_be_endless(Path::new(arg), host)) => return None,
+        "cat" if session.cat_unifies_line_ends => |invocation, host| cat::run(invocation, host, true),
+        "cat" => |invocation, host| cat::run(invocation, host, false),
         "count" => count::run,
         "diff" => diff::run,
         // Systems differ in the options and escapes that their echo knows.
@@ -41,25 +48,40 @@ pub(crate) fn find(name: &str, args: &[OsString], host: &SystemHost) -> Option<T
         _ => return None,
     };
     let (name, host) = (name.to_owned(), host.clone());
-    Some(Box::new(move |mut invocation| {
-        Ok(utility(&mut invocation, &host).unwrap_or_else(|error| {
+    Some(Box::new(move |mut invocation| match utility(&mut invocation, &host) {
+        Ok(status) => Ok(status),
+        Err(error) if is_our_trouble(&error) => Err(error.into()),
+        Err(error) => {
             let _ = writeln!(invocation.stderr, "{name}: error: {error}");
-            1
-        }))
+            Ok(1)
+        }
     }))
 }
 
+/// `env` without a command.
+pub(crate) fn print_env(env: Environment) -> Function<'static> {
+    Box::new(move |invocation| {
+        let mut variables: Vec<_> = env.iter().collect();
+        variables.sort();
+        let lines = variables.into_iter().map(|(name, value)| [name, "=".as_ref(), value, "\n".as_ref()]);
+        let text: OsString = lines.flatten().collect();
+        Ok(i32::from(invocation.stdout.write_all(text.as_encoded_bytes()).is_err()))
+    })
+}
+
 /// A command that only fails with `message`.
-pub(crate) fn failure(message: String) -> Tool<'static> {
+pub(crate) fn failure(message: String) -> Function<'static> {
     Box::new(move |invocation| {
         let _ = invocation.stderr.write_all(message.as_bytes());
         Ok(1)
     })
 }
 
-/// Reading a named pipe can block for good, and only a process can be killed.
-fn may_block(path: &Path, host: &SystemHost) -> bool {
-    standard_descriptor(path).is_none() && host.resolve(path).metadata().is_ok_and(|file| file.file_type().is_fifo())
+/// A named pipe or a device may block or flow for good. A process can be killed, and is held back by its reader.
+fn may_be_endless(path: &Path, host: &SystemHost) -> bool {
+    standard_descriptor(path).is_none()
+        && path != Path::new("/dev/null")
+        && host.resolve(path).metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
 }
 
 fn echo(invocation: &mut Invocation<'_>, _: &SystemHost) -> io::Result<i32> {
@@ -85,5 +107,8 @@ fn for_each_chunk(
 
 /// Adds the file's name to an error about it.
 fn about(path: &Path) -> impl Fn(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+    move |error| match is_our_trouble(&error) {
+        true => error,
+        false => io::Error::new(error.kind(), format!("{}: {error}", path.display())),
+    }
 }

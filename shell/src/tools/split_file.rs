@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use rir_tool::{Host, Invocation};
+use rir_tool::Invocation;
 
 use super::about;
 use crate::SystemHost;
@@ -24,6 +24,13 @@ struct Part<'a> {
     /// How many lines of the input come before it.
     lines_before: usize,
     contents: std::ops::Range<usize>,
+}
+
+impl Part<'_> {
+    /// An absolute name still lands inside the folder.
+    fn path(&self) -> &Path {
+        Path::new(OsStr::from_bytes(self.name.trim_start_with(|c| c == '/')))
+    }
 }
 
 /// Anything but the plain use, such as `--help` or a mistake, is left to the real program.
@@ -68,14 +75,20 @@ pub(super) fn run(invocation: &mut Invocation<'_>, host: &SystemHost) -> io::Res
         None => "\n",
     };
     for part in parts {
-        // An absolute name still lands inside the folder.
-        let path = output.join(OsStr::from_bytes(part.name.trim_start_with(|c| c == '/')));
+        let path = output.join(part.path());
         let padding = line_end.repeat(if leading_lines { part.lines_before } else { 0 });
         let contents = [padding.as_bytes(), &text[part.contents]].concat();
-        let written = host.create_dir_all(path.parent().unwrap_or(output)).and_then(|()| host.write(&path, &contents));
+        let written =
+            host.create_dir_all(path.parent().unwrap_or(output)).and_then(|()| invocation.host.write(&path, &contents));
         written.map_err(about(&path))?;
     }
     Ok(0)
+}
+
+/// Which bytes of `text` `split-file` writes to the file `name`.
+pub fn split_file_part(text: &[u8], name: &Path) -> Option<std::ops::Range<usize>> {
+    let is_sought = |part: &Part<'_>| Path::new(".").join(part.path()) == Path::new(".").join(name);
+    split(text).0.into_iter().find(is_sought).map(|part| part.contents)
 }
 
 /// A file where the folder should be is replaced.

@@ -11,8 +11,8 @@ fn folders() {
         |script: &str| sandbox.output(&format!("{script}\nsh -c 'pwd -P'")).replace(sandbox.dir.to_str().unwrap(), "");
     assert_eq!(pwd("mkdir -p a/b\ncd a\ncd b"), "/a/b\n");
     assert_eq!(pwd("pushd a\npushd b\npopd"), "/a\n");
-    assert_eq!(pwd("cd missing\ncd ../a"), "/a\n");
-    for line in ["popd", "cd", "cd a b", "cd missing && true", "cd missing && count 0"] {
+    assert_eq!(pwd("not cd missing\nnot pushd /missing\ncd a"), "/a\n");
+    for line in ["popd", "cd", "cd a b", "cd a/b && rm -r ../b && count 0"] {
         assert_eq!(sandbox.status(line), 127, "{line}");
     }
 }
@@ -43,8 +43,21 @@ fn echo() {
 }
 
 #[test]
-fn colon_ignores_everything() {
-    assert_eq!(Sandbox::new().output(": a * > f\nls"), "");
+fn a_bare_env_is_a_command_like_any_other() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.output("env -i B=2 A=1 | tr AB ab"), "a=1\nb=2\n");
+    assert_eq!(sandbox.output("env -i A=1 > f\ncat f"), "A=1\n");
+    for line in ["env | false", "false | env", "not env", "env | count 0"] {
+        assert_eq!(sandbox.status(line), 1, "{line}");
+    }
+}
+
+#[test]
+fn builtins_heed_redirections() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.output("echo old > f\n: a * > f\ncat f"), "");
+    assert!(sandbox.output("not rm missing 2> f\ncat f").contains("'rm' command failed"));
+    assert!(sandbox.output("not mkdir x/y &> f\ncat f").contains("'mkdir' command failed"));
 }
 
 #[test]
@@ -77,5 +90,6 @@ fn ulimit_reaches_processes() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.output("ulimit -n 50\nulimit -s 4096\nsh -c 'ulimit -n; ulimit -s'"), "50\n4096\n");
     assert_eq!(sandbox.status("ulimit -f 10\nnot seq 1000 > f"), 0);
+    assert_eq!(sandbox.output("ulimit -n 50\nenv A=1 sh -c 'ulimit -n'"), "50\n");
     assert_eq!(sandbox.status("ulimit -q 1"), 127);
 }

@@ -14,8 +14,13 @@ fn hurried(session: Session<'_>) -> Session<'_> {
 #[test]
 fn a_time_limit_stops_whatever_runs() {
     let sandbox = Sandbox::new();
-    sandbox.output("mkfifo fifo");
+    sandbox.output("mkfifo fifo lonely");
+    sandbox.write("parts", ";--- lonely\n");
     let lines = [
+        "not diff lonely /dev/null",
+        "not split-file lonely out",
+        "not split-file parts .",
+        "echo %{readfile:lonely}",
         "not sleep 1000 || true",
         "spin",
         "sleep 1000 | not copy",
@@ -55,20 +60,65 @@ fn an_endless_input_fails_the_test_and_spares_the_run() {
     assert!(matches!(outcome, Outcome::HardFailure { message, .. } if message.contains("over 1536 MiB")));
 }
 
-/// Runs itself a second time, under a low limit.
 #[test]
-fn many_sessions_do_not_run_out_of_descriptors() {
+fn a_device_or_a_huge_file_is_refused_early() {
     let sandbox = Sandbox::new();
-    if std::env::var_os("RIR_SHELL_TEST_LIMITED").is_none() {
+    std::fs::File::create(sandbox.dir.join("huge")).unwrap().set_len(1 << 40).unwrap();
+    for (input, limit) in [("/dev/zero", 64), ("- < /dev/zero", 64), ("huge", 2048), ("- < huge", 2048)] {
+        let outcome = sandbox.run(&format!("not diff /dev/null {input}")).outcome;
+        let limit = format!("over {limit} MiB");
+        assert!(matches!(outcome, Outcome::HardFailure { message, .. } if message.contains(&limit)), "{input}");
+    }
+}
+
+#[test]
+fn an_in_process_command_meets_a_process_at_a_named_pipe() {
+    let sandbox = Sandbox::new();
+    sandbox.write("parts", ";--- fifo\nhi\n");
+    sandbox.output("mkfifo fifo\nseq 50000 > numbers\nsh -c 'sleep 0.1; seq 50000 > fifo' | diff fifo numbers");
+    assert_eq!(sandbox.output("split-file parts . | sh -c 'sleep 0.1; cat fifo'"), "hi\n");
+}
+
+/// Whether this is the test's second run, in a process with the `limit`. If not, it makes that run.
+fn is_limited(limit: &str, test: &str) -> bool {
+    let is_limited = std::env::var_os("RIR_SHELL_TEST_LIMITED").is_some();
+    if !is_limited {
         let program = std::env::current_exe().unwrap();
-        let limited = "ulimit -Sn 32 && exec \"$0\" --exact faults::many_sessions_do_not_run_out_of_descriptors";
         let program = rir_shell::quote(program.to_str().unwrap());
-        assert!(
-            sandbox.output(&format!("env RIR_SHELL_TEST_LIMITED=1 sh -c '{limited}' {program}")).contains("1 passed")
-        );
+        let limited = format!("ulimit {limit} && exec \"$0\" --exact faults::{test}");
+        let output = Sandbox::new().output(&format!("env RIR_SHELL_TEST_LIMITED=1 sh -c '{limited}' {program}"));
+        assert!(output.contains("1 passed"));
+    }
+    is_limited
+}
+
+#[test]
+fn a_lack_of_descriptors_is_never_the_failure_of_a_command() {
+    if !is_limited("-n 40", "a_lack_of_descriptors_is_never_the_failure_of_a_command") {
         return;
     }
-    rir_shell::reserve_descriptors(30);
+    let sandbox = Sandbox::new();
+    sandbox.write("parts", ";--- f\n");
+    let lines = ["true | sort", "cat parts", "diff parts parts", "diff -r . .", "split-file parts out", "cat p*"];
+    for line in lines.into_iter().chain(["mkdir -p a/b/c && rm -r a"]) {
+        let mut hoard: Vec<_> = std::iter::from_fn(|| std::fs::File::open("/dev/null").ok()).collect();
+        let mut unresolved = 0;
+        while let Outcome::Unresolved { .. } = sandbox.run(line).outcome {
+            unresolved += 1;
+            hoard.pop().unwrap();
+        }
+        assert_eq!((sandbox.run(line).outcome, unresolved > 0), (Outcome::Passed, true), "{line}");
+    }
+    assert_eq!(rir_shell::reserve_descriptors(8), 1);
+}
+
+#[test]
+fn many_sessions_do_not_run_out_of_descriptors() {
+    if !is_limited("-Sn 32", "many_sessions_do_not_run_out_of_descriptors") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    assert_eq!(rir_shell::reserve_descriptors(30), 30);
     std::thread::scope(|scope| {
         for _ in 0..30 {
             scope.spawn(|| sandbox.output("sleep 0.2 | sort | count 0"));

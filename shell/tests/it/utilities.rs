@@ -1,15 +1,21 @@
 //! `cat`, `diff`, `count` and `split-file`, none of which may spawn anything.
 
-use rir_shell::StartCounts;
+use rir_shell::{Outcome, Session, StartCounts};
 
-use crate::sandbox::{Sandbox, stderr, stdout};
+use crate::sandbox::{Sandbox, run, stderr, stdout};
+
+fn before_lit_23(sandbox: &Sandbox) -> Session<'_> {
+    Session { cat_unifies_line_ends: true, ..sandbox.session() }
+}
 
 #[test]
 fn cat() {
     let sandbox = Sandbox::new();
     sandbox.write("text", "a\r\nb\rc");
     sandbox.write("binary", b"\x00\t\r\n\x7f\x89\xe9");
-    assert_eq!(sandbox.output("cat text text"), "a\nb\nca\nb\nc");
+    assert_eq!(sandbox.output("cat text text"), "a\r\nb\rca\r\nb\rc");
+    assert_eq!(stdout(&run(&before_lit_23(&sandbox), "cat text text")), "a\nb\nca\nb\nc");
+    assert_eq!(sandbox.output("cat -v < text"), "a^M\nb^Mc");
     assert_eq!(sandbox.output("cat < text"), "a\r\nb\rc");
     assert_eq!(sandbox.output("cat -v binary"), "^@\t^M\n^?M-^IM-i");
     assert_eq!(sandbox.output("echo x | cat /dev/stdin"), "x\n");
@@ -22,7 +28,7 @@ fn cat_joins_what_its_buffer_splits() {
     let sandbox = Sandbox::new();
     sandbox.write("text", "é\r\na".repeat(100_000));
     sandbox.write("expected", "é\na".repeat(100_000));
-    assert_eq!(sandbox.status("cat text | diff - expected"), 0);
+    assert_eq!(run(&before_lit_23(&sandbox), "cat text | diff - expected").outcome, Outcome::Passed);
 }
 
 #[test]

@@ -127,12 +127,33 @@ def import_lit() -> Any:
     return lit
 
 
-def substitution(pattern: Any, replacement: Any) -> Json:
-    has_groups = type(replacement).__name__ == "SubstituteCaptures"
-    pattern = getattr(pattern, "pattern", pattern)
-    if not isinstance(pattern, str) or not (has_groups or isinstance(replacement, str)):
-        raise Refusal(f"a substitution is a pair of strings, not {(pattern, replacement)!r}")
-    return {"pattern": pattern, "replacement": str(replacement), "has_groups": has_groups}
+def substitution(pair: Any) -> Json:
+    pattern, replacement = pair
+    if type(replacement).__name__ == "SubstituteCaptures":
+        value = {"Template": str(replacement)}
+    else:
+        value = {"Text": replacement} if isinstance(replacement, str) else {"Invalid": repr(replacement)}
+    return {"pattern": text(getattr(pattern, "pattern", pattern)), "replacement": value}
+
+
+def text(value: Any) -> str:
+    path = os.fspath(value)
+    return path if isinstance(path, str) else path.decode()
+
+
+def variable(pair: Any) -> tuple[str, str]:
+    return text(pair[0]), text(pair[1])
+
+
+def converted(setting: str, convert: Any, values: Any, faults: list[str]) -> list[Any]:
+    """The values that `convert` takes. The others concern only tests that run, so they are just noted in `faults`."""
+    results = []
+    for value in values:
+        try:
+            results.append(convert(value))
+        except (TypeError, ValueError):
+            faults.append(f"the config's `{setting}` has {value!r}, where strings are needed")
+    return results
 
 
 def group_name(group: object) -> str | None:
@@ -243,17 +264,19 @@ class Bridge:
         test_format = config.test_format
         is_plain = self.is_plain(test_format)
         substitutions = [*test_format.extra_substitutions, *config.substitutions] if is_plain else []
+        preamble = test_format.preamble_commands if is_plain else []
         group = config.parallelism_group
+        faults: list[str] = []
         return {
             "id": len(self.configs) - 1,
             "is_plain": is_plain,
             "bash": (self.lit_config.getBashPath() or "/bin/sh") if is_plain and test_format.execute_external else None,
-            "preamble": list(test_format.preamble_commands) if is_plain else [],
-            "substitutions": [substitution(*pair) for pair in substitutions],
+            "preamble": converted("preamble_commands", text, preamble, faults),
+            "substitutions": converted("substitutions", substitution, substitutions, faults),
             "suffixes": list(config.suffixes),
             "suffixes_are_extensions": self.compares_extensions(),
             "excludes": [name for name in config.excludes if isinstance(name, str)],
-            "environment": {name: os.fspath(value) for name, value in config.environment.items()},
+            "environment": dict(converted("environment", variable, config.environment.items(), faults)),
             "features": [name for name in config.available_features if isinstance(name, str)],
             "limit_to_features": list(config.limit_to_features),
             "unsupported": bool(config.unsupported),
@@ -266,6 +289,7 @@ class Bridge:
             "has_group_function": callable(group),
             "warm": list(getattr(config, "rir_warm_tools", [])),
             "external": list(getattr(config, "rir_external_tools", [])),
+            "faults": faults,
         }
 
     def group_of(self, config: int, path: str) -> str | None:
@@ -298,6 +322,7 @@ class Bridge:
         """What the configs set for the whole run."""
         # From here on, rir-lit decides what Ctrl-C stops.
         _signal.signal(_signal.SIGINT, _signal.SIG_IGN)
+        _signal.signal(_signal.SIGQUIT, _signal.SIG_IGN)
         lit_config = self.lit_config
         groups = lit_config.parallelism_groups
         return {
@@ -362,6 +387,7 @@ def serve_one_test(bridge: Bridge, channel: int) -> NoReturn:
         os.setpgid(0, 0)
         _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+        _signal.signal(_signal.SIGQUIT, _signal.SIG_DFL)
         os.set_inheritable(channel, False)
         with open(channel, "rb", closefd=False) as requests, open(channel, "wb", closefd=False) as replies:
             replies.write(b"%d\n" % os.getpid())

@@ -8,6 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use rir_shell::Launcher;
 use rir_tool::Cancel;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -25,6 +26,7 @@ pub struct Delegation<'a> {
     pub exclude_xfail: bool,
     pub unsupported_not: bool,
     pub environment: &'a BTreeMap<&'static str, PathBuf>,
+    pub launcher: &'a Launcher,
 }
 
 impl Bridge {
@@ -42,23 +44,31 @@ impl Bridge {
             },
             "environment": environment.collect::<BTreeMap<_, _>>(),
         });
-        let reply =
-            self.exchange(&request, cancel).map_err(|cause| format!("cannot hand the test to Python: {cause}"))?;
+        let reply = self
+            .exchange(&request, how.launcher, cancel)
+            .map_err(|cause| format!("cannot hand the test to Python: {cause}"))?;
         reply.map(|reply| decode(&reply)).transpose()
     }
 
-    fn exchange(&self, request: &serde_json::Value, cancel: &Cancel) -> io::Result<Option<Vec<u8>>> {
+    fn exchange(
+        &self,
+        request: &serde_json::Value,
+        launcher: &Launcher,
+        cancel: &Cancel,
+    ) -> io::Result<Option<Vec<u8>>> {
         let channel = self.fork()?;
         let mut replies = BufReader::new(&channel);
         let mut group = String::new();
         replies.read_line(&mut group)?;
         let group = group.trim().parse().ok().and_then(Pid::from_raw).ok_or(ErrorKind::UnexpectedEof)?;
+        let _listed = launcher.enlist(group);
         send(&channel, request)?;
         channel.set_read_timeout(Some(CANCEL_POLL))?;
         let mut reply = Vec::new();
         while !cancel.is_cancelled() {
             match replies.read_until(b'\n', &mut reply) {
                 Err(cause) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
+                _ if cancel.is_cancelled() => {}
                 done => return done.map(|_| Some(reply)),
             }
         }

@@ -24,7 +24,7 @@ pub use delegate::Delegation;
 use super::{Config, Kind, SuiteOptions};
 use crate::error::{Error, Result};
 use crate::messages::Level;
-use crate::script::{Pattern, Substitution};
+use crate::script::{Pattern, Replacement, Substitution};
 
 const SCRIPT: &str = include_str!("bridge.py");
 
@@ -116,13 +116,13 @@ struct ConfigData {
     group: Option<String>,
     warm: Vec<String>,
     external: Vec<String>,
+    faults: Vec<String>,
 }
 
 #[derive(Deserialize)]
 struct SubstitutionData {
     pattern: String,
-    replacement: String,
-    has_groups: bool,
+    replacement: Replacement,
 }
 
 /// The Python process. It lives as long as the run, since configs may own temporary folders.
@@ -221,7 +221,7 @@ impl Bridge {
     fn config(&mut self, data: ConfigData) -> Config {
         let substitutions = data.substitutions.into_iter().map(|data| {
             let pattern = self.patterns.entry(data.pattern).or_insert_with_key(|text| Arc::new(Pattern::python(text)));
-            Substitution { pattern: Arc::clone(pattern), replacement: data.replacement, has_groups: data.has_groups }
+            Substitution { pattern: Arc::clone(pattern), replacement: data.replacement }
         });
         Config {
             substitutions: substitutions.collect(),
@@ -242,6 +242,7 @@ impl Bridge {
             group: data.group.map(Into::into),
             external: data.external,
             warm: data.warm,
+            fault: data.faults.into_iter().next(),
             python: Some(data.handle),
             ..Config::default()
         }

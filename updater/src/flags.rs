@@ -28,7 +28,7 @@ enum Action {
 }
 
 const FLAGS: &[(&str, Action)] = &[
-    ("--tool", Action::Text(|o, name| o.tool = name)),
+    ("--tool", Action::Text(|o, name| o.tool = Some(name))),
     ("--tool-binary", Action::Text(|o, path| o.tool_binary = Some(path))),
     ("--opt-binary", Action::Text(|o, path| o.tool_binary = Some(path))),
     ("--function", Action::Text(|o, name| o.function = Some(name))),
@@ -38,6 +38,7 @@ const FLAGS: &[(&str, Action)] = &[
     ("--scrub-attributes", Action::Switch(|o| o.scrub_attributes = true)),
     ("--check-attributes", Action::Switch(|o| o.check_attributes = true)),
     ("--check-globals", Action::Globals),
+    ("--check-inst-comments", Action::Switch(|o| o.check_inst_comments = true)),
     ("--reset-variable-names", Action::Switch(|o| o.reset_variable_names = true)),
     ("--filter", Action::Filter(FilterKind::Keep)),
     ("--filter-out", Action::Filter(FilterKind::Drop)),

@@ -1,28 +1,23 @@
-//! Test text + tool output -> test text with fresh FileCheck lines, in the formats of LLVM's
-//! `update_test_checks.py` and `update_analyze_test_checks.py`. Knows nothing of processes or files.
+//! Test text + tool output -> test text with fresh FileCheck lines, in the formats of LLVM's update scripts.
+//! Knows nothing of processes or files.
 //!
 //! ```
-//! use rir_updater::{Flags, RunOutput, TestFile};
+//! use rir_updater::{Flags, RunOutput, Stage, TestFile};
 //!
 //! let (flags, _paths) = Flags::parse(["--version=1", "test.ll"])?;
 //! let text = "; RUN: opt -S < %s | FileCheck %s\ndefine i8 @f(i8 %x) {\n  ret i8 %x\n}\n";
-//! let file = TestFile::parse(text.as_bytes(), &flags)?;
-//! file.ensure_updatable()?;
+//! let file = TestFile::parse("test.ll", text.as_bytes(), &flags)?;
 //!
-//! let run = &file.run_lines()[0];
-//! let command = run.command.as_ref().expect("the line pipes opt into FileCheck");
-//! let output = b"define i8 @f(i8 %x) {\n  ret i8 %x\n}\n"; // The caller runs the tool.
-//! let prefixes = &command.prefixes;
-//! let update = file.update(&[RunOutput { line: run.line, prefixes, arguments: &command.arguments, output }])?;
+//! // The caller reads the RUN lines, and runs those that the dialect takes.
+//! let pipeline = vec![Stage { program: "opt".into(), arguments: vec!["-S".into()] }];
+//! let dialect = file.dialect(&[pipeline.clone()])?;
+//! let output = b"define i8 @f(i8 %x) {\n  ret i8 %x\n}\n";
+//! let run = RunOutput { line: 1, prefixes: &["CHECK".into()], pipeline: &pipeline, output, ..Default::default() };
+//!
+//! let update = file.update(dialect, &[run])?;
 //! assert!(update.text.contains("; CHECK-NEXT:    ret i8 [[X:%.*]]\n"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! # What to run
-//!
-//! [`TestFile::run_lines`] says which RUN lines LLVM's script uses and why it skips the others, and [`Command`] says
-//! how it feeds the tool. A caller with a shell of its own may pass more lines than the script would use; the
-//! result then differs from the script's in the checks for those lines' prefixes.
 //!
 //! # What is left to the caller
 //!
@@ -31,28 +26,30 @@
 //!
 //! # The way of an update
 //!
-//! `output` cuts each tool output into functions and globals, `merge` finds what the RUN lines of each prefix
-//! agree on, and `rewrite` copies the test while `function_checks` and `global_checks` write the new lines, with
-//! FileCheck variables from `names`.
+//! `update` drives it. A `dialect` cuts each output into functions, and `merge` finds what the RUN lines of each
+//! prefix agree on. The dialect then copies the test into a `writer`, with new checks in place of the old. The
+//! `ledger` of both says which functions changed, and refuses an update that would lose checks.
 
+mod dialect;
 mod escape;
 mod flags;
-mod function_checks;
-mod global_checks;
+mod ir;
+mod ledger;
 mod merge;
-mod names;
 mod options;
 mod output;
 mod patterns;
+mod placement;
 mod report;
-mod rewrite;
-mod run_line;
+mod run;
 mod syntax;
 mod test_file;
+mod update;
 mod writer;
 
+pub use dialect::Dialect;
 pub use flags::{FlagError, Flags};
 pub use options::{CheckGlobals, Filter, FilterKind, NEW_FILE_VERSION, NEWEST_VERSION, Options};
 pub use report::{Refusal, Update, Warning};
-pub use run_line::{Command, RunLine, RunOutput, Skip, check_prefixes};
-pub use test_file::{Format, Origin, TestFile};
+pub use run::{RunOutput, Stage};
+pub use test_file::{Origin, TestFile};

@@ -1,11 +1,12 @@
 //! Finds, for each prefix, the output on which all its RUN lines agree.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::RunOutput;
-use crate::names::Scanner;
 use crate::output::{Definition, Function, Module, Section};
-use crate::syntax::without_comment;
+
+/// The function whose checks would hold for both, if there is one.
+type Reconcile<'a, 'r> = &'r dyn Fn(&'a Function<'a>, &'a Function<'a>) -> Option<&'a Function<'a>>;
 
 /// A RUN line with its output.
 pub struct Run<'a> {
@@ -35,13 +36,13 @@ pub struct Merged<'a> {
 }
 
 impl<'a> Merged<'a> {
-    pub fn new(outputs: &[RunOutput<'a>], modules: &'a [Module<'a>], scanner: Scanner) -> Self {
+    pub fn new(outputs: &[RunOutput<'a>], modules: &'a [Module<'a>], reconcile: Reconcile<'a, '_>) -> Self {
         let mut merged = Self { runs: Vec::new(), prefixes: Vec::new() };
         for (output, module) in outputs.iter().zip(modules) {
             let prefixes: Vec<usize> = output.prefixes.iter().map(|name| merged.intern(name)).collect();
             for &index in &prefixes {
                 let prefix = &mut merged.prefixes[index];
-                prefix.add_functions(module, scanner);
+                prefix.add_functions(module, reconcile);
                 prefix.add_globals(module, prefixes.last() == Some(&index));
                 prefix.lines.push(output.line);
             }
@@ -70,11 +71,11 @@ impl<'a> Merged<'a> {
 }
 
 impl<'a> Prefix<'a> {
-    fn add_functions(&mut self, module: &'a Module<'a>, scanner: Scanner) {
+    fn add_functions(&mut self, module: &'a Module<'a>, reconcile: Reconcile<'a, '_>) {
         let is_first = self.lines.is_empty();
         for function in &module.functions {
             if let Some(agreed) = self.functions.get_mut(&*function.name) {
-                *agreed = agreed.filter(|earlier| agree(earlier, function, scanner)).map(|_| function);
+                *agreed = agreed.and_then(|earlier| reconcile(earlier, function));
             } else {
                 self.functions.insert(&function.name, is_first.then_some(function));
                 self.function_order.extend(is_first.then_some(&*function.name));
@@ -90,31 +91,4 @@ impl<'a> Prefix<'a> {
             self.overruled[index] |= !agrees && is_last_resort;
         }
     }
-}
-
-/// Whether two functions differ in nothing but comments and the names of their arguments.
-fn agree(a: &Function, b: &Function, scanner: Scanner) -> bool {
-    if a == b {
-        return true;
-    }
-    if scanner == Scanner::Analysis || (a.attributes, a.result) != (b.attributes, b.result) {
-        return false;
-    }
-    let signatures = [&a.signature, &b.signature].into_iter();
-    let arguments: FxHashSet<&str> = signatures
-        .flat_map(|signature| scanner.values(signature))
-        .filter(|value| value.key.class.is_local())
-        .map(|value| value.key.name)
-        .collect();
-    let anonymous = |line: &str| {
-        let (mut text, mut done) = (String::new(), 0);
-        for value in scanner.values(line).filter(|v| v.key.class.is_local() && arguments.contains(v.key.name)) {
-            text.push_str(&line[done..value.start]);
-            done = value.end;
-        }
-        text + &line[done..]
-    };
-    // A line that is all comment vanishes, with the blank lines before it.
-    let code = |body| str::lines(body).map(without_comment).filter(|line| !line.is_empty()).map(anonymous);
-    anonymous(&a.signature) == anonymous(&b.signature) && code(&a.body).eq(code(&b.body))
 }

@@ -1,9 +1,7 @@
 //! The settings in force for a file, and how its NOTE line records them.
 
-use std::fmt::Write;
-
-/// The format version of a file that has none yet: the newest that LLVM 19's script can regenerate.
-pub const NEW_FILE_VERSION: u32 = 5;
+/// The format version of a file that has none yet.
+pub const NEW_FILE_VERSION: u32 = 6;
 /// Files of a higher format version are refused.
 pub const NEWEST_VERSION: u32 = 7;
 
@@ -48,17 +46,35 @@ pub struct Filter {
     pub pattern: String,
 }
 
+/// A change in how the scripts spell the same checks since LLVM 19, which came without a new format version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Novelty {
+    /// `filename: "{{.*}}a.c"` in a `!DIFile`.
+    AnyFolder,
+    /// `#dbg_` records in the test are indented by four.
+    DeepRecords,
+    /// A value in front of a `]` gets a variable.
+    BracketEndsName,
+    /// `{{.*}}` for `!prof !0` in a signature, if globals are not checked.
+    HiddenAttachments,
+}
+
+impl Novelty {
+    pub const ALL: [Self; 4] = [Self::AnyFolder, Self::DeepRecords, Self::BracketEndsName, Self::HiddenAttachments];
+}
+
 /// The command line's flags, overridden by the file's `UTC_ARGS`. Fields are named after the flags.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// The command name in RUN lines whose output is checked.
-    pub tool: String,
-    /// `--tool-binary` or `--opt-binary`: the program to run for `tool`. Never taken from a file.
+    /// The command name in RUN lines whose output is checked, if not the dialect's own.
+    pub tool: Option<String>,
+    /// `--tool-binary` or `--opt-binary`: the program to run for `tool`. Take it from [`Flags::options`](crate::Flags::options): a test must not choose it.
     pub tool_binary: Option<String>,
     pub function: Option<String>,
     pub preserve_names: bool,
     pub scrub_attributes: bool,
     pub check_attributes: bool,
+    pub check_inst_comments: bool,
     pub reset_variable_names: bool,
     pub filters: Vec<Filter>,
     pub include_generated_funcs: bool,
@@ -75,17 +91,20 @@ pub struct Options {
     pub version: u32,
     pub(crate) function_signature: bool,
     pub(crate) check_globals: Option<CheckGlobals>,
+    /// What to spell as an older script did.
+    pub(crate) lacks: Vec<Novelty>,
 }
 
 impl Options {
     pub(crate) fn new(version: u32) -> Self {
         Self {
-            tool: "opt".into(),
+            tool: None,
             tool_binary: None,
             function: None,
             preserve_names: false,
             scrub_attributes: false,
             check_attributes: false,
+            check_inst_comments: false,
             reset_variable_names: false,
             filters: Vec::new(),
             include_generated_funcs: false,
@@ -101,6 +120,7 @@ impl Options {
             version,
             function_signature: false,
             check_globals: None,
+            lacks: Vec::new(),
         }
     }
 
@@ -123,48 +143,80 @@ impl Options {
         self.filters.iter().any(|filter| filter.kind != FilterKind::DropRest)
     }
 
-    /// The flags that a later update needs, each after a space, in the order that the script writes them.
-    pub(crate) fn recorded_flags(&self) -> String {
-        let mut text = String::new();
-        let mut add = |wanted: bool, flag: std::fmt::Arguments| {
-            if wanted {
-                let _ = write!(text, " {flag}");
-            }
-        };
-        add(self.tool != "opt", format_args!("--tool {}", self.tool));
-        add(self.function.is_some(), format_args!("--function {}", self.function.as_deref().unwrap_or("")));
-        add(self.preserve_names, format_args!("-p"));
-        add(self.function_signature && self.version < 2, format_args!("--function-signature"));
-        add(self.scrub_attributes, format_args!("--scrub-attributes"));
-        add(self.check_attributes, format_args!("--check-attributes"));
-        let globals = self.check_globals();
-        if globals != self.default_check_globals() {
-            add(true, format_args!("--check-globals"));
-            add(self.version >= 4 || globals != CheckGlobals::All, format_args!("{}", globals.word()));
+    pub(crate) fn has(&self, novelty: Novelty) -> bool {
+        !self.lacks.contains(&novelty)
+    }
+}
+
+/// Spells out options as the flags of a NOTE line. A dialect adds its own in the order that its script writes them.
+pub(crate) struct Record<'a> {
+    options: &'a Options,
+    text: String,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, text: String::new() }
+    }
+
+    pub fn switch(mut self, flag: &str, is_given: bool) -> Self {
+        if is_given {
+            self.text.extend([" ", flag]);
         }
-        for filter in &self.filters {
+        self
+    }
+
+    pub fn value(self, flag: &str, value: Option<&str>) -> Self {
+        let value = value.unwrap_or("");
+        self.switch(flag, !value.is_empty()).switch(value, !value.is_empty())
+    }
+
+    pub fn list(self, flag: &str, patterns: &[String]) -> Self {
+        self.value(flag, Some(&patterns.iter().map(|pattern| quoted(pattern)).collect::<Vec<_>>().join(" ")))
+    }
+
+    pub fn tool(self, default: &str) -> Self {
+        let tool = self.options.tool.as_deref().filter(|tool| *tool != default);
+        self.value("--tool", tool)
+    }
+
+    pub fn function(self) -> Self {
+        let function = self.options.function.as_deref();
+        self.value("--function", function)
+    }
+
+    pub fn function_signature(self) -> Self {
+        let is_needed = self.options.function_signature && self.options.version < 2;
+        self.switch("--function-signature", is_needed)
+    }
+
+    pub fn check_globals(self) -> Self {
+        let (options, choice) = (self.options, self.options.check_globals());
+        let is_needed = choice != options.default_check_globals();
+        let needs_word = options.version >= 4 || choice != CheckGlobals::All;
+        self.switch("--check-globals", is_needed).switch(choice.word(), is_needed && needs_word)
+    }
+
+    /// Adds the flags that all of LLVM's scripts share.
+    pub fn finish(mut self) -> String {
+        let options = self.options;
+        for filter in &options.filters {
             let flag = match filter.kind {
                 FilterKind::Keep => "--filter",
                 FilterKind::Drop => "--filter-out",
                 FilterKind::DropRest => "--filter-out-after",
             };
-            add(true, format_args!("{flag} {}", quoted(&filter.pattern)));
+            self = self.value(flag, Some(&quoted(&filter.pattern)));
         }
-        add(self.include_generated_funcs, format_args!("--include-generated-funcs"));
-        add(!self.enabled, format_args!("--disable"));
-        let list = |patterns: &[String]| patterns.iter().map(|pattern| quoted(pattern)).collect::<Vec<_>>().join(" ");
-        let valued = [
-            ("--replace-value-regex", list(&self.replace_value_regex)),
-            ("--prefix-filecheck-ir-name", self.prefix_filecheck_ir_name.clone()),
-            ("--global-value-regex", list(&self.global_value_regex)),
-            ("--global-hex-value-regex", list(&self.global_hex_value_regex)),
-        ];
-        for (flag, value) in valued {
-            add(!value.is_empty(), format_args!("{flag} {value}"));
-        }
-        add(!self.generate_body_for_unused_prefixes, format_args!("--no-generate-body-for-unused-prefixes"));
-        add(self.version != 1, format_args!("--version {}", self.version));
-        text
+        self.switch("--include-generated-funcs", options.include_generated_funcs)
+            .switch("--disable", !options.enabled)
+            .list("--replace-value-regex", &options.replace_value_regex)
+            .value("--prefix-filecheck-ir-name", Some(&options.prefix_filecheck_ir_name))
+            .list("--global-value-regex", &options.global_value_regex)
+            .list("--global-hex-value-regex", &options.global_hex_value_regex)
+            .switch("--no-generate-body-for-unused-prefixes", !options.generate_body_for_unused_prefixes)
+            .switch(&format!("--version {}", options.version), options.version != 1)
+            .text
     }
 }
 

@@ -1,17 +1,20 @@
 //! What an update gives back: the new text with warnings, or the reason why there is none.
 
 use std::fmt;
+use std::ops::Range;
 
-use crate::{FlagError, Format, NEWEST_VERSION};
+use crate::{Dialect, FlagError, NEWEST_VERSION};
 
 /// A test with fresh checks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Update {
     /// The whole file, with the line endings and byte order mark of the old one.
     pub text: String,
-    pub format: Format,
-    /// How many functions got checks under at least one prefix.
-    pub functions_checked: usize,
+    pub dialect: Dialect,
+    /// The functions whose checks are new, different or gone.
+    pub changed_functions: Vec<String>,
+    /// With `--function`: the numbers of the lines that hold its checks. All the others are as they were.
+    pub renewed_lines: Option<Vec<Range<usize>>>,
     /// How many check lines were removed from a file that no script had generated.
     pub hand_written_replaced: usize,
     pub warnings: Vec<Warning>,
@@ -29,8 +32,6 @@ pub enum Warning {
     NoRunLines,
     /// The output of the RUN line at `line` has no function in it.
     NoFunctions { line: usize },
-    /// `--function` removed check lines of other functions, as the script does.
-    OtherChecksRemoved { count: usize },
 }
 
 impl fmt::Display for Warning {
@@ -51,9 +52,6 @@ impl fmt::Display for Warning {
             ),
             Self::NoRunLines => f.write_str("no RUN line pipes the tool's output into FileCheck"),
             Self::NoFunctions { line } => write!(f, "the RUN line at line {line} printed no function to check"),
-            Self::OtherChecksRemoved { count } => {
-                write!(f, "--function removed {count} check lines outside that function")
-            }
         }
     }
 }
@@ -79,12 +77,34 @@ pub enum Refusal {
     OptedOut,
     /// `--update-only` was given, and no script made the file.
     NotGenerated,
+    NoDialect,
+    /// The dialect's comments would not be comments in this test.
+    OtherLanguage(Dialect),
+    /// `--function` names this function, and it gets no checks.
+    NoSuchFunction(String),
+    /// The RUN line at `line` would be left without a check that can fail.
+    RunUnchecked {
+        line: usize,
+    },
+    /// The RUN line at `line` prints `function` and checks it, and would no longer check it.
+    FunctionUnchecked {
+        line: usize,
+        function: String,
+    },
 }
 
 impl Refusal {
     /// True where the file is sound but not ours to update; LLVM's script passes over such a file and exits 0.
     pub fn is_skip(&self) -> bool {
         matches!(self, Self::OtherScript(_) | Self::OptedOut | Self::NotGenerated)
+    }
+
+    /// The RUN line at fault.
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::RunUnchecked { line } | Self::FunctionUnchecked { line, .. } => Some(*line),
+            _ => None,
+        }
     }
 }
 
@@ -102,6 +122,17 @@ impl fmt::Display for Refusal {
             }
             Self::OptedOut => f.write_str("its first line says 'Do not autogenerate'"),
             Self::NotGenerated => f.write_str("its checks were not generated, and --update-only was given"),
+            Self::NoDialect => f.write_str("rir-lit cannot generate checks for this kind of test"),
+            Self::OtherLanguage(dialect) => write!(f, "the {} dialect is not for this test's language", dialect.name()),
+            Self::NoSuchFunction(name) => write!(f, "no checks can be generated for a function named '{name}'"),
+            Self::RunUnchecked { .. } => f.write_str(
+                "no checks can be generated from what this RUN line prints, so it would pass whatever it printed",
+            ),
+            Self::FunctionUnchecked { function, .. } => write!(
+                f,
+                "@{function} would lose its checks for this RUN line, which still prints it; where RUN lines \
+                 disagree, give each a prefix of its own as well"
+            ),
         }
     }
 }

@@ -1,86 +1,102 @@
-//! A test as it stands: who wrote its checks, and which options hold where.
+//! A test as it stands: its language, who wrote its checks, and which options hold where.
+
+use std::ops::Range;
 
 use crate::options::{NEW_FILE_VERSION, NEWEST_VERSION, Options};
-use crate::run_line::{RunLine, RunOutput, find_run_lines};
-use crate::syntax::{ADVERT, Directive, FLAGS_KEY, UNUSED_NOTE, after_define};
-use crate::{Flags, Refusal, Update, check_prefixes, rewrite};
+use crate::syntax::{ADVERT, Directive, FLAGS_KEY, UNUSED_NOTE, find_check};
+use crate::{Dialect, Flags, Refusal, Stage};
 
-pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// A style of checks, named after the output that it is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Ir,
-    /// The output of `print<...>` passes.
-    Analysis,
-}
-
-impl Format {
-    /// The script as a NOTE line names it.
-    pub fn script(self) -> &'static str {
-        match self {
-            Self::Ir => "utils/update_test_checks.py",
-            Self::Analysis => "utils/update_analyze_test_checks.py",
-        }
-    }
-}
-
-/// Where a test's checks came from.
+/// Where a test's first line says that its checks came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// From a script that this crate stands in for; the version is in [`TestFile::options`].
-    Generated(Format),
+    /// From this crate, or a script that it stands in for; the version is in [`TestFile::options`].
+    Generated(Dialect),
     /// From the script that is named.
     OtherScript(String),
-    /// The first line says `NOTE: Do not autogenerate`.
+    /// It says `NOTE: Do not autogenerate`.
     OptedOut,
-    HandWritten,
-    WithoutChecks,
+    /// It says nothing, so any checks are hand-written.
+    Unmarked,
+}
+
+impl Origin {
+    /// Reads the start of a test, which may be in any encoding.
+    pub fn of(test: &[u8]) -> Self {
+        let first = String::from_utf8_lossy(test.split(|&byte| byte == b'\n').next().unwrap_or_default());
+        if first.contains("NOTE: Do not autogenerate") {
+            return Self::OptedOut;
+        }
+        let Some((_, rest)) = first.split_once(ADVERT) else { return Self::Unmarked };
+        let script = || rest.split_whitespace().next().unwrap_or("another script").into();
+        Dialect::of_generator(rest).map_or_else(|| Self::OtherScript(script()), Self::Generated)
+    }
+
+    /// Whether any program generated the checks.
+    pub fn has_note(&self) -> bool {
+        matches!(self, Self::Generated(_) | Self::OtherScript(_))
+    }
 }
 
 /// A parsed test.
 #[derive(Debug)]
 pub struct TestFile<'a> {
-    /// Without trailing blanks, and without the generated list of unused prefixes.
+    /// Without their line endings.
     pub(crate) lines: Vec<&'a str>,
+    /// What follows the last dot of its name.
+    pub(crate) extension: &'a str,
+    /// What stands before its first `RUN:`, which is how a comment starts in its language.
+    pub(crate) leader: Option<&'a str>,
+    /// `--function` on the command line, which leaves the other functions as they are.
+    pub(crate) only_function: Option<String>,
+    /// The generated list of unused prefixes, by index into `lines`.
+    unused_list: Range<usize>,
     /// The flags of each `UTC_ARGS` comment, by index into `lines`.
-    pub(crate) flag_changes: Vec<(usize, Flags)>,
-    pub(crate) has_byte_order_mark: bool,
-    pub(crate) has_crlf: bool,
+    flag_changes: Vec<(usize, Flags)>,
+    has_byte_order_mark: bool,
+    has_crlf: bool,
     origin: Origin,
     options: Options,
 }
 
 impl<'a> TestFile<'a> {
-    /// Reads a test under the command line's `flags`. As in the script, the file's `UTC_ARGS` override them.
-    pub fn parse(bytes: &'a [u8], flags: &Flags) -> Result<Self, Refusal> {
+    /// Reads a test under the command line's `flags`. As in the scripts, the file's `UTC_ARGS` override them.
+    pub fn parse(name: &'a str, bytes: &'a [u8], flags: &Flags) -> Result<Self, Refusal> {
+        let origin = Origin::of(bytes);
+        let mut options = Options::new(if origin.has_note() { 1 } else { NEW_FILE_VERSION });
+        flags.apply(&mut options);
+        let only_function = options.function.take();
+        if origin == Origin::Unmarked && options.update_only {
+            return Err(Refusal::NotGenerated);
+        }
+
         let line_count = |bytes| memchr::memchr_iter(b'\n', bytes).count();
         let whole = str::from_utf8(bytes)
             .map_err(|error| Refusal::NotUtf8 { line: line_count(&bytes[..error.valid_up_to()]) + 1 })?;
         let text = whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(whole);
-        let mut lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-        if text.contains(UNUSED_NOTE) {
-            drop_unused_prefixes(&mut lines);
-        }
-        let origin = origin_of(&lines);
-        let has_note = matches!(origin, Origin::Generated(_) | Origin::OtherScript(_));
-        let mut options = Options::new(if has_note { 1 } else { NEW_FILE_VERSION });
-        flags.apply(&mut options);
-
+        let lines: Vec<&str> = text.lines().collect();
         let flag_changes = match origin {
             // Another script's flags are not ours to judge.
             Origin::OtherScript(_) if !options.force_update => Vec::new(),
             Origin::OtherScript(_) => recorded_flags(&lines, 0).or_else(|_| recorded_flags(&lines, 1))?,
             _ => recorded_flags(&lines, 0)?,
         };
-        if let (true, Some((0, recorded))) = (has_note, flag_changes.first()) {
-            // A test must not choose the program that is run.
-            let tool_binary = options.tool_binary.take();
+        if let (true, Some((0, recorded))) = (origin.has_note(), flag_changes.first()) {
             recorded.apply(&mut options);
-            options.tool_binary = tool_binary;
         }
-        let has_crlf = 2 * memchr::memmem::find_iter(bytes, b"\r\n").count() > line_count(bytes);
-        Ok(Self { lines, flag_changes, has_byte_order_mark: whole.len() != text.len(), has_crlf, origin, options })
+        Ok(Self {
+            extension: name.rsplit_once('.').map_or("", |(_, extension)| extension),
+            leader: lines.iter().find_map(|line| Some(line.split_once("RUN:")?.0.trim())),
+            only_function,
+            unused_list: if text.contains(UNUSED_NOTE) { unused_list(&lines) } else { 0..0 },
+            flag_changes,
+            has_byte_order_mark: whole.len() != text.len(),
+            has_crlf: 2 * memchr::memmem::find_iter(bytes, b"\r\n").count() > line_count(bytes),
+            lines,
+            origin,
+            options,
+        })
     }
 
     pub fn origin(&self) -> &Origin {
@@ -92,73 +108,64 @@ impl<'a> TestFile<'a> {
         &self.options
     }
 
-    /// Every RUN line, with what the script would make of it under [`Options::tool`].
-    pub fn run_lines(&self) -> Vec<RunLine> {
-        find_run_lines(&self.lines, &self.options.tool)
+    /// Whether FileCheck would find a directive under one of these prefixes.
+    pub fn has_checks(&self, prefixes: &[&str]) -> bool {
+        self.lines.iter().any(|line| find_check(line, prefixes).is_some())
     }
 
-    /// The refusals that do not depend on the tool's output, so that the tool need not run.
+    /// The refusals that do not depend on the RUN lines.
     pub fn ensure_updatable(&self) -> Result<(), Refusal> {
         match &self.origin {
             Origin::OptedOut => Err(Refusal::OptedOut),
             Origin::OtherScript(name) if !self.options.force_update => Err(Refusal::OtherScript(name.clone())),
-            Origin::HandWritten | Origin::WithoutChecks if self.options.update_only => Err(Refusal::NotGenerated),
             _ if self.options.version > NEWEST_VERSION => Err(Refusal::UnknownVersion(self.options.version)),
             _ => Ok(()),
         }
     }
 
-    /// Replaces the checks under the prefixes of `runs`, which come in the order of the file.
-    pub fn update(&self, runs: &[RunOutput]) -> Result<Update, Refusal> {
-        self.ensure_updatable()?;
-        let format = match self.origin {
-            Origin::Generated(format) => format,
-            _ if !runs.is_empty() && runs.iter().all(prints_analysis) => Format::Analysis,
-            _ => Format::Ir,
-        };
-        rewrite::update(self, format, runs)
+    /// The dialect that its NOTE line names, or else the one that its RUN lines call for. `pipelines` has, for each
+    /// pipeline of theirs that ends in a FileCheck of this test, the commands before that.
+    pub fn dialect(&self, pipelines: &[Vec<Stage>]) -> Result<Dialect, Refusal> {
+        match self.origin {
+            Origin::Generated(dialect) => Ok(dialect),
+            _ => Dialect::of_new_file(self, pipelines).ok_or(Refusal::NoDialect),
+        }
+    }
+
+    /// Whether it is LLVM IR, as far as comments go.
+    pub(crate) fn is_ir(&self) -> bool {
+        self.extension == "ll" || (self.extension != "mir" && self.leader.is_some_and(|it| it.starts_with(';')))
+    }
+
+    /// Whether a line is the NOTE line or in the list of unused prefixes, which an update writes anew.
+    pub(crate) fn is_boilerplate(&self, index: usize) -> bool {
+        let is_note = |(front, _): (&str, &str)| index == 0 || Some(front.trim_end()) == self.leader;
+        self.unused_list.contains(&index) || self.lines[index].split_once(ADVERT).is_some_and(is_note)
+    }
+
+    /// The flags of the `UTC_ARGS` comment on a line.
+    pub(crate) fn flags_at(&self, index: usize) -> Option<&Flags> {
+        let at = self.flag_changes.binary_search_by_key(&index, |(index, _)| *index).ok()?;
+        Some(&self.flag_changes[at].1)
+    }
+
+    /// Gives a new text the line endings and the byte order mark of this one.
+    pub(crate) fn encode(&self, text: String) -> String {
+        let mut text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
+        if self.has_byte_order_mark {
+            text.insert(0, BYTE_ORDER_MARK);
+        }
+        text
     }
 }
 
-fn prints_analysis(run: &RunOutput) -> bool {
-    let output = String::from_utf8_lossy(run.output);
-    (run.arguments.contains("print<") || run.arguments.contains("-debug"))
-        && crate::output::has_analysis(&output)
-        && !output.lines().any(|line| after_define(line).is_some())
-}
-
-/// Removes the generated list. Whatever was added below it, against its advice, is kept.
-fn drop_unused_prefixes(lines: &mut Vec<&str>) {
-    let Some(start) = lines.iter().position(|line| line.contains(UNUSED_NOTE)) else { return };
+/// Whatever was added below the list, against its advice, is no part of it.
+fn unused_list(lines: &[&str]) -> Range<usize> {
+    let Some(start) = lines.iter().position(|line| line.contains(UNUSED_NOTE)) else { return 0..0 };
     let is_entry = |line: &&&str| Directive::parse(line).is_some_and(|entry| entry.pattern == "{{.*}}");
     let end = start + 1 + lines[start + 1..].iter().take_while(is_entry).count();
-    let only_blanks_follow = lines[end..].iter().all(|line| line.is_empty());
-    lines.drain(start..if only_blanks_follow { lines.len() } else { end });
-}
-
-fn origin_of(lines: &[&str]) -> Origin {
-    let first = lines.first().copied().unwrap_or("");
-    if first.contains("NOTE: Do not autogenerate") {
-        return Origin::OptedOut;
-    }
-    if let Some((_, rest)) = first.split_once(ADVERT) {
-        let format = [Format::Ir, Format::Analysis].into_iter().find(|format| rest.contains(format.script()));
-        let script = || rest.split_whitespace().next().unwrap_or("another script").into();
-        return format.map_or_else(|| Origin::OtherScript(script()), Origin::Generated);
-    }
-    let runs = find_run_lines(lines, "");
-    let mut prefixes = check_prefixes(runs.iter().flat_map(|run| run.text.split_whitespace()));
-    prefixes.push("CHECK".into());
-    // `CHECK-COUNT-2:` and `CHECK{LITERAL}:` count too, though an update keeps them.
-    let is_check = |directive: Directive| {
-        let mut rests = prefixes.iter().filter_map(|prefix| directive.prefix.strip_prefix(&**prefix));
-        rests.any(|rest| rest.is_empty() || rest.starts_with(['-', '{']))
-    };
-    let trailing = |line: &str| line.find(';').and_then(|at| Directive::parse(&line[at..])).is_some_and(is_check);
-    match lines.iter().any(|line| Directive::parse(line).is_some_and(is_check) || trailing(line)) {
-        true => Origin::HandWritten,
-        false => Origin::WithoutChecks,
-    }
+    let only_blanks_follow = lines[end..].iter().all(|line| line.trim_end().is_empty());
+    start..if only_blanks_follow { lines.len() } else { end }
 }
 
 fn recorded_flags(lines: &[&str], first: usize) -> Result<Vec<(usize, Flags)>, Refusal> {
@@ -168,7 +175,7 @@ fn recorded_flags(lines: &[&str], first: usize) -> Result<Vec<(usize, Flags)>, R
         if memchr::memchr(b'U', line.as_bytes()).is_some()
             && let Some(at) = finder.rfind(line)
         {
-            let flags = Flags::parse_recorded(&line[at + FLAGS_KEY.len()..]);
+            let flags = Flags::parse_recorded(line[at + FLAGS_KEY.len()..].trim_end());
             changes.push((index, flags.map_err(|error| Refusal::BadRecordedFlags { line: index + 1, error })?));
         }
     }

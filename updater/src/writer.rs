@@ -1,69 +1,107 @@
-//! The new text as it grows, with what the checks written so far have defined.
+//! The new text as it grows: a dialect takes the test's lines from here, and writes lines and checks back.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
 
+use crate::ledger::{Block, Dropped, Ledger};
 use crate::merge::Merged;
-use crate::names::{Globals, Naming, Scanner, tbaa};
-use crate::output::Section;
+use crate::output::Function;
 use crate::patterns::Patterns;
-use crate::{Format, Options, Warning};
-
-/// The patterns of a function's old checks, by its name and the index of the prefix.
-pub type OldChecks<'a> = FxHashMap<(&'a str, usize), Vec<&'a str>>;
+use crate::syntax::{Directive, UNUSED_NOTE};
+use crate::{Options, TestFile, Warning};
 
 pub struct Writer<'a> {
-    pub text: String,
-    pub format: Format,
-    pub scanner: Scanner,
+    pub test: &'a TestFile<'a>,
     /// The options at the top of the file.
     pub options: &'a Options,
+    /// The options at the current line.
+    pub here: Cow<'a, Options>,
     pub patterns: &'a Patterns,
     pub merged: &'a Merged<'a>,
-    pub old_checks: OldChecks<'a>,
-    pub naming: Naming<'a>,
-    /// By prefix.
-    pub globals: Vec<Globals<'a>>,
-    /// By prefix; empty before format version 6.
-    pub access_types: Vec<FxHashMap<&'a str, String>>,
-    /// By prefix: whether a function is checked under it.
-    pub is_used: Vec<bool>,
-    pub checked_functions: FxHashSet<&'a str>,
+    /// What starts a comment in the test's language.
+    pub leader: &'a str,
+    /// What starts each comment that is written: the leader, with any indentation.
+    pub margin: Cow<'a, str>,
+    pub text: String,
+    pub ledger: Ledger<'a>,
     pub warnings: Vec<Warning>,
+    /// The index of the current line; past the last line, their number.
+    at: usize,
+    next: usize,
+    /// By prefix: whether a function is checked under it.
+    is_used: Vec<bool>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(
-        format: Format,
-        scanner: Scanner,
+        test: &'a TestFile<'a>,
         options: &'a Options,
+        leader: &'a str,
         patterns: &'a Patterns,
         merged: &'a Merged<'a>,
-        old_checks: OldChecks<'a>,
     ) -> Self {
-        let count = merged.prefixes.len();
-        let access_types = |prefix| {
-            let run = merged.runs.iter().find(|run| run.prefixes.contains(&prefix));
-            run.map(|run| tbaa::access_types(run.module.section(Section::Metadata))).unwrap_or_default()
-        };
         Self {
-            text: String::new(),
-            format,
-            scanner,
+            test,
             options,
+            here: Cow::Borrowed(options),
             patterns,
             merged,
-            old_checks,
-            naming: Naming::new(options),
-            globals: vec![Globals::default(); count],
-            access_types: (0..count).filter(|_| options.version >= 6).map(access_types).collect(),
-            is_used: vec![false; count],
-            checked_functions: FxHashSet::default(),
+            leader,
+            margin: leader.into(),
+            text: String::new(),
+            ledger: Ledger::default(),
             warnings: Vec::new(),
+            at: 0,
+            next: 0,
+            is_used: vec![false; merged.prefixes.len()],
         }
     }
 
+    /// The next line of the test, without trailing blanks. It is in the new text only if it is written back.
+    ///
+    /// Passes over the old NOTE line and list of unused prefixes, and copies what lies under `--disable`.
+    pub fn next_line(&mut self) -> Option<&'a str> {
+        loop {
+            self.at = self.next.min(self.test.lines.len());
+            let line = self.test.lines.get(self.at)?.trim_end();
+            self.next += 1;
+            if self.test.is_boilerplate(self.at) {
+                continue;
+            }
+            if let Some(flags) = self.test.flags_at(self.at) {
+                flags.apply(self.here.to_mut());
+            }
+            if self.here.enabled {
+                return Some(line);
+            }
+            self.line(&[line]);
+        }
+    }
+
+    /// Notes that the current line was part of the old checks, and of which function if its place says so.
+    pub fn drop_line(&mut self, function: Option<&'a str>) {
+        self.ledger.dropped.push(Dropped { index: self.at, function });
+    }
+
+    /// Whether the line is a check that this update renews.
+    pub fn is_check(&self, line: &str) -> bool {
+        Directive::parse(line).is_some_and(|directive| self.merged.find(directive.prefix).is_some())
+    }
+
     pub fn line(&mut self, parts: &[&str]) {
-        push_line(&mut self.text, parts);
+        self.text.extend(parts.iter().copied());
+        self.text.push('\n');
+    }
+
+    pub fn comment(&mut self, parts: &[&str]) {
+        self.text.push_str(&self.margin);
+        self.line(parts);
+    }
+
+    /// Writes a check. `parts` are what follows the prefix, such as `-NEXT: ` and a pattern.
+    pub fn check(&mut self, prefix: usize, parts: &[&str]) {
+        let gap = if self.margin.is_empty() { "" } else { " " };
+        self.text.extend([&self.margin, gap, self.merged.prefixes[prefix].name]);
+        self.line(parts);
     }
 
     pub fn warn(&mut self, warning: Warning) {
@@ -71,9 +109,93 @@ impl<'a> Writer<'a> {
             self.warnings.push(warning);
         }
     }
-}
 
-pub fn push_line(text: &mut String, parts: &[&str]) {
-    text.extend(parts.iter().copied());
-    text.push('\n');
+    /// Checks a function for each RUN line, under the first of its prefixes on which all users agree.
+    ///
+    /// `write` gets the RUN line's prefixes up to the chosen one, and whether that is the function's first.
+    pub fn check_function(&mut self, name: &str, mut write: impl FnMut(&mut Self, &'a Function<'a>, &[usize], bool)) {
+        let merged = self.merged;
+        let agreed = |prefix: usize| merged.prefixes[prefix].functions.get(name);
+        // A prefix cannot check a function that one of its RUN lines is known to delete.
+        let mut is_barred = vec![false; merged.prefixes.len()];
+        for run in merged.runs.iter().filter(|run| run.prefixes.iter().any(|&prefix| agreed(prefix).is_none())) {
+            run.prefixes.iter().for_each(|&prefix| is_barred[prefix] = true);
+        }
+        let mut written = Vec::new();
+        for run in &merged.runs {
+            let usable =
+                |(at, &prefix): (usize, &usize)| Some((at, (*agreed(prefix)?).filter(|_| !is_barred[prefix])?));
+            for (at, function) in run.prefixes.iter().enumerate().filter_map(usable) {
+                let prefix = run.prefixes[at];
+                if written.contains(&prefix) {
+                    break;
+                }
+                let is_first = written.is_empty();
+                self.block(&function.name, prefix, |writer| write(writer, function, &run.prefixes[..=at], is_first));
+                written.push(prefix);
+                // With all of the body filtered out, the format goes on to the next prefix.
+                if !function.body.is_empty() {
+                    break;
+                }
+            }
+        }
+        self.warn_of_conflicts(name, &written);
+    }
+
+    /// Checks every function of the output under every prefix, including those that the test does not define.
+    pub fn check_all_functions(&mut self, mut write: impl FnMut(&mut Self, &'a Function<'a>, &[usize])) {
+        let prefixes = &self.merged.prefixes;
+        let mut is_first = true;
+        for (index, prefix) in prefixes.iter().enumerate() {
+            for name in &prefix.function_order {
+                if !std::mem::take(&mut is_first) {
+                    self.comment(&[]);
+                }
+                if let Some(function) = prefix.functions[name] {
+                    self.block(name, index, |writer| write(writer, function, &[index]));
+                }
+            }
+        }
+        let mut names: Vec<&str> = prefixes.iter().flat_map(|prefix| prefix.functions.keys().copied()).collect();
+        names.sort_unstable();
+        names.dedup();
+        for name in names {
+            let is_agreed = |&index: &usize| matches!(prefixes[index].functions.get(name), Some(Some(_)));
+            self.warn_of_conflicts(name, &(0..prefixes.len()).filter(is_agreed).collect::<Vec<_>>());
+        }
+    }
+
+    fn block(&mut self, function: &'a str, prefix: usize, write: impl FnOnce(&mut Self)) {
+        let start = self.text.len();
+        write(self);
+        self.is_used[prefix] = true;
+        self.ledger.blocks.push(Block { function, prefix, text: start..self.text.len(), before: self.at });
+    }
+
+    fn warn_of_conflicts(&mut self, name: &str, written: &[usize]) {
+        let merged = self.merged;
+        for run in merged.runs.iter().filter(|run| !run.prefixes.iter().any(|prefix| written.contains(prefix))) {
+            let mut prefixes = run.prefixes.iter().map(|&prefix| &merged.prefixes[prefix]);
+            if prefixes.clone().all(|prefix| prefix.functions.contains_key(name))
+                && let Some(prefix) = prefixes.next_back()
+            {
+                let (function, lines) = (name.into(), prefix.lines.clone());
+                self.warn(Warning::Conflict { function, prefix: prefix.name.into(), lines });
+            }
+        }
+    }
+
+    /// FileCheck rejects a prefix without checks, so each such prefix gets one that always matches.
+    pub fn list_unused_prefixes(&mut self) {
+        let mut unused: Vec<usize> = (0..self.is_used.len()).filter(|&prefix| !self.is_used[prefix]).collect();
+        if unused.is_empty() || !self.here.generate_body_for_unused_prefixes {
+            return;
+        }
+        unused.sort_by_key(|&prefix| self.merged.prefixes[prefix].name);
+        self.margin = self.leader.into();
+        self.comment(&[self.leader, " ", UNUSED_NOTE]);
+        for prefix in unused {
+            self.check(prefix, &[": {{.*}}"]);
+        }
+    }
 }

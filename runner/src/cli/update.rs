@@ -25,7 +25,8 @@ use crate::validate::ValidationOptions;
 const SCRIPT_FLAGS: &str = "\
 Flags of update_test_checks.py:
   --opt-binary PATH, --tool NAME, --tool-binary PATH, --version N, --function NAME,
-  --function-signature, --check-attributes, --scrub-attributes, --check-globals [none|smart|all],
+  --function-signature, --check-attributes, --scrub-attributes, --check-inst-comments,
+  --check-globals [none|smart|all],
   --global-value-regex RE..., --global-hex-value-regex RE..., --include-generated-funcs,
   --filter RE, --filter-out RE, --filter-out-after RE, --replace-value-regex RE...,
   -p, --preserve-names, --prefix-filecheck-ir-name P, --reset-variable-names, --disable, --enable,
@@ -44,7 +45,7 @@ pub(super) struct UpdateArgs {
     /// Tests, and folders to search for tests
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// Write nothing: print a diff, and exit with 1 if a file is stale
+    /// Write nothing: print a diff, and exit with 1 if a generated file is stale or cannot be checked
     #[arg(long)]
     check: bool,
     /// How many files are updated at once [env: LIT_MAX_WORKERS] [default: one for each core]
@@ -83,12 +84,12 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
     let options = flags.options();
     let binary = options.tool_binary.as_deref().map(|text| Opt::find(text, Path::new(""))).transpose();
     let mut suites = args.suites.clone();
-    let mut tool = None;
-    match binary.map_err(Error::new)? {
-        Some(Opt::Program(program)) if options.tool != "opt" => tool = Some(program),
-        opt => suites.opt = opt.or(suites.opt),
+    let mut programs = Vec::new();
+    match (binary.map_err(Error::new)?, options.tool.filter(|tool| tool != "opt")) {
+        (Some(Opt::Program(program)), Some(tool)) => programs.push((tool, program)),
+        (opt, _) => suites.opt = opt.or(suites.opt),
     }
-    let is_chosen = suites.opt.is_some() || tool.is_some();
+    let is_chosen = suites.opt.is_some() || !programs.is_empty();
     let found = find(&args.paths, &mut suites, is_chosen)?;
     if let Some(test) = found.tests.iter().find(|test| !is_chosen && test.suite.kind == Kind::Bare) {
         return Err(Error::new(format!(
@@ -103,7 +104,7 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
     let updater = Updater {
         executor: &Executor::new(&found, &suites, &execution, color),
         flags,
-        tool: tool.as_deref().map(|program| (options.tool.as_str(), program)),
+        programs: &programs,
         only_check: args.check,
         named: &named.map(|path| files::real(&path)).collect::<Vec<_>>(),
     };
@@ -133,6 +134,7 @@ fn problem_of(report: &Report) -> Option<Problem> {
         Change::Stale { diff } => {
             Some(Problem::in_file("Stale", place(first_change(diff), "run `rir-lit update` on this file"), diff))
         }
+        Change::Unchecked(reason) => Some(Problem::in_file("Unchecked", place(None, reason), "")),
         Change::Refused { line, cause, detail } => Some(Problem::in_file("Refused", place(*line, cause), detail)),
         _ => None,
     }
@@ -156,7 +158,7 @@ pub(super) fn renew<'t>(
     if tests.is_empty() {
         return Ok(None);
     }
-    let updater = Updater { executor, flags: &Flags::default(), tool: None, only_check: false, named: &[] };
+    let updater = Updater { executor, flags: &Flags::default(), programs: &[], only_check: false, named: &[] };
     let reports = updater.run(&tests, workers)?;
     print("\nUpdating the generated tests that failed:\n");
     reports.show(true, executor.style().color);

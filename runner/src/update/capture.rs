@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rir_checker::{CommandLine, Style};
+use rir_checker::{CommandLine, Failure, Style};
 use rir_shell::{Call, Dispatch, HardFailure, Hook, SystemHost};
 use rir_tool::{Cancel, Cancelled, Host, Invocation};
+use rir_updater::{RunOutput, Stage};
 
 use super::plan::Subject;
 use crate::execute::Role;
@@ -15,8 +16,8 @@ use crate::execute::Role;
 /// A call of FileCheck on the test, which was not carried out.
 pub(super) struct Postponed {
     pub line: usize,
-    /// The arguments of the tool, if this is what it printed.
-    pub producer: Option<String>,
+    /// The commands that printed its input, if checks are generated from that.
+    pub pipeline: Option<Vec<Stage>>,
     pub prefixes: Vec<String>,
     pub input: Vec<u8>,
     args: Vec<OsString>,
@@ -25,11 +26,19 @@ pub(super) struct Postponed {
     negated: bool,
 }
 
+/// Why a call of FileCheck fails its RUN line.
+pub(super) struct Complaint {
+    pub said: String,
+    pub failures: Vec<Failure>,
+}
+
 /// Postpones each FileCheck that reads the test, and leaves the other commands to `inner`.
 pub(super) struct Capture<'a> {
     pub subject: Subject<'a>,
-    /// The program for a tool other than `opt`.
-    pub tool_binary: Option<&'a Path>,
+    /// Whether checks are generated from what these commands print.
+    pub takes: &'a dyn Fn(&[Stage]) -> bool,
+    /// The names and programs of the tools other than `opt` that flags choose.
+    pub programs: &'a [(String, PathBuf)],
     /// Whether a flag or a config says what `opt` is.
     pub has_opt: bool,
     pub inner: &'a dyn Hook,
@@ -38,7 +47,7 @@ pub(super) struct Capture<'a> {
 
 impl Hook for Capture<'_> {
     fn dispatch<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
-        if let Some(program) = self.tool_binary.filter(|_| self.subject.is_tool(call.args[0].as_ref())) {
+        if let Some((_, program)) = self.programs.iter().find(|(name, _)| call.name() == name.as_str()) {
             return Dispatch::program(program);
         }
         let role = Role::of(&call.args[0]);
@@ -49,10 +58,9 @@ impl Hook for Capture<'_> {
             return self.inner.dispatch(call);
         };
         let is_last = call.position + 1 == call.pipeline.commands.len();
-        let producer = self.subject.producer(call.pipeline).filter(|_| is_last);
         let mut postponed = Postponed {
             line: call.line,
-            producer: producer.map(|tool| tool.words[1..].iter().flat_map(|word| [&word.text, " "]).collect()),
+            pipeline: self.subject.stages(call.pipeline).filter(|stages| is_last && (self.takes)(stages)),
             prefixes: command.options.check_prefixes().into_iter().map(String::from).collect(),
             input: Vec::new(),
             args: call.args.to_vec(),
@@ -79,8 +87,13 @@ impl Postponed {
         self.command.input_file.as_deref().filter(|file| file.as_os_str() != "-")
     }
 
-    /// Runs FileCheck with `text` as the test. Returns what it says if the RUN line would fail.
-    pub fn complaint(&self, text: &str, style: Style, cancel: &Cancel) -> Result<Option<String>, Cancelled> {
+    pub fn output(&self) -> Option<RunOutput<'_>> {
+        let pipeline = self.pipeline.as_deref()?;
+        Some(RunOutput { line: self.line, prefixes: &self.prefixes, pipeline, output: &self.input })
+    }
+
+    /// Runs FileCheck with `text` as the test, and says why if the RUN line would fail.
+    pub fn complaint(&self, text: &[u8], style: Style, cancel: &Cancel) -> Result<Option<Complaint>, Cancelled> {
         let mut said = Vec::new();
         let invocation = Invocation {
             args: &self.args,
@@ -90,15 +103,16 @@ impl Postponed {
             stderr: &mut said,
             cancel,
         };
-        let passed = rir_checker::run(invocation, style)?.code == 0;
-        Ok((passed == self.negated).then(|| String::from_utf8_lossy(&said).into_owned()))
+        let outcome = rir_checker::run(invocation, style)?;
+        let complaint = || Complaint { said: String::from_utf8_lossy(&said).into_owned(), failures: outcome.failures };
+        Ok(((outcome.code == 0) == self.negated).then(complaint))
     }
 }
 
 /// The files as a postponed FileCheck sees them: the test with its new text, and the input as it was.
 struct Draft<'a> {
     call: &'a Postponed,
-    text: &'a str,
+    text: &'a [u8],
 }
 
 impl Host for Draft<'_> {

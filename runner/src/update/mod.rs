@@ -5,6 +5,7 @@
 
 mod capture;
 mod plan;
+mod proof;
 mod report;
 
 use std::cell::RefCell;
@@ -15,7 +16,7 @@ use std::time::Duration;
 
 use rir_shell::{Outcome, Shell, Transcript};
 use rir_tool::{Cancel, Cancelled};
-use rir_updater::{Flags, Origin, RunOutput, TestFile};
+use rir_updater::{Flags, Origin, RunOutput, Stage, TestFile, Update};
 
 pub use report::{Change, Report, Reports};
 
@@ -32,15 +33,15 @@ use crate::validate::{Mode, Objection, Validation};
 
 /// Whether an update would renew the checks of this test, and lose nothing.
 pub fn is_generated(source: &[u8]) -> bool {
-    TestFile::parse(source, &Flags::default()).is_ok_and(|file| matches!(file.origin(), Origin::Generated(_)))
+    matches!(Origin::of(source), Origin::Generated(_))
 }
 
 /// What the updates of a run share.
 pub struct Updater<'a> {
     pub executor: &'a Executor<'a>,
     pub flags: &'a Flags,
-    /// The name and the program of a tool other than `opt`.
-    pub tool: Option<(&'a str, &'a Path)>,
+    /// The names and programs of the tools other than `opt` that flags choose.
+    pub programs: &'a [(String, PathBuf)],
     /// Write nothing, and make a diff.
     pub only_check: bool,
     /// The real paths of the files that the user named one by one.
@@ -64,7 +65,7 @@ impl From<ScriptError> for Change {
 
 impl From<rir_updater::Refusal> for Change {
     fn from(refusal: rir_updater::Refusal) -> Self {
-        if refusal.is_skip() { Self::Skipped(refusal.to_string()) } else { Self::refused(None, refusal) }
+        if refusal.is_skip() { Self::Skipped(refusal.to_string()) } else { Self::refused(refusal.line(), refusal) }
     }
 }
 
@@ -91,9 +92,19 @@ impl Updater<'_> {
 
     fn update(&self, test: &Test) -> Report {
         let mut report = Report::new(test.source());
+        // If the file cannot be read, the update itself says so.
+        let origin = fs::read(&report.file).ok().map(|source| Origin::of(&source));
+        if self.flags.options().update_only && origin.as_ref().is_some_and(|origin| !origin.has_note()) {
+            return Report { change: Change::NotGenerated, ..report };
+        }
         let update = std::panic::AssertUnwindSafe(|| self.try_update(test, &mut report));
         let panicked = |_| Err(Change::refused(None, "rir-lit panicked. Please report this as a bug."));
-        let (Ok(change) | Err(change)) = std::panic::catch_unwind(update).unwrap_or_else(panicked);
+        let change = match std::panic::catch_unwind(update).unwrap_or_else(panicked) {
+            Err(Change::Skipped(reason)) if self.only_check && origin.is_some_and(|origin| origin.has_note()) => {
+                Change::Unchecked(reason)
+            }
+            Ok(change) | Err(change) => change,
+        };
         Report { change, ..report }
     }
 
@@ -101,42 +112,50 @@ impl Updater<'_> {
         if test.python.is_some() {
             return Err(Change::Skipped("its format is one that only Python's lit can run".to_owned()));
         }
+        let is_named = self.is_named(test);
+        // What does not apply to a file is an error only if the user named that file.
+        let inapplicable = |change| match change {
+            Change::Refused { cause, .. } if !is_named => Change::Skipped(cause),
+            other => other,
+        };
         let mut prepared = Prepared::read(test)?;
         if let Some(script) = plan::script_of(&prepared)? {
             prepared.script = script;
         }
-        let file = TestFile::parse(&prepared.source, self.flags)?;
+        let file = TestFile::parse(&test.path, &prepared.source, self.flags)?;
         file.ensure_updatable()?;
-        let subject = Subject { source: &prepared.paths.source, tool: &file.options().tool };
-        let mut plan = Plan::new(subject, &prepared)?;
-        if let Some(reason) = reason_to_leave(&prepared, &file, &plan).filter(|_| !self.is_named(test)) {
-            return Err(Change::Skipped(reason));
-        }
+        let mut plan = Plan::new(Subject { source: &prepared.paths.source }, &prepared, &file)
+            .map_err(|change| if file.origin().has_note() { change } else { inapplicable(change) })?;
+        ensure_wanted(&prepared, &file, &plan, is_named).map_err(inapplicable)?;
         for line in &plan.passed_over {
-            let tool = subject.tool;
-            report.warn(format!("the RUN line at line {line} gives no checks: it does not pipe {tool} into FileCheck"));
+            let dialect = plan.dialect.name();
+            report.warn(format!("the RUN line at line {line} gives no checks: the {dialect} dialect is not for it"));
         }
 
         let cancel = self.executor.cancel_for(test);
         let validation = Validation::new(self.executor.validation_mode(test).unwrap_or(Mode::On), &prepared)?;
-        let calls = self.capture(subject, &prepared, &mut plan, &validation, &cancel)?;
+        let calls = self.capture(&prepared, &file, &mut plan, &validation, &cancel)?;
         report.validation = validation.judge(self.executor, test, &cancel);
         cancel.check()?;
         ensure_valid(&validation.objections(&report.validation))?;
-        let outputs = calls.iter().filter_map(|Postponed { line, producer, prefixes, input, .. }| {
-            Some(RunOutput { line: *line, prefixes, arguments: producer.as_deref()?, output: input })
-        });
-        let update = file.update(&outputs.collect::<Vec<_>>())?;
+        let runs: Vec<RunOutput<'_>> = calls.iter().filter_map(Postponed::output).collect();
+        let update = file.update(plan.dialect, &runs).map_err(|refusal| match refusal {
+            rir_updater::Refusal::NoSuchFunction(_) => inapplicable(refusal.into()),
+            _ => refusal.into(),
+        })?;
         update.warnings.iter().for_each(|warning| report.warn(warning));
-        self.try_checks(&calls, &update.text, &cancel)?;
-        if update.text.as_bytes() == prepared.source {
-            Ok(Change::Unchanged)
-        } else if self.only_check {
-            Ok(Change::stale(&report.file, &prepared.source, &update.text))
-        } else {
-            write(&report.file, &prepared.source, &update.text)?;
-            Ok(Change::Updated { hand_written_replaced: update.hand_written_replaced })
+        self.try_checks(&calls, &prepared.source, &update, report, &cancel)?;
+        if update.text.as_bytes() == prepared.source || (self.only_check && file.is_older_spelling(&update, &runs)) {
+            return Ok(Change::Unchanged);
         }
+        if self.executor.validation_mode(test) != Some(Mode::Off) {
+            report.unproved = proof::unproved(&update.changed_functions, &plan.feeding, &report.validation);
+        }
+        if self.only_check {
+            return Ok(Change::stale(&report.file, &prepared.source, update.text.as_bytes()));
+        }
+        write(&report.file, &prepared.source, update.text.as_bytes())?;
+        Ok(Change::Updated { hand_written_replaced: update.hand_written_replaced })
     }
 
     fn is_named(&self, test: &Test) -> bool {
@@ -146,17 +165,22 @@ impl Updater<'_> {
     /// Runs the plan, and returns the calls of FileCheck on the lines that did not fail.
     fn capture(
         &self,
-        subject: Subject<'_>,
         prepared: &Prepared<'_>,
+        file: &TestFile<'_>,
         plan: &mut Plan,
         validation: &Validation,
         cancel: &Cancel,
     ) -> Step<Vec<Postponed>> {
         let tools = self.executor.tools(prepared.test);
-        let tool_binary = self.tool.filter(|(name, _)| *name == subject.tool).map(|(_, program)| program);
-        let has_opt = !self.executor.assumes_opt(prepared.test);
-        let capture =
-            Capture { subject, tool_binary, has_opt, inner: &validation.watch(&tools), calls: RefCell::default() };
+        let dialect = plan.dialect;
+        let capture = Capture {
+            subject: Subject { source: &prepared.paths.source },
+            takes: &|pipeline: &[Stage]| dialect.takes(pipeline, file.options()),
+            programs: self.programs,
+            has_opt: !self.executor.assumes_opt(prepared.test),
+            inner: &validation.watch(&tools),
+            calls: RefCell::default(),
+        };
         let transcript = loop {
             // bash would ask no hook.
             let transcript = self.executor.attempt_in(Shell::Internal, prepared, &plan.commands, &capture, cancel);
@@ -172,29 +196,59 @@ impl Updater<'_> {
         Ok(calls)
     }
 
-    fn try_checks(&self, calls: &[Postponed], text: &str, cancel: &Cancel) -> Step<()> {
+    /// Fails if a RUN line would fail the new checks. After `--function`, others may go on failing as they did.
+    fn try_checks(
+        &self,
+        calls: &[Postponed],
+        old: &[u8],
+        update: &Update,
+        report: &mut Report,
+        cancel: &Cancel,
+    ) -> Step<()> {
+        let (new, style) = (update.text.as_bytes(), self.executor.style());
+        fn line_of(text: &[u8], number: usize) -> Option<&[u8]> {
+            Some(text.split(|&byte| byte == b'\n').nth(number.checked_sub(1)?)?.trim_ascii())
+        }
         for call in calls {
-            if let Some(detail) = call.complaint(text, self.executor.style(), cancel)? {
-                let cause = "this RUN line would fail the new checks".to_owned();
-                return Err(Change::Refused { line: Some(call.line), cause, detail });
+            let Some(complaint) = call.complaint(new, style, cancel)? else { continue };
+            if let Some(renewed) = &update.renewed_lines
+                && let Some(before) = call.complaint(old, style, cancel)?
+                && complaint.failures.iter().all(|failure| {
+                    !renewed.iter().any(|lines| lines.contains(&failure.line))
+                        && before.failures.iter().any(|it| line_of(old, it.line) == line_of(new, failure.line))
+                })
+            {
+                report.warn(format!("the RUN line at line {} still fails the checks of other functions", call.line));
+                continue;
             }
+            let cause = "this RUN line would fail the new checks".to_owned();
+            return Err(Change::Refused { line: Some(call.line), cause, detail: complaint.said });
         }
         Ok(())
     }
 }
 
-/// Why a file that was found in a folder is not updated.
-fn reason_to_leave(prepared: &Prepared<'_>, file: &TestFile<'_>, plan: &Plan) -> Option<String> {
+/// Fails if the file has nothing to update, or if it was only found in a folder and an update might be unwelcome.
+fn ensure_wanted(prepared: &Prepared<'_>, file: &TestFile<'_>, plan: &Plan, is_named: bool) -> Step<()> {
     let test = prepared.test;
+    let prefixes: Vec<&str> = plan.prefixes.iter().map(String::as_str).chain(["CHECK"]).collect();
+    let is_unmarked = *file.origin() == Origin::Unmarked;
+    let has_checks = || file.has_checks(&prefixes);
     // Without a config, nothing says which features the tool has.
     let applies = test.suite.kind == Kind::Bare || !test.config.unsupported && prepared.check_applies(true).is_ok();
-    if plan.feeding.is_empty() {
-        Some(format!("no RUN line pipes {} into FileCheck", file.options().tool))
-    } else if *file.origin() == Origin::HandWritten {
-        Some("its checks are hand-written; name the file to replace them".to_owned())
+    let cause = if plan.feeding.is_empty() && (!plan.passed_over.is_empty() || has_checks() || is_unmarked && !is_named)
+    {
+        format!("no RUN line pipes into FileCheck what the {} dialect has checks for", plan.dialect.name())
+    } else if is_named {
+        return Ok(());
+    } else if is_unmarked && has_checks() {
+        "its checks are hand-written; name the file to replace them".to_owned()
+    } else if !applies {
+        "it is unsupported in this configuration; name the file to try all the same".to_owned()
     } else {
-        (!applies).then(|| "it is unsupported in this configuration; name the file to try all the same".to_owned())
-    }
+        return Ok(());
+    };
+    Err(Change::refused(None, cause))
 }
 
 /// Fails unless each command that new checks rest on ran and succeeded.
@@ -225,10 +279,10 @@ fn ensure_valid(objections: &[Objection<'_>]) -> Step<()> {
     Err(Change::Refused { line: Some(first.line), cause, detail: objections.iter().map(show).collect() })
 }
 
-fn write(path: &Path, old: &[u8], new: &str) -> Step<()> {
+fn write(path: &Path, old: &[u8], new: &[u8]) -> Step<()> {
     let failed = |cause: std::io::Error| Change::refused(None, format_args!("cannot write it: {cause}"));
     if fs::read(path).map_err(failed)? != old {
         return Err(Change::refused(None, "it was edited while its RUN lines ran"));
     }
-    files::replace(path, |out| out.write_all(new.as_bytes())).map_err(failed)
+    files::replace(path, |out| out.write_all(new)).map_err(failed)
 }

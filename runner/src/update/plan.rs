@@ -10,30 +10,23 @@ use rir_checker::CommandLine;
 use rir_shell::quote;
 use rir_shell::syntax::{self, List, Pipeline};
 use rir_tool::MemoryHost;
+use rir_updater::{Dialect, Stage, TestFile};
 
+use super::Step;
 use crate::execute::{Prepared, Role};
 use crate::files;
 use crate::script::{Command, Script, ScriptError};
 
-/// What a test's pipelines are held against.
+/// The test whose checks are updated.
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
-    /// The test's path, as `%s` gives it.
+    /// Its path, as `%s` gives it.
     pub source: &'a str,
-    /// The command whose output the checks are for.
-    pub tool: &'a str,
 }
 
 impl Subject<'_> {
     pub fn is_source(&self, path: &Path) -> bool {
         path.is_absolute() && files::absolute(Path::new("/"), path) == Path::new(self.source)
-    }
-
-    pub fn is_tool(&self, program: &Path) -> bool {
-        match self.tool {
-            "opt" => Role::of(program.as_os_str()) == Role::Opt,
-            other => program.file_name().is_some_and(|name| name == other),
-        }
     }
 
     /// The command line of a FileCheck that takes its checks from the test.
@@ -42,12 +35,14 @@ impl Subject<'_> {
         line.check_file.as_deref().is_some_and(|file| self.is_source(file)).then_some(line)
     }
 
-    /// The tool's command, if the pipeline ends in `TOOL ... | FileCheck %s ...`.
-    pub fn producer<'p>(&self, pipeline: &'p Pipeline) -> Option<&'p syntax::Command> {
-        let [.., tool, checker] = &pipeline.commands[..] else { return None };
-        let is_piped = self.is_tool(tool.words[0].text.as_ref()) && checker.redirects.is_empty();
-        let is_checker = is_piped && Role::of(checker.words[0].text.as_ref()) == Role::FileCheck;
-        (is_checker && self.filecheck_in(checker)?.input_file.is_none()).then_some(tool)
+    /// The commands that print what is checked, if the pipeline ends in `FileCheck %s`. There are none if that
+    /// reads a file.
+    pub fn stages(&self, pipeline: &Pipeline) -> Option<Vec<Stage>> {
+        let (checker, front) = pipeline.commands.split_last()?;
+        let line =
+            self.filecheck_in(checker).filter(|_| Role::of(checker.words[0].text.as_ref()) == Role::FileCheck)?;
+        let is_piped = checker.redirects.is_empty() && line.input_file.is_none();
+        Some(front.iter().filter(|_| is_piped).map(stage).collect())
     }
 
     fn filecheck_in(&self, command: &syntax::Command) -> Option<CommandLine> {
@@ -61,14 +56,25 @@ impl Subject<'_> {
     }
 }
 
-/// The commands that an update runs.
-#[derive(Default)]
+fn stage(command: &syntax::Command) -> Stage {
+    let program = Path::new(&command.words[0].text);
+    let name = if Role::of(program.as_os_str()) == Role::Opt { "opt".as_ref() } else { program };
+    Stage {
+        program: name.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        arguments: command.words[1..].iter().map(|word| word.text.clone()).collect(),
+    }
+}
+
+/// The dialect of a test's checks, and the commands that an update runs.
 pub(super) struct Plan {
+    pub dialect: Dialect,
     pub commands: Vec<Command>,
     /// The RUN lines that give checks. None of their commands may fail.
     pub feeding: Vec<usize>,
     /// The RUN lines that call FileCheck on the test in another way. Their checks are kept.
     pub passed_over: Vec<usize>,
+    /// The prefixes of all calls of FileCheck on the test.
+    pub prefixes: Vec<String>,
     /// The lines that may fail.
     optional: Vec<usize>,
 }
@@ -81,24 +87,33 @@ struct Line {
 }
 
 impl Plan {
-    pub fn new(subject: Subject<'_>, prepared: &Prepared<'_>) -> Result<Self, ScriptError> {
-        let mut plan = Self::default();
-        let mut lines = Vec::new();
+    pub fn new(subject: Subject<'_>, prepared: &Prepared<'_>, file: &TestFile<'_>) -> Step<Self> {
+        let (mut lines, mut passed_over) = (Vec::new(), Vec::new());
         for command in prepared.expand()?.into_iter().filter(|command| !command.text.is_empty()) {
-            let Ok(list) = rir_shell::parse(&command.text) else {
-                plan.passed_over.extend(command.line);
-                continue;
-            };
-            let feeds = list.pipelines().any(|pipeline| subject.producer(pipeline).is_some());
-            let prefixes = subject.prefixes(list.pipelines());
-            if feeds {
-                plan.feeding.extend(command.line);
-            } else if !prefixes.is_empty() {
-                plan.passed_over.extend(command.line);
+            match rir_shell::parse(&command.text) {
+                Ok(list) => {
+                    lines.push(Line { prefixes: subject.prefixes(list.pipelines()), command, list, feeds: false })
+                }
+                Err(_) => passed_over.extend(command.line),
             }
-            lines.push(Line { command, list, feeds, prefixes });
         }
-        plan.choose_commands(subject, &lines, &prepared.paths.scratch_stem);
+        let stages = |line: &Line| line.list.pipelines().filter_map(|it| subject.stages(it)).collect::<Vec<_>>();
+        let dialect = file.dialect(&lines.iter().flat_map(stages).collect::<Vec<_>>())?;
+        let mut feeding = Vec::new();
+        for line in &mut lines {
+            line.feeds = stages(line).iter().any(|pipeline| dialect.takes(pipeline, file.options()));
+            if line.feeds {
+                feeding.extend(line.command.line);
+                if dialect.feeds_on_stdin() {
+                    line.command.text = fed_on_stdin(subject, &line.command.text, &line.list);
+                }
+            } else if !line.prefixes.is_empty() {
+                passed_over.extend(line.command.line);
+            }
+        }
+        let prefixes = lines.iter().flat_map(|line| &line.prefixes).cloned().collect();
+        let mut plan = Self { dialect, commands: Vec::new(), feeding, passed_over, prefixes, optional: Vec::new() };
+        plan.choose_commands(&lines, &prepared.paths.scratch_stem);
         Ok(plan)
     }
 
@@ -111,7 +126,7 @@ impl Plan {
 
     /// Besides the lines that give checks, those run that will read the new checks, and those that may prepare
     /// something for either. They may fail, as when a tool is missing, unless new checks may rest on their files.
-    fn choose_commands(&mut self, subject: Subject<'_>, lines: &[Line], scratch: &str) {
+    fn choose_commands(&mut self, lines: &[Line], scratch: &str) {
         let renewed: Vec<&String> = lines.iter().filter(|line| line.feeds).flat_map(|line| &line.prefixes).collect();
         let (mut scratch_is_read, mut scratch_feeds) = (false, false);
         for line in lines.iter().rev() {
@@ -119,7 +134,7 @@ impl Plan {
             let uses_scratch = text.contains(scratch);
             let prepares = !self.commands.is_empty() && (line.prefixes.is_empty() || uses_scratch && scratch_is_read);
             let text = if line.feeds {
-                fed_on_stdin(subject, text, &line.list)
+                text.clone()
             } else if !prepares && !line.prefixes.iter().any(|prefix| renewed.contains(&prefix)) {
                 continue;
             } else if uses_scratch && scratch_feeds {
@@ -138,7 +153,8 @@ impl Plan {
 
 /// Has the tool read the test from standard input, as LLVM's script does, so that no check holds the test's path.
 fn fed_on_stdin(subject: Subject<'_>, text: &str, list: &List) -> String {
-    let tools = list.pipelines().filter_map(|pipeline| subject.producer(pipeline));
+    let tools = list.pipelines().filter(|pipeline| subject.stages(pipeline).is_some());
+    let tools = tools.filter_map(|pipeline| pipeline.commands.iter().nth_back(1));
     let inputs = tools.flat_map(|tool| &tool.words[1..]).filter(|word| word.text == subject.source);
     let mut text = text.to_owned();
     for word in inputs.collect::<Vec<_>>().into_iter().rev() {

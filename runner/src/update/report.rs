@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
 
+use super::proof::Unproved;
 use crate::files;
 use crate::report::print;
 use crate::schedule::Stop;
@@ -22,6 +23,10 @@ pub enum Change {
     Unchanged,
     /// The file is sound, but not this run's to update.
     Skipped(String),
+    /// Skipped under `--update-only`, which is not worth a line.
+    NotGenerated,
+    /// A generated file that `--check` had to skip, so that it may be stale.
+    Unchecked(String),
     /// `detail` is what a tool printed, or a counterexample.
     Refused {
         line: Option<usize>,
@@ -35,21 +40,23 @@ impl Change {
         Self::Refused { line, cause: cause.to_string(), detail: String::new() }
     }
 
-    pub(super) fn stale(path: &Path, old: &[u8], new: &str) -> Self {
-        let (name, old) = (files::shortened(path).to_string_lossy(), String::from_utf8_lossy(old));
-        Self::Stale { diff: TextDiff::from_lines(&*old, new).unified_diff().header(&name, &name).to_string() }
+    pub(super) fn stale(path: &Path, old: &[u8], new: &[u8]) -> Self {
+        let name = files::shortened(path).to_string_lossy();
+        let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+        Self::Stale { diff: TextDiff::from_lines(&*old, &*new).unified_diff().header(&name, &name).to_string() }
     }
 
     /// In the order of the summary.
-    const WORDS: [&'static str; 5] = ["updated", "stale", "unchanged", "skipped", "refused"];
+    const WORDS: [&'static str; 6] = ["updated", "stale", "unchanged", "skipped", "unchecked", "refused"];
 
     fn word(&self) -> &'static str {
         Self::WORDS[match self {
             Self::Updated { .. } => 0,
             Self::Stale { .. } => 1,
             Self::Unchanged => 2,
-            Self::Skipped(_) => 3,
-            Self::Refused { .. } => 4,
+            Self::Skipped(_) | Self::NotGenerated => 3,
+            Self::Unchecked(_) => 4,
+            Self::Refused { .. } => 5,
         }]
     }
 }
@@ -60,11 +67,12 @@ pub struct Report {
     pub change: Change,
     pub warnings: Vec<String>,
     pub validation: Vec<RunResult>,
+    pub unproved: Vec<Unproved>,
 }
 
 impl Report {
     pub(super) fn new(file: PathBuf) -> Self {
-        Self { file, change: Change::Unchanged, warnings: Vec::new(), validation: Vec::new() }
+        Self { file, change: Change::Unchanged, warnings: Vec::new(), validation: Vec::new(), unproved: Vec::new() }
     }
 
     pub(super) fn warn(&mut self, warning: impl Display) {
@@ -77,19 +85,24 @@ impl Report {
             crate::messages::Level::Warning.warn(format_args!("{name}: {warning}"));
         }
         print(&match &self.change {
-            Change::Unchanged if !verbose => return,
+            Change::Unchanged | Change::NotGenerated if !verbose => return,
+            Change::NotGenerated => format!("{word}: {name}: its checks were not generated\n"),
             Change::Unchanged | Change::Updated { hand_written_replaced: 0 } => format!("{word}: {name}\n"),
             Change::Updated { hand_written_replaced: count } => {
                 format!("{word}: {name}: replaced {count} hand-written check line(s)\n")
             }
             Change::Stale { diff } => format!("{word}: {name}\n{}", if color { colored(diff) } else { diff.clone() }),
-            Change::Skipped(reason) => format!("{word}: {name}: {reason}\n"),
+            Change::Skipped(reason) | Change::Unchecked(reason) => format!("{word}: {name}: {reason}\n"),
             Change::Refused { line, cause, detail } => {
                 let at_line = line.map(|line| format!(":{line}")).unwrap_or_default();
                 let end = if detail.is_empty() { "" } else { "\n" };
                 format!("{word}: {name}{at_line}: {cause}\n{}{end}", detail.trim_end())
             }
         });
+        for alike in self.unproved.chunk_by(|one, next| one.reason == next.reason) {
+            let names: Vec<String> = alike.iter().map(|it| format!("@{}", it.function)).collect();
+            print(&format!("  no proof for {}: {}\n", names.join(", "), alike[0].reason));
+        }
         if verbose {
             print(
                 &self
@@ -117,9 +130,11 @@ impl Reports {
         Self { files, stop }
     }
 
-    /// Whether no file was refused or is stale.
+    /// Whether no file was refused, is stale or may be.
     pub fn is_clean(&self) -> bool {
-        !self.files.iter().any(|report| matches!(report.change, Change::Refused { .. } | Change::Stale { .. }))
+        let is_red =
+            |change: &Change| matches!(change, Change::Refused { .. } | Change::Stale { .. } | Change::Unchecked(_));
+        !self.files.iter().any(|report| is_red(&report.change))
     }
 
     /// `verbose` also lists the files that did not change, and the functions that are not proved.
@@ -131,7 +146,11 @@ impl Reports {
         print(&format!("{} file(s): {}\n", self.files.len(), counts.join(", ")));
         let tally = Tally::of(self.files.iter().flat_map(|report| &report.validation));
         if !tally.is_empty() {
-            print(&format!("Validated functions: {tally}\n{} function(s) left unproved\n", tally.unproved()));
+            print(&format!("Validated functions: {tally}\n"));
+        }
+        match self.files.iter().map(|report| report.unproved.len()).sum() {
+            0usize => {}
+            count => print(&format!("{count} function(s) changed without a proof\n")),
         }
     }
 }

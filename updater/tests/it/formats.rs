@@ -1,16 +1,14 @@
 //! What the checks look like under each version and flag.
 
-use rir_updater::Format;
-
-use crate::{RUN, assert_has, identity, update};
+use crate::{RUN, assert_has, identity, update, update_runs};
 
 const BRANCH: &str = "define i8 @f(i8 %a) #0 {\ntop:\n  br label %out\n\nout:      ; preds = %top\n  \
                       %0 = add i8 %a, 1, !note !0\n  ret i8 %0\n}\nattributes #0 = { cold }\n!0 = !{!1}\n!1 = !{}\n!2 = !{i8 2}\n";
 
 #[test]
-fn new_files_get_version_5() {
+fn new_files_get_version_6() {
     let text = identity("", BRANCH);
-    assert!(text.lines().next().unwrap().ends_with("by utils/update_test_checks.py UTC_ARGS: --version 5"));
+    assert!(text.lines().next().unwrap().ends_with("by utils/update_test_checks.py UTC_ARGS: --version 6"));
     assert_has(
         &text,
         "define i8 @f(i8 %a) #0 {
@@ -71,14 +69,14 @@ fn globals_that_read_like_patterns_are_escaped() {
     assert_has(&text, "; CHECK: @h = global i8 [[#0x10]]\n");
     assert_has(&text, r#"call void asm "{{\{\{}}x}} [[A_B:%.*]] "()"#);
     assert_has(&text, r#" = !{!"{{.*}}cc version {{.*}}"}"#);
-    assert_has(&text, r#" = !DIFile(filename: "a.c", directory: {{.*}})"#);
+    assert_has(&text, r#" = !DIFile(filename: "{{.*}}a.c", directory: {{.*}})"#);
 }
 
 #[test]
 fn checks_can_be_switched_off_in_mid_file() {
     let (f, g) = ("define void @f() {\n  ret void\n}\n", "define void @g() {\n  ret void\n}\n");
     let by_hand = format!("; UTC_ARGS: --disable\n; CHECK: @f\n{f}; UTC_ARGS: --enable\n");
-    let text = update("", &format!("{RUN}{by_hand}{g}"), &[&format!("{f}{g}")]).text;
+    let text = update("", &format!("{RUN}{by_hand}{g}"), &format!("{f}{g}")).text;
     assert_has(&text, &format!("{by_hand}define void @g() {{\n; CHECK-LABEL: define void @g() {{\n"));
 }
 
@@ -86,9 +84,8 @@ fn checks_can_be_switched_off_in_mid_file() {
 fn analysis_output_gets_its_own_format() {
     let text = "; RUN: opt -passes='print<x>' -disable-output %s 2>&1 | FileCheck %s\ndefine void @f() {\n}\n";
     let output = "Printing analysis 'X' for function 'f':\n  %a is {{0,+,1},+,2}\n\n  group (0x5a):\n";
-    let result = update("", text, &[output]);
-    assert_eq!(result.format, Format::Analysis);
-    assert_has(&result.text, "update_analyze_test_checks.py UTC_ARGS: --version 5\n");
+    let result = update_runs("", "a.ll", text, &[("CHECK", "opt -passes=print<x>", output)]);
+    assert_has(&result.text, "update_analyze_test_checks.py UTC_ARGS: --version 6\n");
     assert_has(
         &result.text,
         r"; CHECK-LABEL: 'f'
@@ -98,4 +95,18 @@ fn analysis_output_gets_its_own_format() {
 ;
 ",
     );
+}
+
+#[test]
+fn the_spelling_is_that_of_the_current_script() {
+    let module = "define void @f(ptr %p) !prof !0 {\n  ; Edge: [label %a]\n  call void @g() [\"x\"(), ptr %p]\n  \
+                  #dbg_value(ptr %p)\n  store i8 0, ptr %p, !tbaa !1\n}\n!1 = !{!2, !2, i64 0, i64 1}\n\
+                  !2 = !{!3, i64 1, !\"char\"}\n!3 = !DIFile(filename: \"src/a.c\", directory: \"\", source: \"x\")\n";
+    let text = identity("--version 3", module);
+    assert_has(&text, "; CHECK-SAME: ptr [[P:%.*]]) {{.*}}{\n; CHECK:         call void @g() [\"x\"(), ptr [[P]]]\n");
+    assert_has(&text, "\n    #dbg_value(ptr %p)\n");
+    let text = identity("--check-inst-comments", module);
+    assert_has(&text, "!prof [[PROF0:![0-9]+]] {\n; CHECK-NEXT:    ; Edge: [[[A:label %.*]]]\n");
+    assert_has(&text, "!tbaa [[TBAA1:");
+    assert_has(&text, "(filename: \"{{.*}}a.c\", directory: {{.*}}, source: \"x\")");
 }

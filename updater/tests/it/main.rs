@@ -6,7 +6,7 @@ mod names;
 mod prefixes;
 
 use proptest::test_runner::{Config, RngSeed};
-use rir_updater::{Flags, RunOutput, TestFile, Update};
+use rir_updater::{Flags, Refusal, RunOutput, Stage, TestFile, Update};
 
 const RUN: &str = "; RUN: opt -S < %s | FileCheck %s\n";
 
@@ -20,30 +20,44 @@ fn flags(words: &str) -> Flags {
     flags
 }
 
-/// Updates `text`, whose usable RUN lines printed `outputs`.
-fn update_once(words: &str, text: &str, outputs: &[&str]) -> Update {
-    let file = TestFile::parse(text.as_bytes(), &flags(words)).unwrap();
-    let commands: Vec<_> = file.run_lines().into_iter().filter_map(|run| Some((run.line, run.command.ok()?))).collect();
-    assert_eq!(commands.len(), outputs.len());
-    let runs = commands.iter().zip(outputs).map(|((line, command), output)| RunOutput {
-        line: *line,
-        prefixes: &command.prefixes,
-        arguments: &command.arguments,
-        output: output.as_bytes(),
+/// Updates `text` from RUN lines at its top. Each is given by its prefixes, its command and what that printed.
+fn try_update(words: &str, name: &str, text: &str, runs: &[(&str, &str, &str)]) -> Result<Update, Refusal> {
+    let list = |text: &str, separator| text.split(separator).map(String::from).collect::<Vec<_>>();
+    let pipeline = |command| {
+        let mut arguments = list(command, ' ');
+        vec![Stage { program: arguments.remove(0), arguments }]
+    };
+    let prefixes: Vec<_> = runs.iter().map(|run| list(run.0, ',')).collect();
+    let pipelines: Vec<_> = runs.iter().map(|run| pipeline(run.1)).collect();
+    let outputs = runs.iter().enumerate().map(|(at, run)| RunOutput {
+        line: at + 1,
+        prefixes: &prefixes[at],
+        pipeline: &pipelines[at],
+        output: run.2.as_bytes(),
     });
-    file.update(&runs.collect::<Vec<_>>()).unwrap()
+    let file = TestFile::parse(name, text.as_bytes(), &flags(words))?;
+    file.update(file.dialect(&pipelines)?, &outputs.collect::<Vec<_>>())
 }
 
 /// Also asserts that a second update, without flags, changes nothing.
-fn update(words: &str, text: &str, outputs: &[&str]) -> Update {
-    let first = update_once(words, text, outputs);
-    assert_eq!(update_once("", &first.text, outputs).text, first.text);
+fn update_runs(words: &str, name: &str, text: &str, runs: &[(&str, &str, &str)]) -> Update {
+    let first = try_update(words, name, text, runs).unwrap();
+    assert_eq!(try_update("", name, &first.text, runs).unwrap().text, first.text);
     first
+}
+
+/// Updates an IR test whose one RUN line printed `output`.
+fn update_once(words: &str, text: &str, output: &str) -> Update {
+    try_update(words, "a.ll", text, &[("CHECK", "opt -S", output)]).unwrap()
+}
+
+fn update(words: &str, text: &str, output: &str) -> Update {
+    update_runs(words, "a.ll", text, &[("CHECK", "opt -S", output)])
 }
 
 /// The updated test for a tool that prints the module as it is.
 fn identity(words: &str, module: &str) -> String {
-    update(words, &format!("{RUN}{module}"), &[module]).text
+    update(words, &format!("{RUN}{module}"), module).text
 }
 
 #[track_caller]

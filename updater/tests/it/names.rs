@@ -10,9 +10,16 @@ use crate::{assert_has, identity, update, update_once};
 fn a_new_instruction_renames_nothing() {
     let old = identity("", "define i8 @f() {\n  %1 = call i8 @g()\n  ret i8 %1\n}\n");
     let output = "define i8 @f() {\n  %1 = call i8 @new()\n  %2 = call i8 @g()\n  ret i8 %2\n}\n";
-    let text = update("", &old, &[output]).text;
+    let text = update("", &old, output).text;
     assert_has(&text, "[[TMP2:%.*]] = call i8 @new()\n; CHECK-NEXT:    [[TMP1:%.*]] = call i8 @g()\n");
-    assert_has(&update_once("--reset-variable-names", &text, &[output]).text, "[[TMP1:%.*]] = call i8 @new()");
+    assert_has(&update_once("--reset-variable-names", &text, output).text, "[[TMP1:%.*]] = call i8 @new()");
+}
+
+#[test]
+fn names_are_kept_under_short_labels_too() {
+    let module = "define i8 @f() {\n  %1 = call i8 @g()\n  ret i8 %1\n}\n";
+    let old = identity("--version 1", module).replace("TMP1", "MINE");
+    assert_eq!(update("", &old, module).text, old);
 }
 
 #[test]
@@ -39,7 +46,7 @@ fn version_6_names_tags_after_types_and_keeps_their_names() {
     assert_has(&text, "!tbaa [[INT_TBAA0:![0-9]+]]\n");
     assert_has(&text, "; CHECK: [[INT_TBAA0]] = !{");
     let renamed = text.replace("INT_TBAA0", "WORD_TBAA7");
-    assert_eq!(update("", &renamed, &[module]).text, renamed);
+    assert_eq!(update("", &renamed, module).text, renamed);
 }
 
 /// A function of numbered values; each step picks a form and two earlier values.
@@ -88,7 +95,7 @@ proptest! {
     ) {
         let old = identity(&format!("--version {version}"), &function(&before));
         let output = function(&after);
-        let text = update("", &old, &[&output]).text;
+        let text = update("", &old, &output).text;
         prop_assert!(variables_are_consistent(&text, &output), "{text}");
     }
 }

@@ -1,6 +1,8 @@
 //! Finds the values in a line of output that become FileCheck variables.
 
-use crate::syntax::{is_global_name_byte, is_name_byte, is_number, split_digits, split_while};
+use crate::Options;
+use crate::options::Novelty;
+use crate::syntax::{is_global_name_byte, is_name_byte, is_number, split_digits, split_while, without_comment};
 
 /// A name space of values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,12 +57,16 @@ pub struct Value<'a> {
 /// Which values to look for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scanner {
-    /// In a function. With `labels`, those of basic blocks too.
+    /// In a function. With `labels`, those of basic blocks too; with `comments`, also on lines that are all comment.
     Function {
         labels: bool,
+        comments: bool,
+        brackets: bool,
     },
-    /// In a global definition: only those that are numbered.
-    Definition,
+    /// In a global definition: only those that are numbered. With `brackets`, a `]` can end a name.
+    Definition {
+        brackets: bool,
+    },
     Analysis,
 }
 
@@ -68,6 +74,24 @@ pub enum Scanner {
 type Candidate = (Class, &'static str, [usize; 3]);
 
 impl Scanner {
+    pub fn for_functions(options: &Options) -> Self {
+        let brackets = options.has(Novelty::BracketEndsName);
+        Self::Function { labels: options.version >= 5, comments: options.check_inst_comments, brackets }
+    }
+
+    pub fn for_definitions(options: &Options) -> Self {
+        Self::Definition { brackets: options.has(Novelty::BracketEndsName) }
+    }
+
+    /// A line without the comment that is not checked.
+    pub fn checked_part(self, line: &str) -> &str {
+        match self {
+            Self::Analysis => line,
+            Self::Function { comments: true, .. } if line.trim_ascii_start().starts_with(';') => line,
+            _ => without_comment(line),
+        }
+    }
+
     pub fn values(self, line: &str) -> impl Iterator<Item = Value<'_>> {
         let mut resume = 0;
         std::iter::from_fn(move || {
@@ -90,13 +114,14 @@ impl Scanner {
         (from..bytes.len()).filter(|&at| at == from || may_start(at)).find_map(|start| {
             let text = &line[start..];
             let (class, stem, [before, name, after]) = match self {
-                Self::Function { labels } => in_function(text, start == from, labels),
-                Self::Definition => in_definition(text),
+                Self::Function { labels, .. } => in_function(text, start == from, labels),
+                Self::Definition { .. } => in_definition(text),
                 Self::Analysis => in_analysis(text),
             }?;
             let (whole, rest) = text.split_at(before + name + after);
             let is_delimited = match self {
                 Self::Analysis => rest.starts_with(':') || rest.starts_with("):"),
+                Self::Function { brackets, .. } | Self::Definition { brackets } if rest.starts_with(']') => brackets,
                 _ => matches!(rest.as_bytes().first(), None | Some(b',' | b' ' | b'\t' | b'(' | b')' | b'}')),
             };
             (name > 0 && is_delimited).then(|| Value {

@@ -2,25 +2,26 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::names::{Class, Globals, Scanner, Scope};
+use super::Checks;
+use super::names::{Class, Globals, Scanner, Scope};
+use crate::options::Novelty;
 use crate::output::{Definition, Section};
 use crate::syntax::{is_global_name_byte, is_number, split_digits, split_while, without_comment};
 use crate::writer::Writer;
-use crate::{CheckGlobals, Options, Warning};
+use crate::{CheckGlobals, Warning};
 
-pub const SEPARATOR: &str = ";.";
 pub const BEFORE_FUNCTIONS: [Section; 2] = [Section::NumberedGlobals, Section::NamedGlobals];
 pub const AFTER_FUNCTIONS: [Section; 2] = [Section::Attributes, Section::Metadata];
 
 /// Patterns, each with the place of its line in the output.
 type Group = Vec<(usize, String)>;
 
-impl<'a> Writer<'a> {
-    pub fn check_globals(&mut self, sections: [Section; 2], options: &Options) {
-        if options.check_globals() == CheckGlobals::None {
+impl<'a> Checks<'a> {
+    pub fn write_globals(&mut self, writer: &mut Writer<'a>, sections: [Section; 2]) {
+        if writer.here.check_globals() == CheckGlobals::None {
             return;
         }
-        let merged = self.merged;
+        let merged = writer.merged;
         // By prefix. Numbered and named globals are mixed in the output, so a group waits for both.
         let mut waiting: Vec<Option<Group>> = vec![None; merged.prefixes.len()];
         for section in sections {
@@ -30,13 +31,13 @@ impl<'a> Writer<'a> {
                     if written.contains(&prefix) {
                         break;
                     }
-                    let patterns = self.section_patterns(section, &run.prefixes[..=at], options);
+                    let patterns = self.section_patterns(writer, section, &run.prefixes[..=at]);
                     if patterns.is_empty() {
                         continue;
                     }
                     let group = waiting[prefix].get_or_insert_default();
                     if section != Section::NamedGlobals {
-                        self.write_group(prefix, group);
+                        write_group(writer, prefix, group);
                     }
                     group.extend(patterns);
                     written.push(prefix);
@@ -46,28 +47,19 @@ impl<'a> Writer<'a> {
         }
         for run in &merged.runs {
             if let Some(&prefix) = run.prefixes.iter().find(|&&prefix| waiting[prefix].is_some()) {
-                self.write_group(prefix, waiting[prefix].get_or_insert_default());
+                write_group(writer, prefix, waiting[prefix].get_or_insert_default());
             }
         }
         if waiting.iter().any(Option::is_some) {
-            self.line(&[SEPARATOR]);
-        }
-    }
-
-    fn write_group(&mut self, prefix: usize, group: &mut Group) {
-        if !group.is_empty() {
-            self.line(&[SEPARATOR]);
-        }
-        group.sort_unstable();
-        for (_, pattern) in group.drain(..) {
-            self.line(&["; ", self.merged.prefixes[prefix].name, ": ", &pattern]);
+            writer.comment(&["."]);
         }
     }
 
     /// The patterns under the last of `prefixes`; variables defined under the others are in scope too.
-    fn section_patterns(&mut self, section: Section, prefixes: &[usize], options: &Options) -> Group {
+    fn section_patterns(&mut self, writer: &mut Writer<'a>, section: Section, prefixes: &[usize]) -> Group {
+        let options = &*writer.here;
         let Some(&index) = prefixes.last() else { return Group::new() };
-        let prefix = &self.merged.prefixes[index];
+        let prefix = &writer.merged.prefixes[index];
         let definitions = prefix.sections[section as usize].unwrap_or_default();
         let known: Vec<&Globals> = prefixes.iter().map(|&prefix| &self.globals[prefix]).collect();
         let wanted = (options.check_globals() == CheckGlobals::Smart).then(|| reachable(section, definitions, &known));
@@ -75,23 +67,37 @@ impl<'a> Writer<'a> {
         let mut patterns = Group::new();
         for definition in definitions {
             if wanted.as_ref().is_none_or(|names| names.contains(definition.name))
-                && self.patterns.checks_global(&definition.text)
+                && writer.patterns.checks_global(&definition.text)
             {
                 let line = without_comment(&definition.text);
                 let pattern = match options.preserve_names {
                     true => line.into(),
                     false => {
-                        Scope::new(&mut self.naming, Scanner::Definition, &known, &mut defined, None).pattern(line)
+                        Scope::new(&mut self.naming, Scanner::for_definitions(options), &known, &mut defined, None)
+                            .pattern(line)
                     }
                 };
-                patterns.push((definition.offset, without_directory(without_version(pattern))));
+                let pattern = without_version(pattern);
+                let pattern =
+                    if options.has(Novelty::AnyFolder) { in_any_folder(pattern) } else { without_directory(pattern) };
+                patterns.push((definition.offset, pattern));
             }
         }
         self.globals[index].extend(defined);
         if prefix.overruled[section as usize] && !patterns.is_empty() {
-            self.warn(Warning::GlobalsConflict { prefix: prefix.name.into(), lines: prefix.lines.clone() });
+            writer.warn(Warning::GlobalsConflict { prefix: prefix.name.into(), lines: prefix.lines.clone() });
         }
         patterns
+    }
+}
+
+fn write_group(writer: &mut Writer<'_>, prefix: usize, group: &mut Group) {
+    if !group.is_empty() {
+        writer.comment(&["."]);
+    }
+    group.sort_unstable();
+    for (_, pattern) in group.drain(..) {
+        writer.check(prefix, &[": ", &pattern]);
     }
 }
 
@@ -145,7 +151,18 @@ fn without_version(pattern: String) -> String {
     replaced.unwrap_or(pattern)
 }
 
-/// Replaces a `!DIFile`'s directory, and any strings after it, by `{{.*}}`.
+/// Replaces a `!DIFile`'s directory, and the folders in its file name, by `{{.*}}`.
+fn in_any_folder(pattern: String) -> String {
+    const START: &str = "!DIFile(filename: \"";
+    let replaced = pattern.split_once(START).and_then(|(front, fields)| {
+        let (path, directory) = fields.split_once("\", directory: \"")?;
+        let name = path.rsplit('/').next().filter(|name| !name.is_empty())?;
+        Some([front, START, "{{.*}}", name, "\", directory: {{.*}}", directory.split_once('"')?.1].concat())
+    });
+    replaced.unwrap_or(pattern)
+}
+
+/// The older spelling: replaces a `!DIFile`'s directory, and any strings after it, by `{{.*}}`.
 fn without_directory(pattern: String) -> String {
     const DIRECTORY: &str = "\", directory: ";
     let replaced = pattern.split_once("!DIFile(filename: \"").and_then(|(_, fields)| {

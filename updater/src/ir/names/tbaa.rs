@@ -13,7 +13,8 @@ pub fn access_types<'a>(nodes: &'a [Definition]) -> FxHashMap<&'a str, String> {
         nodes.iter().filter_map(|node| Some((node.name, node.text.split_once("!{")?.1))).collect();
     let access_type = |tag: &str| {
         let descriptor = operands.get(tag.split(", ").nth(1)?)?;
-        descriptor.split('"').nth(1).map(type_name)
+        // In the new format of tags the name comes last, and the script does not use it.
+        descriptor.strip_prefix("!\"")?.split('"').next().map(type_name)
     };
     operands.iter().filter_map(|(name, tag)| Some((*name, access_type(tag)?))).collect()
 }

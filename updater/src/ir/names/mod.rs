@@ -14,7 +14,7 @@ pub use scan::{Class, Key, Scanner};
 use stable::{FreshNames, Shape, Style};
 
 use crate::Options;
-use crate::syntax::{is_number, without_comment};
+use crate::syntax::is_number;
 
 /// The variables for global values that the checks under some prefix have defined.
 pub type Globals<'a> = FxHashMap<Key<'a>, Rc<str>>;
@@ -154,7 +154,7 @@ impl<'a, 's> Scope<'a, 's> {
     }
 
     fn scan(&mut self, line: &'a str, old_tags: &mut Option<tbaa::OldTags<'a>>) -> Scanned<'a> {
-        let text = if self.scanner == Scanner::Analysis { line } else { without_comment(line) };
+        let text = self.scanner.checked_part(line);
         let mut mentions = smallvec::SmallVec::new();
         for value in self.scanner.values(text) {
             let index = *self.indices.entry(value.key).or_insert(self.variables.len());

@@ -1,0 +1,142 @@
+//! Which old checks an update dropped and which new ones it wrote, function by function.
+//!
+//! From that follow, in the same way for every dialect: the functions whose checks changed, the refusal of an
+//! update that would lose checks, and the text in which only one function is updated.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+
+use crate::merge::Merged;
+use crate::syntax::{Directive, find_check};
+use crate::{Dialect, Refusal, TestFile};
+
+/// A line of the test that was part of the old checks.
+pub struct Dropped<'a> {
+    pub index: usize,
+    pub function: Option<&'a str>,
+}
+
+/// The new checks of one function under one prefix.
+pub struct Block<'a> {
+    pub function: &'a str,
+    pub prefix: usize,
+    /// In the new text.
+    pub text: Range<usize>,
+    /// The index of the test's line that they were written in front of.
+    pub before: usize,
+}
+
+#[derive(Default)]
+pub struct Ledger<'a> {
+    pub dropped: Vec<Dropped<'a>>,
+    pub blocks: Vec<Block<'a>>,
+}
+
+impl<'a> Ledger<'a> {
+    /// Gives the old checks that lay in no function to the one that their label names.
+    pub fn settle(&mut self, test: &TestFile<'a>, dialect: Dialect) {
+        self.dropped.sort_by_key(|line| line.index);
+        let directive = |line: &Dropped| Directive::parse(test.lines[line.index]);
+        let label = |line: &Dropped| {
+            directive(line).filter(|check| check.kind == "LABEL").and_then(|check| dialect.0.labelled(check.pattern))
+        };
+        for stretch in self.dropped.chunk_by_mut(|line, next| line.index + 1 == next.index) {
+            let mut current = None;
+            for at in 0..stretch.len() {
+                let check = directive(&stretch[at]);
+                let leads_label = check.is_some_and(|check| check.pattern.starts_with("Function Attrs:"));
+                current = stretch.get(at + usize::from(leads_label)).and_then(label).or(current);
+                stretch[at].function = stretch[at].function.or(current);
+                // A comment without a check ends a function's checks.
+                current = current.filter(|_| check.is_some());
+            }
+        }
+    }
+
+    /// The functions whose checks in `text` are not those that they had.
+    pub fn changed_functions(&self, test: &TestFile<'a>, text: &str) -> Vec<String> {
+        let mut checks: IndexMap<&str, [Vec<&str>; 2]> = IndexMap::new();
+        for block in &self.blocks {
+            checks.entry(block.function).or_default()[0].extend(text[block.text.clone()].lines());
+        }
+        for line in &self.dropped {
+            if let Some(function) = line.function {
+                checks.entry(function).or_default()[1].push(test.lines[line.index]);
+            }
+        }
+        fn directives<'t>(lines: &[&'t str]) -> impl Iterator<Item = &'t str> {
+            lines.iter().filter(|line| line.contains(':')).map(|line| line.trim())
+        }
+        checks.retain(|_, [new, old]| !directives(new).eq(directives(old)));
+        checks.into_keys().map(String::from).collect()
+    }
+
+    /// Refuses if a function that a RUN line still prints had checks for that line, and gets none.
+    pub fn ensure_no_function_lost(&self, test: &TestFile, merged: &Merged, only: Option<&str>) -> Result<(), Refusal> {
+        let prefix_of = |line: &Dropped| merged.find(Directive::parse(test.lines[line.index])?.prefix);
+        let mut prefixes: IndexMap<&str, [Vec<usize>; 2]> = IndexMap::new();
+        for line in &self.dropped {
+            if let Some((function, prefix)) = line.function.zip(prefix_of(line)) {
+                let old = &mut prefixes.entry(function).or_default()[0];
+                old.extend((!old.contains(&prefix)).then_some(prefix));
+            }
+        }
+        for block in &self.blocks {
+            prefixes.entry(block.function).or_default()[1].push(block.prefix);
+        }
+        for (function, [old, new]) in prefixes.iter().filter(|(name, _)| only.is_none_or(|only| only == **name)) {
+            let lost = merged.runs.iter().find(|run| {
+                let covers = |prefixes: &[usize]| run.prefixes.iter().any(|prefix| prefixes.contains(prefix));
+                covers(old) && !covers(new) && run.module.defines(function)
+            });
+            if let Some(run) = lost {
+                return Err(Refusal::FunctionUnchecked { line: run.line, function: function.to_string() });
+            }
+        }
+        Ok(())
+    }
+
+    /// The test as it was, but for the checks of `function`, which come from `text`. Also gives their line numbers.
+    pub fn splice(&self, function: &str, test: &TestFile, merged: &Merged, text: &str) -> (String, Vec<Range<usize>>) {
+        let old: Vec<usize> =
+            self.dropped.iter().filter(|line| line.function == Some(function)).map(|line| line.index).collect();
+        // Checks at the end of the file are in the order of the output, which their old place keeps.
+        let place = |block: &Block| {
+            let has_prefix = |index: &usize| {
+                Directive::parse(test.lines[*index]).is_some_and(|it| merged.find(it.prefix) == Some(block.prefix))
+            };
+            old.iter().copied().find(has_prefix).filter(|_| block.before == test.lines.len()).unwrap_or(block.before)
+        };
+        let blocks: Vec<_> =
+            self.blocks.iter().filter(|it| it.function == function).map(|it| (place(it), it)).collect();
+        let (mut lines, mut renewed) = (Vec::new(), Vec::new());
+        for index in 0..=test.lines.len() {
+            for (_, block) in blocks.iter().filter(|(place, _)| *place == index) {
+                let first = lines.len() + 1;
+                lines.extend(text[block.text.clone()].lines());
+                renewed.push(first..lines.len() + 1);
+            }
+            lines.extend(test.lines.get(index).filter(|_| old.binary_search(&index).is_err()));
+        }
+        (lines.into_iter().flat_map(|line| [line, "\n"]).collect(), renewed)
+    }
+}
+
+/// Refuses if a RUN line would check nothing, though it did before or printed nothing that the dialect can read.
+/// The list of unused prefixes would make it pass whatever it prints.
+pub fn ensure_no_run_lost(test: &TestFile, merged: &Merged, text: &str) -> Result<(), Refusal> {
+    for run in &merged.runs {
+        let prefixes: Vec<&str> = run.prefixes.iter().map(|&prefix| merged.prefixes[prefix].name).collect();
+        let is_real = |pattern: &str| pattern != "{{.*}}";
+        if text.lines().filter_map(|line| find_check(line, &prefixes)).any(is_real) {
+            continue;
+        }
+        let old: Vec<&str> = test.lines.iter().filter_map(|line| find_check(line, &prefixes)).collect();
+        let is_unread = run.module.functions.is_empty() && run.module.uncheckable.is_empty();
+        if old.iter().copied().any(is_real) || (old.is_empty() && is_unread) {
+            return Err(Refusal::RunUnchecked { line: run.line });
+        }
+    }
+    Ok(())
+}

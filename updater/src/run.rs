@@ -1,0 +1,31 @@
+//! What the caller knows of a test's RUN lines: their commands before they run, and their output afterwards.
+
+use crate::syntax::is_number;
+
+/// One command of a pipeline that ends in FileCheck, with its substitutions done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stage {
+    /// The program's file name.
+    pub program: String,
+    pub arguments: Vec<String>,
+}
+
+impl Stage {
+    /// Whether the program is `name`, with or without a version as in `llc-22`.
+    pub fn is(&self, name: &str) -> bool {
+        let is_version = |rest: &str| rest.strip_prefix('-').is_some_and(is_number);
+        self.program.strip_prefix(name).is_some_and(|rest| rest.is_empty() || is_version(rest))
+    }
+}
+
+/// What a RUN line piped into FileCheck.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunOutput<'a> {
+    /// Where the RUN line starts, counting from 1.
+    pub line: usize,
+    /// FileCheck's prefixes, in the order given.
+    pub prefixes: &'a [String],
+    /// The commands in front of FileCheck.
+    pub pipeline: &'a [Stage],
+    pub output: &'a [u8],
+}

@@ -1,0 +1,105 @@
+//! The way from a test and its RUN lines' output to the new text.
+
+use std::borrow::Cow;
+
+use crate::dialect::Reading;
+use crate::ledger::ensure_no_run_lost;
+use crate::merge::Merged;
+use crate::options::Novelty;
+use crate::patterns::Patterns;
+use crate::syntax::{ADVERT, FLAGS_KEY};
+use crate::writer::Writer;
+use crate::{Dialect, Options, Origin, Refusal, RunOutput, TestFile, Update, Warning};
+
+impl TestFile<'_> {
+    /// Replaces the checks under the prefixes of `runs`, which come in the order of the file.
+    pub fn update(&self, dialect: Dialect, runs: &[RunOutput]) -> Result<Update, Refusal> {
+        self.ensure_updatable()?;
+        self.update_with(self.options(), dialect, runs)
+    }
+
+    /// Whether the test differs from its `update` only where an older script spelled the same checks otherwise.
+    pub fn is_older_spelling(&self, update: &Update, runs: &[RunOutput]) -> bool {
+        let distance = |update: &Update| {
+            let differing = update.text.lines().zip(&self.lines).filter(|(new, old)| new != *old).count();
+            differing + update.text.lines().count().abs_diff(self.lines.len())
+        };
+        // The scripts gained these one by one, so a file may lack any of them.
+        let (mut options, mut least) = (self.options().clone(), distance(update));
+        for novelty in Novelty::ALL {
+            options.lacks.push(novelty);
+            match self.update_with(&options, update.dialect, runs).map(|older| distance(&older)) {
+                Ok(0) if least > 0 => return true,
+                Ok(distance) if distance < least => least = distance,
+                _ => drop(options.lacks.pop()),
+            }
+        }
+        false
+    }
+
+    fn update_with(&self, options: &Options, dialect: Dialect, runs: &[RunOutput]) -> Result<Update, Refusal> {
+        let is_generated = matches!(self.origin(), Origin::Generated(_));
+        let dialect = if is_generated { dialect } else { dialect.refined_by(runs) };
+        let leader = dialect.0.comment(self).ok_or(Refusal::OtherLanguage(dialect))?;
+        let patterns = &Patterns::compile(options)?;
+        let outputs: Vec<Cow<str>> = runs.iter().map(|run| output_text(run.output)).collect();
+        let modules = outputs.iter().map(|output| dialect.0.read(Reading { output, options, patterns }));
+        let modules = modules.collect::<Result<Vec<_>, _>>()?;
+        let merged = Merged::new(runs, &modules, &|a, b| dialect.0.reconcile(a, b, options));
+
+        let mut writer = Writer::new(self, options, leader, patterns, &merged);
+        if runs.is_empty() {
+            writer.warn(Warning::NoRunLines);
+        }
+        for run in merged.runs.iter().filter(|run| run.module.functions.is_empty()) {
+            writer.warn(Warning::NoFunctions { line: run.line });
+        }
+        dialect.0.write(&mut writer)?;
+        let Writer { mut text, mut ledger, warnings, .. } = writer;
+        ledger.settle(self, dialect);
+
+        let only = self.only_function.as_deref();
+        ledger.ensure_no_function_lost(self, &merged, only)?;
+        let mut changed_functions = ledger.changed_functions(self, &text);
+        let mut renewed_lines = None;
+        if let Some(function) = only {
+            if !ledger.blocks.iter().any(|block| block.function == function) {
+                return Err(Refusal::NoSuchFunction(function.into()));
+            }
+            changed_functions.retain(|name| name == function);
+            ledger.dropped.retain(|line| line.function == Some(function));
+            let (spliced, lines) = ledger.splice(function, self, &merged, &text);
+            (text, renewed_lines) = (spliced, Some(lines));
+        } else {
+            ensure_no_run_lost(self, &merged, &text)?;
+        }
+
+        let prefixes: Vec<&str> = merged.prefixes.iter().map(|prefix| prefix.name).collect();
+        // One function's checks do not make a file generated: the next update would replace all the others.
+        if only.is_none() || (*self.origin() == Origin::Unmarked && !self.has_checks(&prefixes)) {
+            text.insert_str(0, &note(dialect, leader, options));
+            renewed_lines.iter_mut().flatten().for_each(|lines| *lines = lines.start + 1..lines.end + 1);
+        }
+        let dropped_checks = ledger.dropped.iter().filter(|line| self.lines[line.index].contains(':'));
+        Ok(Update {
+            text: self.encode(text),
+            dialect,
+            changed_functions,
+            renewed_lines,
+            hand_written_replaced: if *self.origin() == Origin::Unmarked { dropped_checks.count() } else { 0 },
+            warnings,
+        })
+    }
+}
+
+fn note(dialect: Dialect, leader: &str, options: &Options) -> String {
+    let flags = dialect.0.recorded_flags(options);
+    let key = if flags.is_empty() { String::new() } else { format!(" {FLAGS_KEY}") };
+    format!("{leader} {ADVERT}{}{key}{flags}\n", dialect.0.generator()).trim_start().into()
+}
+
+fn output_text(bytes: &[u8]) -> Cow<'_, str> {
+    // The strict check is much faster on valid text.
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text }
+}

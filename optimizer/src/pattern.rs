@@ -88,6 +88,14 @@ pub trait Patterns<'c>: Matcher<'c> {
         listed.unwrap_or_default().iter().copied().chain(whole)
     }
 
+    /// Whether an instruction has a constant operand with a poison lane, as the `-1` of a `not` may have. Such a
+    /// value must not be used in the lanes where a select passed it over.
+    fn adds_poison_lane(&self, value: Value) -> bool {
+        let mut lanes =
+            self.parts(value).into_iter().flat_map(|(_, operands)| operands).flat_map(|&it| self.lanes_of(it));
+        lanes.any(|lane| self.context().is_poison(lane))
+    }
+
     /// Whether it is a constant with a lane that is not poison, and all such lanes pass the test.
     fn all_lanes(&self, value: Value, test: &dyn Fn(Const) -> bool) -> bool {
         if !value.is_const() {

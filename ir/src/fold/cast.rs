@@ -15,7 +15,7 @@ pub(super) fn cast(ctx: &Context, op: CastOp, ty: Type, a: Const) -> Option<Cons
     }
     if is_undef(ctx, a) {
         // These cannot yield every value of their type.
-        return Some(if matches!(op, ZExt | SExt | UIToFP | SIToFP) { ctx.zero(ty) } else { ctx.undef(ty) });
+        return Some(if matches!(op, ZExt | SExt | UIToFP | SIToFP | FPExt) { ctx.zero(ty) } else { ctx.undef(ty) });
     }
     let is_primitive = ctx.scalar_bits(ty) > 0;
     if ctx.is_zero(a) && op != AddrSpaceCast && is_primitive {

@@ -192,7 +192,7 @@ impl Query<'_> {
             // A square is 0 or 1 modulo 4.
             let zero = if self.is_never_undef(a) { known.zero.with_bit(1, true) } else { known.zero };
             let known = KnownBits { zero, one: known.one };
-            return if flags.contains(Flags::NSW) { known.with_sign(false) } else { known };
+            return if flags.contains(Flags::NSW) && self.uses_agree(a) { known.with_sign(false) } else { known };
         }
         if !op.is_bitwise() {
             return known;
@@ -202,6 +202,7 @@ impl Query<'_> {
             let up_to_lowest = KnownBits::below(width, bits.max_trailing_zeros() + 1);
             let step = [BinOp::Add, BinOp::Sub].into_iter().find_map(|op| self.binary_with(y, op, x));
             match (op, step) {
+                _ if (step.is_some() || self.as_neg(y) == Some(x)) && !self.uses_agree(x) => known,
                 (BinOp::And, _) if self.as_neg(y) == Some(x) => known.combined(&up_to_lowest),
                 (BinOp::Xor, Some(step)) if self.is_all_ones(step) && self.as_binary(y, BinOp::Add).is_some() => known
                     .combined(&KnownBits {

@@ -131,6 +131,10 @@ impl Query<'_> {
             return KnownFloat::of(FpClass::empty());
         }
         let mut known = self.deeper().and_then(|inner| inner.class_by_definition(value)).unwrap_or(KnownFloat::ANY);
+        // With `nsz` a zero has either sign, even that of an `fabs`.
+        if self.has(value, Flags::NSZ) && known.may_be(FpClass::ZERO) {
+            known = KnownFloat::of(known.classes | FpClass::ZERO);
+        }
         if let Some(Attr::NoFpClass(excluded)) = value_attr(self.ctx, self.f, value, AttrKind::NoFpClass) {
             known = known.within(!*excluded);
         }
@@ -212,7 +216,9 @@ impl Query<'_> {
             (Op::Select, &[condition, a, b]) => {
                 let arm = |arm, truth| {
                     let mut conditions = Conditions::new();
-                    self.split_condition(condition, truth, &mut conditions);
+                    if self.uses_agree(arm) {
+                        self.split_condition(condition, truth, &mut conditions);
+                    }
                     self.class_given(arm, self.fp_class(arm), conditions)
                 };
                 arm(a, true).either(arm(b, false))
@@ -252,22 +258,26 @@ impl Query<'_> {
         let (x, y) = (self.operand_class(a), self.operand_class(b));
         let both_may = |first, second| x.may_be(first) && y.may_be(second);
         let never_nan = x.is_never(NAN) && y.is_never(NAN);
+        let is_same = a == b && self.uses_agree(a);
         let by_signs = KnownFloat::ANY
             .without(C::POSITIVE, !both_may(C::POSITIVE, C::POSITIVE) && !both_may(C::NEGATIVE, C::NEGATIVE))
-            .without(C::NEGATIVE, a == b || !both_may(C::POSITIVE, C::NEGATIVE) && !both_may(C::NEGATIVE, C::POSITIVE));
+            .without(
+                C::NEGATIVE,
+                is_same || !both_may(C::POSITIVE, C::NEGATIVE) && !both_may(C::NEGATIVE, C::POSITIVE),
+            );
         match op {
             BinOp::FAdd | BinOp::FSub => {
                 let y = if op == BinOp::FSub { y.negated() } else { y };
                 let cancels =
                     x.may_be(C::POS_INF) && y.may_be(C::NEG_INF) || x.may_be(C::NEG_INF) && y.may_be(C::POS_INF);
                 KnownFloat::ANY
-                    .without(NAN, never_nan && (!cancels || a == b && op == BinOp::FAdd))
+                    .without(NAN, never_nan && (!cancels || is_same && op == BinOp::FAdd))
                     .without(BELOW_ZERO, x.is_never(BELOW_ZERO) && y.is_never(BELOW_ZERO))
                     .without(ABOVE_ZERO, x.is_never(ABOVE_ZERO) && y.is_never(ABOVE_ZERO))
                     .without(C::NEG_ZERO, x.is_never(C::NEG_ZERO) || y.is_never(C::NEG_ZERO))
             }
             BinOp::FMul => {
-                by_signs.without(NAN, never_nan && (a == b || !both_may(INF, C::ZERO) && !both_may(C::ZERO, INF)))
+                by_signs.without(NAN, never_nan && (is_same || !both_may(INF, C::ZERO) && !both_may(C::ZERO, INF)))
             }
             BinOp::FDiv => by_signs
                 .without(NAN, never_nan && !both_may(INF, INF) && !both_may(C::ZERO, C::ZERO))
@@ -335,7 +345,7 @@ impl Query<'_> {
                 .without(NAN, x.is_never(NAN | BELOW_ZERO)),
             Powi => any.without(C::NEGATIVE, x.is_never(C::NEGATIVE) || self.known_bits(args[1]).zero.bit(0)),
             Ldexp => self.flushed(x.same_side(), self.ty(source)),
-            Fma | FMulAdd if args[0] == args[1] => {
+            Fma | FMulAdd if args[0] == args[1] && self.uses_agree(source) => {
                 any.without(C::NEGATIVE, self.fp_class(args[2]).is_never(BELOW_ZERO))
             }
             MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => {

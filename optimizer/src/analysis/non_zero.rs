@@ -94,9 +94,9 @@ impl Query<'_> {
                 self.width(x) <= width && self.is_non_zero(x)
             }
             (Op::Cast(CastOp::BitCast), &[x]) => self.is_int(x) && width % self.width(x) == 0 && self.is_non_zero(x),
-            (Op::Select, &[condition, a, b]) => [(a, true), (b, false)]
-                .into_iter()
-                .all(|(arm, truth)| self.excludes_zero(arm, (condition, truth)) || self.is_non_zero(arm)),
+            (Op::Select, &[condition, a, b]) => [(a, true), (b, false)].into_iter().all(|(arm, truth)| {
+                self.excludes_zero(arm, (condition, truth)) && self.uses_agree(arm) || self.is_non_zero(arm)
+            }),
             (Op::Freeze, &[x]) => self.is_non_zero(x) && self.is_never_poison(x),
             (Op::Gep(source), [base, indices @ ..]) => {
                 let cannot_reach_null = flags.contains(Flags::NUW)
@@ -149,7 +149,7 @@ impl Query<'_> {
         // `x op ext(x == 0)`
         let fills_zero = |(x, y)| {
             let test = self.as_extension(y).and_then(|test| self.icmp_with(test, x));
-            test.is_some_and(|(pred, zero)| pred == IntPred::Eq && self.is_zero(zero))
+            test.is_some_and(|(pred, zero)| pred == IntPred::Eq && self.is_zero(zero)) && self.uses_agree(x)
         };
         let is_lossless = flags.intersects(Flags::NUW | Flags::NSW | Flags::EXACT);
         match op {
@@ -196,7 +196,7 @@ impl Query<'_> {
             (LaunderInvariantGroup | StripInvariantGroup | ThreadLocalAddress, &[x]) => {
                 self.ctx.address_space(self.ty(x)) == Some(0) && self.is_non_zero(x)
             }
-            (Fshl | Fshr, &[x, y, _]) => x == y && self.is_non_zero(x),
+            (Fshl | Fshr, &[x, y, _]) => x == y && self.uses_agree(x) && self.is_non_zero(x),
             (SSubSat, &[x, y]) => self.are_unequal(x, y),
             (SAddSat, &[x, y]) => self.is_sum_non_zero(x, y) || self.is_negative(x) && self.is_negative(y),
             (UMax | UAddSat, &[x, y]) => self.is_binary_non_zero(BinOp::Or, Flags::empty(), x, y),
@@ -237,16 +237,20 @@ impl Query<'_> {
             (Op::Cast(CastOp::ZExt | CastOp::SExt), &[x], &[y]) => Some((x, y)),
             (Op::Cast(CastOp::PtrToInt), &[x], &[y]) if self.width(x) == self.width(a) => Some((x, y)),
             (Op::Bin(op @ (Add | Xor | Or)), &[x, y], &[z, w]) if op != Or || flags.contains(Flags::DISJOINT) => {
-                both(x, y).into_iter().find_map(|(shared, own)| Some((own, other((z, w), shared)?)))
+                both(x, y)
+                    .into_iter()
+                    .find_map(|(shared, own)| Some((own, other((z, w), shared).filter(|_| self.uses_agree(shared))?)))
             }
             (Op::Bin(Sub), &[x, y], &[z, w]) => {
-                if x == z {
+                if x == z && self.uses_agree(x) {
                     Some((y, w))
                 } else {
-                    (y == w).then_some((x, z))
+                    (y == w && self.uses_agree(y)).then_some((x, z))
                 }
             }
-            (Op::Bin(op @ (Mul | Shl | LShr | AShr)), &[x, y], &[z, w]) if y == w && !flags.is_empty() => {
+            (Op::Bin(op @ (Mul | Shl | LShr | AShr)), &[x, y], &[z, w])
+                if y == w && !flags.is_empty() && self.uses_agree(y) =>
+            {
                 (op != Mul || self.all_ints(y, |factor| !factor.is_zero())).then_some((x, z))
             }
             _ => None,
@@ -261,11 +265,13 @@ impl Query<'_> {
                 && self.flags(a).intersects(Flags::NUW | Flags::NSW)
         };
         let arms_differ = |(condition, x, y)| match self.as_select(b) {
-            Some((same, z, w)) if same == condition => self.are_unequal(x, z) && self.are_unequal(y, w),
+            Some((same, z, w)) if same == condition && self.uses_agree(same) => {
+                self.are_unequal(x, z) && self.are_unequal(y, w)
+            }
             _ => self.are_unequal(x, b) && self.are_unequal(y, b),
         };
-        moved.is_some_and(|amount| self.is_non_zero(amount))
-            || (grows(BinOp::Mul, 2) || grows(BinOp::Shl, 1)) && self.is_non_zero(b)
+        moved.is_some_and(|amount| self.is_non_zero(amount) && self.uses_agree(b))
+            || (grows(BinOp::Mul, 2) || grows(BinOp::Shl, 1)) && self.is_non_zero(b) && self.uses_agree(b)
             || self.as_select(a).is_some_and(arms_differ)
     }
 
@@ -279,7 +285,7 @@ impl Query<'_> {
 
     fn are_offsets_unequal(self, a: Value, b: Value) -> bool {
         let [(base, x), (other_base, y)] = [a, b].map(|it| strip_constant_offset(self.ctx, self.f, it, false));
-        base == other_base && x != y
+        base == other_base && x != y && self.uses_agree(base)
     }
 
     /// Whether `a` is `-b`; with `nsw`, also that this does not wrap.

@@ -31,6 +31,11 @@ impl Query<'_> {
         self.is_never(Indefinite::Undef, value)
     }
 
+    /// Whether two uses of a value can be relied on to see the same, as `x & -x` needs to have a single bit.
+    pub fn uses_agree(self, value: Value) -> bool {
+        self.ties_undef || self.is_never_undef(value)
+    }
+
     /// Neither undef nor poison, in any part.
     pub fn is_well_defined(self, value: Value) -> bool {
         self.is_never(Indefinite::Either, value)

@@ -35,12 +35,12 @@ impl Query<'_> {
             (Op::Cast(CastOp::Trunc), &[x]) | (Op::Bin(Shl | LShr), &[x, _]) => keeps_bit && is(x),
             (Op::Bin(UDiv), &[x, _]) => self.has(value, Flags::EXACT) && is(x),
             (Op::Bin(Mul), &[x, y]) => is(y) && is(x) && (or_zero || self.is_non_zero(value)),
-            (Op::Bin(And), &[x, y]) => both(x, y)
-                .into_iter()
-                .any(|(x, y)| or_zero && is(y) || self.as_neg(y) == Some(x) && (or_zero || self.is_non_zero(x))),
+            (Op::Bin(And), &[x, y]) => both(x, y).into_iter().any(|(x, y)| {
+                or_zero && is(y) || self.as_neg(y) == Some(x) && self.uses_agree(x) && (or_zero || self.is_non_zero(x))
+            }),
             (Op::Bin(Add), &[x, y]) => {
                 let is_mask = self.as_binary(x, LShr).is_some_and(|(ones, _)| self.is_all_ones(ones));
-                let doubles = |(x, y)| self.binary_with(y, And, x).is_some() && is(x);
+                let doubles = |(x, y)| self.binary_with(y, And, x).is_some() && self.uses_agree(x) && is(x);
                 is_mask && self.is_one(y) && (or_zero || self.has(value, Flags::NUW))
                     || keeps_bit && both(x, y).into_iter().any(doubles)
             }
@@ -49,7 +49,7 @@ impl Query<'_> {
             _ => match self.as_any_intrinsic(value)? {
                 (Intrinsic::UMax | Intrinsic::UMin | Intrinsic::SMax | Intrinsic::SMin, &[x, y]) => is(y) && is(x),
                 (Intrinsic::BitReverse | Intrinsic::Bswap, &[x]) => is(x),
-                (Intrinsic::Fshl | Intrinsic::Fshr, &[x, y, _]) => x == y && is(x),
+                (Intrinsic::Fshl | Intrinsic::Fshr, &[x, y, _]) => x == y && self.uses_agree(x) && is(x),
                 (Intrinsic::VScale, _) => function_is(self.ctx, self.f, AttrKind::VScaleRange),
                 _ => false,
             },

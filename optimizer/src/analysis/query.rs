@@ -21,6 +21,8 @@ pub struct Query<'a> {
     pub(super) uses_branches: bool,
     /// A condition that is taken to have this value: that of a select, within one of its arms.
     pub(super) given: Option<(Value, bool)>,
+    /// Whether all uses of a value that may be undef are taken to see the same.
+    pub(super) ties_undef: bool,
     pub(super) depth: u8,
 }
 
@@ -46,7 +48,7 @@ pub(super) struct Recurrence {
 
 impl<'a> Query<'a> {
     pub fn new(ctx: &'a Context, f: &'a Function) -> Self {
-        Self { ctx, f, dom: None, place: None, uses_branches: false, given: None, depth: 0 }
+        Self { ctx, f, dom: None, place: None, uses_branches: false, given: None, ties_undef: false, depth: 0 }
     }
 
     pub fn with_dom(self, dom: &'a DomTree) -> Self {
@@ -66,6 +68,12 @@ impl<'a> Query<'a> {
     /// Lets answers rely on a scalar condition having this value.
     pub fn given(self, condition: Value, truth: bool) -> Self {
         Self { given: Some((condition, truth)), ..self }
+    }
+
+    /// Lets answers hold only for the runs in which all uses of an undef see the same value. That is enough to
+    /// replace an instruction by a constant, which one such run gives, but not to keep or flag what uses the undef.
+    pub fn tying_undef(self) -> Self {
+        Self { ties_undef: true, ..self }
     }
 
     /// The query for operands; `None` at the limit.

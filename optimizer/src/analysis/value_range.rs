@@ -112,14 +112,14 @@ impl Query<'_> {
                 .clamp_range(value)
                 .or_else(|| Some(shallow(a).extreme(min_max_predicate(intrinsic)?, &shallow(b))));
         }
-        if let Some((x, negated)) = self.as_select_abs(value) {
+        if let Some((x, negated)) = self.as_select_abs(value).filter(|&(x, _)| self.uses_agree(x)) {
             let (_, a, b) = self.as_select(value)?;
             let magnitude = shallow(x)
                 .abs(!negated && [a, b].iter().any(|&arm| self.as_neg(arm) == Some(x) && self.has(arm, Flags::NSW)));
             return Some(if negated { magnitude.negate() } else { magnitude });
         }
         match self.parts(value)? {
-            (Op::Bin(BinOp::And), &[a, b]) if self.is_negation(a, b, false) => {
+            (Op::Bin(BinOp::And), &[a, b]) if self.is_negation(a, b, false) && self.uses_agree(a) => {
                 Some(ConstantRange::inclusive(ApInt::zero(width), ApInt::signed_min(width)))
             }
             (Op::Bin(op), &[a, _]) if op.is_shift() && a.is_const() => {

@@ -47,7 +47,7 @@ pub fn symmetric_pair(c: &Combiner, left: Value, right: Value) -> Option<[Value;
 fn regroup(c: &mut Combiner, inst: Inst, op: BinOp) -> Option<Value> {
     let needed = when(op.is_float(), Flags::REASSOC | Flags::NSZ);
     let flags = Some(c.flags(inst)).filter(|flags| flags.contains(needed))?;
-    let fast = flags & Flags::FAST;
+    let fast = c.regrouped_flags(inst) & Flags::FAST;
     let simplify = |c: &Combiner, x, y| c.query().simplify_bin(op, fast, x, y);
     let fits = |c: &Combiner, inner| c.has(inner, needed);
     let wraps = when(matches!(op, Add | Mul), flags);

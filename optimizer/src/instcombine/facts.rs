@@ -41,7 +41,7 @@ impl<'a> Combiner<'a> {
 
     /// The result of a comparison, if that is known.
     pub fn truth(&self, pred: IntPred, a: Value, b: Value) -> Option<bool> {
-        self.loose_int_of(self.simplify_icmp(pred, a, b)?).map(ApInt::is_one)
+        self.loose_int_of(self.query().certain_icmp(pred, a, b)?).map(ApInt::is_one)
     }
 
     pub fn never_overflows(&self, op: BinOp, signed: bool, a: Value, b: Value) -> bool {

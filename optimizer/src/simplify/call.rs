@@ -72,7 +72,8 @@ fn unary(s: Simplifier, intrinsic: Intrinsic, a: Value) -> Option<Value> {
     let may_cancel = s.promises(Flags::REASSOC);
     let is_base = |base| intrinsic == Log2 && s.is_float(base, 2.0) || intrinsic == Log10 && s.is_float(base, 10.0);
     rules! { s, a:
-        inner:intrinsic(_) if inner == intrinsic && matches!(inner, FAbs | Canonicalize | ArithmeticFence) => a;
+        inner:intrinsic(_) if inner == intrinsic && matches!(inner, FAbs | Canonicalize | ArithmeticFence)
+            && (inner != FAbs || s.promises(Flags::NSZ) || !s.has(a, Flags::NSZ)) => a;
         inner:intrinsic(x) if inner == intrinsic && matches!(inner, Bswap | BitReverse | VectorReverse) => x;
         inner:intrinsic(_) if rounds(inner) && rounds(intrinsic) => a;
         op:cast(_) if matches!(op, SIToFP | UIToFP) && rounds(intrinsic) => a;

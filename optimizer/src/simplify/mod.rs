@@ -49,7 +49,8 @@ const MAX_NESTING: u8 = 3;
 impl Query<'_> {
     /// A simpler value that can take the place of an instruction.
     pub fn simplify_inst(self, inst: Inst) -> Option<Value> {
-        let simpler = Simplifier::new(self.at(inst)).instruction(inst, self.f.operands(inst))?;
+        let fold = |query: Self| Simplifier::new(query.at(inst)).instruction(inst, self.f.operands(inst));
+        let simpler = Some(fold(self.tying_undef())?).filter(|simpler| simpler.is_const()).or_else(|| fold(self))?;
         // Only unreachable code can define a value in terms of itself.
         Some(if simpler == inst.into() { self.ctx.poison(self.f.ty(inst)).into() } else { simpler })
     }
@@ -70,6 +71,11 @@ impl Query<'_> {
 
     pub fn simplify_icmp(self, pred: IntPred, a: Value, b: Value) -> Option<Value> {
         Simplifier::new(self).icmp(pred, a, b)
+    }
+
+    /// The result of a comparison, if it is the same whatever an undef in it is taken for.
+    pub fn certain_icmp(self, pred: IntPred, a: Value, b: Value) -> Option<Value> {
+        Simplifier::new(self).keeping_undef().icmp(pred, a, b)
     }
 
     /// What `value` would be if `old` were `new`. Unless `refine`, it is no more defined than `value`.
@@ -174,7 +180,10 @@ impl<'a> Simplifier<'a> {
 
     fn operation(self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
         let s = Self { result: ty, promised: flags, ..self };
-        if let Some(constants) = constants(operands).filter(|_| s.may_fold(op, operands))
+        // Folding constants picks a value for each undef lane.
+        let is_undef = |lane| s.ctx.is_undef_or_poison(lane) && !s.ctx.is_poison(lane);
+        let may_pick = || s.picks_undef || !operands.iter().flat_map(|&operand| s.lanes_of(operand)).any(is_undef);
+        if let Some(constants) = constants(operands).filter(|_| may_pick() && s.may_fold(op, operands))
             && let Some(folded) = constant::fold(s.ctx, op, flags, ty, &constants)
         {
             return Some(folded.into());

@@ -87,7 +87,7 @@ fn on_icmp(s: Simplifier, test: Value, a: Value, b: Value) -> Option<Value> {
         by, 0, { Intrinsic::Fshl }(v, _, by), v => v;
         by, 0, { Intrinsic::Fshr }(_, v, by), v => v;
         by, 0, v, _call:intrinsic(v, v, by) if is_rotate(unequal) => unequal;
-        v, 0, { Intrinsic::Abs }(v), -{ Intrinsic::Abs }(v) => unequal;
+        v, 0, { Intrinsic::Abs }(v), -{ Intrinsic::Abs }(v) if !s.adds_poison_lane(unequal) => unequal;
         v, 0, -{ Intrinsic::Abs }(v), { Intrinsic::Abs }(v) => unequal;
     }
     // Equal pointers may differ in what they can access.

@@ -176,7 +176,7 @@ fn of_logic(c: &mut Combiner, inst: Inst) -> Option<Value> {
         (x ^ y) + (x & y) => x | y;
         (x | y) + (x & y) => x +[flags] y;
         x + one(x | -x) => (x +[flags] -1) & x;
-        one(x & one(-x)) + -1 => (x + -1) & !x;
+        one(x & one(-x)) + -1 if c.not_undef(x) => (x + -1) & !x;
         one(!one(x * C)) + x => x * (1 - C) + -1;
         one(x * C) + y if C.is_negated_power_of_two() && !y.is_const() => y - (x << { C.trailing_zeros() });
         one(1 << n) + -1 => !(-1 <<[NSW | flags & NUW] n);
@@ -189,15 +189,16 @@ fn of_logic(c: &mut Combiner, inst: Inst) -> Option<Value> {
 
 fn idioms(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let width = c.width(inst);
+    let are_defined = |c: &Combiner, x, y| c.not_undef(x) && c.not_undef(y);
     rules! { c, inst:
         // A quotient corrected towards minus infinity is a shift.
         SDiv(x, C1) + SExt(Ugt(x & C2, SMIN)) if C1.is_positive() && let Some(bit) = C1.exact_log2()
             && *C2 == ApInt::signed_min(width) | C1.plus(-1) => AShr(x, bit);
         SDiv(x, 2) + SExt(Eq(x & C, C)) if width > 2 && *C == ApInt::signed_min(width).plus(1) => AShr(x, 1);
-        t @ AShr(x, TOP) + one(ZExt(one(Sgt(x, 0)))) if width > 1 => t | ZExt(Ne(x, 0));
-        one(x * x) + one(((x << 1) + y) * y) if let sum = build!(c, x + y) => sum * sum;
-        one((x * y) << 1) + one(x * x + y * y) if let sum = build!(c, x + y) => sum * sum;
-        one((x << 1) * y) + one(x * x + y * y) if let sum = build!(c, x + y) => sum * sum;
+        t @ AShr(x, TOP) + one(ZExt(one(Sgt(x, 0)))) if width > 1 && c.not_undef(x) => t | ZExt(Ne(x, 0));
+        one(x * x) + one(((x << 1) + y) * y) if are_defined(c, x, y) && let sum = build!(c, x + y) => sum * sum;
+        one((x * y) << 1) + one(x * x + y * y) if are_defined(c, x, y) && let sum = build!(c, x + y) => sum * sum;
+        one((x << 1) * y) + one(x * x + y * y) if are_defined(c, x, y) && let sum = build!(c, x + y) => sum * sum;
         // The ceiling of a logarithm, as the floor plus a correction.
         one(ZExt(Ugt(Ctpop(x), 1))) + one(t) if let Some(count) = ceiling_log2(c, x, t) => ZExt(count);
         one(ZExt(Ne(Ctpop(x), 1))) + one(t) if let Some(count) = ceiling_log2(c, x, t) => ZExt(count);

@@ -62,7 +62,7 @@ fn by_constant(c: &mut Combiner, inst: Inst) -> Option<Value> {
 fn of_signs(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let flags = c.flags(inst);
     rules! { c, inst:
-        t @ Abs(x) * t => x *[flags & NSW] x;
+        t @ Abs(x) * t if c.not_undef(x) => x *[flags & NSW] x;
         ordered(one(Abs(x, true)) * one(Abs(y, true))) if flags.contains(NSW) => Abs(x *[NSW] y, true);
         ordered(a @ -x * b @ -y) => x *[flags & c.flags(a) & c.flags(b) & NSW] y;
         -x * y if !y.is_const() && c.op(y) != Some(Op::Bin(Sub)) && let Some(y) = negate(c, y, false, false) => y * x;

@@ -16,7 +16,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         URem(1, y) => ZExt(Ne(y, 1));
         URem(x, K) if c.every_lane(K, ApInt::is_negative) && let x = frozen(c, x) => Select(Ult(x, K), x, x - K);
         URem(x, SExt(y)) if c.is_bool(y) && let x = frozen(c, x) => Select(Eq(x, -1), 0, x);
-        URem(t @ (x + 1), y) if c.truth(Ult, x, y) == Some(true) && let t = frozen(c, t) => Select(Eq(t, y), 0, t);
+        URem(t @ (x + 1), y) if c.truth(Ult, x, y) == Some(true) && c.not_undef(y) && let t = frozen(c, t) => Select(Eq(t, y), 0, t);
         SRem(x, K) if let Some(positive) = c.map_lanes(K, |k| Some(k.abs())) && positive != K => SRem(x, positive);
         SRem(one(-[NSW] x), y) => -[NSW] SRem(x, y);
         SRem(x, y) if c.non_negative(x) && c.non_negative(y) => URem(x, y);

@@ -133,12 +133,14 @@ fn of_min_max(c: &mut Combiner, inst: Inst) -> Option<Value> {
 fn idioms(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let ([left, right], flags, width) = (c.operands(inst), c.flags(inst), c.width(inst));
     let all = flags & c.flags(left) & c.flags(right);
+    // A difference of squares is right for an operand that is wholly undef, which is all that an argument is taken to be.
+    let is_whole = |c: &Combiner, x| matches!(x, Value::Arg(_)) || c.not_undef(x);
     rules! { c, inst:
         one(x ^ t @ AShr(x, TOP)) - t if c.use_count_at_most(t, 2) => Select(Slt(x, 0), -[flags & NSW] x, x);
         t @ AShr(x, TOP) - one(x ^ t) if c.use_count_at_most(t, 2) => Select(Slt(x, 0), x, -x);
         try super::sign_extension_of_high_bits(c, inst);
         C - one(Ctpop(x)) if c.equals(C, width) => Ctpop(!x);
-        one(x * x) - one(y * y) if let kept = all & (when(width > 1, NUW) | when(width > 2, NSW)) => (x +[kept] y) *[kept] (x -[kept] y);
+        one(x * x) - one(y * y) if is_whole(c, x) && is_whole(c, y) && let kept = all & (when(width > 1, NUW) | when(width > 2, NSW)) => (x +[kept] y) *[kept] (x -[kept] y);
         ZExt(p:icmp(x, y)) - ZExt(q:icmp(x, y)) if p.is_greater() && p.is_strict() && q == p.swapped() && c.is_int(x)
             => { three_way(p.is_signed()) }(x, y);
         SExt(x) - SExt(x -[NSW] y) if c.not_undef(x) => SExt(y);

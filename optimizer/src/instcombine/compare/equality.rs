@@ -15,7 +15,7 @@ pub fn visit(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<
             => p(x & { ApInt::low_bits(wide, C2.width()).shl(n) }, { C2.zext(wide).shl(n) });
         op:intrinsic(x), op(y) if matches!(op, Bswap | BitReverse) => p(x, y);
         op:intrinsic(x, x, n), op(y, y, n) if matches!(op, Fshl | Fshr) => p(x, y);
-        one(op:intrinsic(x, x, n)), one(op(y, y, m)) if matches!(op, Fshl | Fshr) && c.width(x).is_power_of_two() => p(op(x, x, n - m), y);
+        one(op:intrinsic(x, x, n)), one(op(y, y, m)) if matches!(op, Fshl | Fshr) && c.width(x).is_power_of_two() && c.not_undef(x) && c.not_undef(y) => p(op(x, x, n - m), y);
     }
     either_way(c, p, left, right).or_else(|| either_way(c, p, right, left))
 }

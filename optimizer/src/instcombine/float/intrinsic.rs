@@ -32,7 +32,7 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
             => { c.set_operand(call, 0, c.ctx.float(c.ty(K), k.abs())) };
         Sqrt(square @ FMul(x, x)) if (f & c.flags(square)).contains(Flags::FAST) => FAbs[f](x);
         Powi(x, -1) => FDiv[f]({ c.float_like(x, 1.0) }, x);
-        Powi(x, 2) => FMul[f](x, x);
+        Powi(x, 2) if c.not_undef(x) => FMul[f](x, x);
         Powi(x, C) if !C.bit(0) && let Some(y) = unsigned(c, x) => { c.set_operand(call, 0, y) };
         Ldexp(x, C) if let Some(factor) = power_of_two(c, x, C) => FMul[f](x, factor);
         Ldexp(x, one(Select(test, n, 0))) => Select(test, Ldexp[f](x, n), x);
@@ -42,7 +42,7 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         Exp2(UIToFP(n)) if c.width(n) < 32
             => Ldexp[f]({ c.float_like(call, 1.0) }, ZExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
         Ldexp(inner @ one(Ldexp(x, m)), n) if c.ty(m) == c.ty(n) && (f & c.flags(inner)).contains(REASSOC)
-            => Ldexp[f | c.flags(inner)](x, m + n);
+            => Ldexp[f | (c.flags(inner) - NINF)](x, m + n);
         Ldexp(x, ZExt(test)) if c.is_bool(test)
             => FMul[f](x, Select(test, { c.float_like(x, 2.0) }, { c.float_like(x, 1.0) }));
         Ldexp(x, SExt(test)) if c.is_bool(test)
@@ -77,7 +77,7 @@ fn fused(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         .filter(|_| op == FMulAdd || !a.is_const() || c.is_float(a, 1.0) || c.is_float(b, 1.0));
     rules! { c, a, b, addend:
         FNeg(x), FNeg(y), z => op[f](x, y, z);
-        FAbs(x), FAbs(x), z => op[f](x, x, z);
+        FAbs(x), FAbs(x), z if c.not_undef(x) => op[f](x, x, z);
         _, _, z if let Some(product) = product => FAdd[f](product, z);
         x, y, z if c.is_float(z, -0.0) || c.is_float(z, 0.0) && f.contains(NSZ) => FMul[f](x, y);
         x, y, z if c.is_float(y, -1.0) => FSub[f](z, x);
@@ -94,7 +94,7 @@ fn power(c: &mut Combiner, call: Inst) -> Option<Value> {
         Pow(x, y) if c.is_float(x, 2.0) => Exp2[f](y);
         Pow(x, y) if c.is_float_zero(y) => { c.float_like(x, 1.0) };
         Pow(x, y) if c.is_float(y, -1.0) => FDiv[f]({ c.float_like(x, 1.0) }, x);
-        Pow(x, y) if c.is_float(y, 2.0) => FMul[f](x, x);
+        Pow(x, y) if c.is_float(y, 2.0) && c.not_undef(x) => FMul[f](x, x);
         Pow(x, y) if c.is_float(y, 0.5) && f.contains(NINF | NSZ) => Sqrt[f](x);
         Pow(x, y) if c.is_float(y, 0.5) && f.contains(NINF) => FAbs[f](Sqrt[f](x));
         Pow(x, K) if f.contains(Flags::AFN) && let Some(n) = c.float_of(K).and_then(whole)

@@ -34,6 +34,28 @@ impl Combiner<'_> {
         self.ctx.float(ty, Float::from_f64(self.ctx.float_kind(ty).expect("a float"), number)).into()
     }
 
+    /// Those of an operation's `flags` that stay true inside `operand`, and so may go on what is made of its parts.
+    ///
+    /// The flags say nothing of the operand's own operands, except that what is special there may have to show in its
+    /// result. A NaN does, but for `pow`. An infinity gives an infinity or a NaN, but not as a divisor or an
+    /// exponent. The sign of a zero divisor is the sign of an infinity.
+    pub fn flags_within(&self, flags: Flags, operand: Value) -> Flags {
+        use Intrinsic::{Exp, Exp2};
+        let hidden = match (self.op(operand), self.as_any_intrinsic(operand)) {
+            (Some(Op::Bin(FDiv)), _) => NINF | NSZ,
+            (_, Some((Pow, _))) => NNAN | NINF | NSZ,
+            (_, Some((Exp | Exp2, _))) => NINF,
+            (Some(Op::Bin(FAdd | FSub | FMul)), _) | (_, Some((Sqrt, _))) => when(!flags.contains(NNAN), NINF),
+            _ => NO_FLAGS,
+        };
+        flags - (hidden - self.flags(operand))
+    }
+
+    /// The flags of a binary operation that stay true however it and its operands are regrouped.
+    pub fn regrouped_flags(&self, inst: Inst) -> Flags {
+        self.operands::<2>(inst).into_iter().fold(self.flags(inst), |flags, operand| self.flags_within(flags, operand))
+    }
+
     /// An operation on two constants, unless the result is zero, subnormal, infinite or a NaN.
     fn normal_result(&self, op: BinOp, a: Value, b: Value) -> Option<Value> {
         self.fold(Op::Bin(op), self.ty(a), &[a, b])

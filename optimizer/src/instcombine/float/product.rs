@@ -12,7 +12,7 @@ fn signs(c: &mut Combiner, inst: Inst, op: BinOp) -> Option<Value> {
         FNeg(x), K => op[f](x, FNeg(K));
         K, FNeg(x) => op[f](FNeg(K), x);
         FNeg(x), FNeg(y) => op[f](x, y);
-        FAbs(x), FAbs(x) => op[f](x, x);
+        FAbs(x), FAbs(x) if c.not_undef(x) => op[f](x, x);
         FAbs(x), FAbs(y) if c.one_use(left) || c.one_use(right) => FAbs[f](op[f](x, y));
     }
     None
@@ -50,11 +50,12 @@ pub fn mul(c: &mut Combiner, inst: Inst) -> Option<Value> {
     }
     let one_dies = c.one_use(left) || c.one_use(right) || left == right && c.use_count_at_most(left, 2);
     let is_square = left == right && c.use_count_at_most(left, 2) && f.contains(NNAN | NSZ);
+    let f = c.regrouped_flags(inst);
     rules! { c, inst:
         FMul(quotient @ one(FDiv(x, y)), z) if let g = f & c.flags(quotient) && g.contains(REASSOC)
             => FDiv[g](FMul[g](x, z), y);
         ordered(FMul(one(Sqrt(x)), one(Sqrt(y)))) if f.contains(NNAN) => Sqrt[f](FMul[f](x, y));
-        FMul(FDiv(unit, root @ Sqrt(x)), x) if f.contains(NSZ) && c.is_float(unit, 1.0) => FDiv[f](x, root);
+        FMul(FDiv(unit, root @ Sqrt(x)), x) if c.has(inst, NSZ) && c.is_float(unit, 1.0) => FDiv[f](x, root);
         FMul(FDiv(x, Sqrt(y)), _) if is_square => FDiv[f](FMul[f](x, x), y);
         FMul(FDiv(Sqrt(y), x), _) if is_square => FDiv[f](y, FMul[f](x, x));
         FMul(one(Pow(x, y)), x) => Pow[f](x, FAdd[f](y, { c.float_like(x, 1.0) }));
@@ -84,11 +85,12 @@ pub fn div(c: &mut Combiner, inst: Inst) -> Option<Value> {
         x, FMul(x, y) if f.contains(NNAN | REASSOC) => FDiv[f](unit, y);
         x, FAbs(x) if f.contains(NNAN | NINF) => CopySign[f](unit, x);
         FAbs(x), x if f.contains(NNAN | NINF) => CopySign[f](unit, x);
-        one(Pow(x, y)), x if f.contains(REASSOC) => Pow[f](x, FAdd[f](y, { c.float_like(x, -1.0) }));
+        one(Pow(x, y)), x if f.contains(REASSOC) && let f = c.regrouped_flags(inst) => Pow[f](x, FAdd[f](y, { c.float_like(x, -1.0) }));
     }
     if !f.contains(REASSOC | ARCP) {
         return None;
     }
+    let f = c.regrouped_flags(inst);
     let allows = |c: &Combiner, inner| c.has(inner, REASSOC | ARCP);
     rules! { c, left, right:
         one(FDiv(x, y)), z if !(y.is_const() && z.is_const()) => FDiv[f](x, FMul[f](y, z));

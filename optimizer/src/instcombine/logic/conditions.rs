@@ -92,8 +92,9 @@ fn one_way(c: &mut Combiner, join: Join, first: Value, second: Value) -> Option<
     rules! { c, first, second:
         ne(x, 0), uge(y, x) if one_dies && c.is_int(x) && let y = if in_order { join.guarded(c, y) } else { y } => ult(x + -1, y);
         ne(x, C1), uge(y, x + C2) if one_dies && *C2 == -C1 && let y = if in_order { join.guarded(c, y) } else { y } => ult(x - { C1.plus(1) }, y);
+        // A test that a select could pass over is made anew, without `samesign`.
         eq(x, K), p:icmp(y, x) if !x.is_const() && c.well_defined(K) && (c.one_use(second) || c.simplify_icmp(p, y, K).is_some())
-            => { if join.lazy && in_order { Operator::Lazy(op) } else { op.into() } }(first, { c.simplify_icmp(p, y, K).unwrap_or_else(|| build!(c, p(y, K))) });
+            => { if join.lazy && in_order { Operator::Lazy(op) } else { op.into() } }({ if join.lazy && !in_order { build!(c, eq(x, K)) } else { first } }, { c.simplify_icmp(p, y, K).unwrap_or_else(|| build!(c, p(y, K))) });
         _p:icmp(x, _), slt(x, n) if non_negative(c, x) && c.non_negative(n) && safe(c, n) => ult(x, n);
         _p:icmp(x, _), sle(x, n) if non_negative(c, x) && c.non_negative(n) && safe(c, n) => ule(x, n);
         _p:icmp(x, _), slt(t @ SExt(x), n) if non_negative(c, x) && c.non_negative(n) && safe(c, n) => ult(t, n);

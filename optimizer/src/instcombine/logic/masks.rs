@@ -97,7 +97,9 @@ fn of_constants(c: &mut Combiner, join: Join, a: BitTest, b: BitTest) -> Option<
     rules! { c, x:
         _ if a.equal && b.equal && !agree => { join.op == Or };
         _ if a.equal && b.equal => eq(x & (m | n), u | v);
-        _ if a.equal && !agree && (kept == join.left || !join.lazy || c.flags(kept).is_empty()) => kept;
+        _ if a.equal && !agree && (kept == join.left || !join.lazy) => kept;
+        // The select hid the poison of this test's flags and lanes.
+        _ if a.equal && !agree => eq(x & m, u);
         _ if a.equal && agree && rest.is_zero() => { join.op == Or };
         _ if a.equal && agree && rest.is_power_of_two() => eq(x & (m | n), { u | (!v & &rest) });
         _ if !a.equal && agree && (m.is_subset_of(n) || n.is_subset_of(m)) => { eq.inverse() }(x & (m & n), u & v);

@@ -82,8 +82,8 @@ fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(x & y) | one(ordered(w | one(x & z))) => w | (x & (z | y));
         t @ (1 << n) | (t + -1) if one_dies => LShr(-1, TOP - n);
         (x & y) | (a & b) if one_dies && c.is_inversion(x, a) && c.is_inversion(y, b) => x ^ b;
-        (_ << n) | LShr(_, C - n) if C.limited(C.width()) == C.width() && let Some(same) = c.add_flags(inst, DISJOINT) => same;
-        (_ << (C - n)) | LShr(_, n) if C.limited(C.width()) == C.width() && let Some(same) = c.add_flags(inst, DISJOINT) => same;
+        (_ << n) | LShr(_, C - n) if C.limited(C.width()) == C.width() && c.not_undef(n) && let Some(same) = c.add_flags(inst, DISJOINT) => same;
+        (_ << (C - n)) | LShr(_, n) if C.limited(C.width()) == C.width() && c.not_undef(n) && let Some(same) = c.add_flags(inst, DISJOINT) => same;
         ordered(x | (x ^ y)) => x | y;
         ordered((x ^ y) | x) => y | x;
         t @ (x | z) | (x ^ y) => t | y;

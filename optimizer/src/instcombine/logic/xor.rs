@@ -18,7 +18,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try super::opening(c, inst);
         try super::distributing(c, inst);
         !x if let Some(value) = not(c, x) => value;
-        (x & m) ^ (y & !m) => left |[when(c.not_undef(m), DISJOINT)] right;
+        (x & m) ^ (y & !m) if c.not_undef(m) => left |[DISJOINT] right;
         y ^ one(t @ (x ^ y) & !m) if c.not_undef(x) => (t & m) ^ x;
         y ^ one(one(x ^ y) & K) if !c.has_poison_lane(K) => (x & K) | (y & !K);
         x ^ K if let Some(value) = with_constant(c, inst, x) => value;
@@ -52,7 +52,7 @@ fn not(c: &mut Combiner, value: Value) -> Option<Value> {
         one(op:min_max(!x, y)) => { opposite(op) }(x, !y);
         one(Select(test, x, y)) if [x, y].iter().all(|&arm| arm.is_const() || (c.one_use(arm) && matches!(c.op(arm), Some(Op::ICmp(_) | Op::FCmp(_)))))
             && c.inverse(value).is_none() && let Some(x) = c.inverted(x) && let Some(y) = c.inverted(y) => Select(test, x, y);
-        one(one(x & z) ^ t @ (y | z)) if let [a, b] = c.operands(value.as_inst()?) => { if a == t { b } else { a } } | !t;
+        one(one(x & z) ^ t @ (y | z)) if c.not_undef(z) && let [a, b] = c.operands(value.as_inst()?) => { if a == t { b } else { a } } | !t;
         try of_logic(c, value);
         try c.inverted(value);
     }

@@ -2,6 +2,7 @@
 
 use crate::instcombine::logic::{conditions, sink_not};
 use crate::instcombine::prelude::*;
+use crate::pattern::Patterns;
 
 pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let (and, or) = (Operator::Logical(And), Operator::Logical(Or));
@@ -19,7 +20,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(one(x | !z), x, y) => or(x, and(z, y));
         Select(one(x | z), x, y) if let Some(z) = c.inverted(z) => or(x, and(z, y));
         Select(one(z & y), x, y) if let Some(z) = c.inverted(z) => and(y, or(z, x));
-        Select(x, y, z) if c.is_inversion(y, z) && !c.has_poison_lane(z) => x ^ z;
+        Select(x, y, z) if c.is_inversion(y, z) && !c.has_poison_lane(z) && !c.adds_poison_lane(z) => x ^ z;
         try sink_not(c, inst);
     }
     None

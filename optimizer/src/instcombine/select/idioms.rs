@@ -2,6 +2,7 @@
 
 use crate::instcombine::compare::other_strictness;
 use crate::instcombine::prelude::*;
+use crate::pattern::Patterns;
 
 pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let [test, on_true, on_false] = c.operands(inst);
@@ -33,8 +34,8 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
     let zero_or_less = matches!(p, Slt | Sle) && c.is(y, 0);
     rules! { c, a, b:
         { x }, { y } if ordering => { min_max_for(p) }(x, y);
-        !{ x }, K if ordering && y.is_const() && build!(c, !y) == K => { min_max_for(p.swapped()) }(a, b);
-        !{ x }, !{ y } if ordering => { min_max_for(p.swapped()) }(a, b);
+        !{ x }, K if ordering && !c.adds_poison_lane(a) && y.is_const() && build!(c, !y) == K => { min_max_for(p.swapped()) }(a, b);
+        !{ x }, !{ y } if ordering && !c.adds_poison_lane(a) && !c.adds_poison_lane(b) => { min_max_for(p.swapped()) }(a, b);
         { x }, K if let Some(op) = clamps_at(c, p, y, K) => op(x, K);
         -z, z if zero_or_less && (z == x || c.peel(z, SExt) == x) && (dies || c.one_use(a)) => Abs(z, { c.has(a, NSW) });
         z, -z if zero_or_less && (z == x || c.peel(z, SExt) == x) && (dies || c.one_use(b)) => -Abs(z, false);
@@ -46,7 +47,7 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
         op:min_max({ x }, C1), C2 if ordering && c.is(y, C2) && op == opposite(min_max_for(p)) && p.holds(C1, C2) => { min_max_for(p) }(a, b);
         Trunc({ x }), K if ordering && c.fold(Op::Cast(Trunc), c.ty(a), &[y]) == Some(K) => Trunc({ min_max_for(p) }(x, y));
         _, one(Select(one(q:icmp(z, C)), u, v)) if p == Ult && dies && let Some((low, high)) = clamp_bounds(c, [x, y], z, q, C)
-            && let (under, over) = if q == Slt { (u, v) } else { (v, u) }
+            && c.not_undef(z) && let (under, over) = if q == Slt { (u, v) } else { (v, u) }
             && (a == z || (c.peel(a, Trunc) == z && u.is_const() && v.is_const()))
             && let below = build!(c, Slt(z, low)) && let above = build!(c, Sge(z, high))
             => ZExt(Select(above, SExt(over, z), Select(below, SExt(under, z), z)));
@@ -55,7 +56,7 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
         z, one((z + D2) & D1) if p == Eq && c.is(y, 0) && (-D1).is_power_of_two() && (*D2 == -D1 || *D2 == !D1) && is_masked(c, x, z, &!D1) => (z + !D1) & D1;
         0, z << C if p == Eq && c.is(y, 0) && let Some(n) = shift_amount(C) && is_masked(c, x, z, &ApInt::low_bits(C.width(), C.width() - n))
             && let Some(shift) = b.as_inst() => { unflagged(c, shift) };
-        one(one(LShr(z, K)) & 1), 1 if p == Eq && dies && c.is(y, 0) && c.one_use(x) && c.every_lane(K, |n| shift_amount(n).is_some())
+        one(one(LShr(z, K)) & 1), 1 if p == Eq && dies && c.is(y, 0) && c.one_use(x) && c.every_lane(K, |n| shift_amount(n).is_some()) && !c.has_poison_lane(K)
             && let Some([_, mask]) = c.orders_as(x, And).find(|pair| pair[0] == z) => ZExt(Ne(z & (mask | (1 << K)), 0));
         one(z & 1), 1 if p == Eq && dies && c.is(y, 0) && c.one_use(x) && let Some([_, mask]) = c.orders_as(x, And).find(|pair| pair[0] == z) => ZExt(Ne(z & (mask | 1), 0));
         try saturation(c, test, p, [x, y], [a, b]);
@@ -68,7 +69,6 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
         0, Select(q:icmp({ x }, { y }), -1, 1) if p == Eq && q.is_less() => { three_way(q.is_signed()) }(x, y);
         0, Select(q:icmp({ x }, { y }), 1, -1) if p == Eq && q.is_greater() => { three_way(q.is_signed()) }(x, y);
         -1, 0 if p == Slt && c.is(y, 0) && c.ty(x) == c.ty(a) => AShr(x, TOP);
-        { x }, one(one({ x } << n) | one(LShr(z, m @ ({ c.width(x) } - n)))) if false => x;
         z, one(one(z << n) | one(LShr(w, one({ c.width(a) } - n)))) if p == Eq && dies && c.is(y, 0) && c.peel(n, ZExt) == x && c.width(a).is_power_of_two()
             => Fshl(z, { if w == z || c.not_poison(w) { w } else { build!(c, Freeze(w)) } }, n);
         w, one(one(z << one({ c.width(a) } - n)) | one(LShr(w, n))) if p == Eq && dies && c.is(y, 0) && c.peel(n, ZExt) == x && c.width(a).is_power_of_two()
@@ -105,7 +105,7 @@ fn saturation(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a,
         -1, { x } + C if dies && p == Uge && c.is(y, -C) && !C.is_zero() => UAddSat(x, C);
         -1, { x } + 1 if dies && p == Eq && c.is(y, -1) => UAddSat(x, 1);
         -1, { x } + z if dies && above && c.not_operand(y) == Some(z) => UAddSat(z, x);
-        -1, ordered(u + v) if dies && above && ((u == x && c.not_operand(v) == Some(y)) || (v == x && c.not_operand(u) == Some(y))) => UAddSat(u, v);
+        -1, ordered(u + v) if dies && above && !c.adds_poison_lane(u) && !c.adds_poison_lane(v) && ((u == x && c.not_operand(v) == Some(y)) || (v == x && c.not_operand(u) == Some(y))) => UAddSat(u, v);
         -1, t @ ({ x } + z) if dies && p == Ugt && t == y => UAddSat(x, z);
     }
     None

@@ -12,7 +12,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         (x * K1) << K2 => x * (K1 << K2);
         ZExt(x) << K if c.is_bool(x) => Select(x, 1 << K, 0);
         1 << (TOP - n) => LShr[EXACT](SMIN, n);
-        1 << one(Cttz(x)) => -x & x;
+        1 << one(Cttz(x)) if c.not_undef(x) => -x & x;
     }
     None
 }

@@ -101,6 +101,7 @@ fn infer_flags(c: &mut Combiner, inst: Inst) -> Option<Value> {
     if op == Shl {
         return c.add_flags(inst, when(most <= known.min_leading_zeros(), NUW) | when(most < c.sign_bits(x), NSW));
     }
-    let undoes = matches!(c.operands_as(x, Shl), Some([_, m]) if m == n) || c.operands_as(n, Cttz) == Some([x]);
+    let undoes = matches!(c.operands_as(x, Shl), Some([_, m]) if m == n) && c.not_undef(n)
+        || c.operands_as(n, Cttz) == Some([x]) && c.not_undef(x);
     c.add_flags(inst, when(undoes || most <= known.min_trailing_zeros(), EXACT))
 }

@@ -38,18 +38,18 @@ fn logical_by(c: &mut Combiner, inst: Inst, value: Value, n: u32) -> Option<Valu
         one(SExt(x)) if narrows(c, x) && n == width - c.width(x) => ZExt(AShr(x, { n.min(c.width(x) - 1) }));
         one(-x | x) if top => ZExt(Ne(x, 0));
         one(x -[NSW] y) if top => ZExt(Slt(x, y));
-        one(SRem(x, 2)) if top => LShr(x, n) & x;
+        one(SRem(x, 2)) if top && c.not_undef(x) => LShr(x, n) & x;
         one((x + -1) & !x) if top => ZExt(Eq(x, 0));
         one(Trunc(t @ LShr(x, C))) if let Some(m) = shift_amount(C) && m + n < c.width(x) && (c.one_use(t) || m >= c.width(x) - width)
             => Trunc(LShr(x, { m + n })) & kept;
         x *[NUW] C if width > 2 && C.plus(-1).exact_log2() == Some(n) && n * 2 == width => x;
-        one(x *[NUW] C) if width > 2 && C.plus(-1).exact_log2() == Some(n) => x +[own] LShr[flags](x, n);
+        one(x *[NUW] C) if width > 2 && C.plus(-1).exact_log2() == Some(n) && c.not_undef(x) => x +[own] LShr[flags](x, n);
         one(x *[NUW] C) if C.trailing_zeros() >= n => x *[NUW | NSW] { C.lshr(n) };
-        one(x *[NSW] C) if width > 2 && !top && C.plus(-1).exact_log2() == Some(n) => x +[NSW] LShr[flags](x, n);
+        one(x *[NSW] C) if width > 2 && !top && C.plus(-1).exact_log2() == Some(n) && c.not_undef(x) => x +[NSW] LShr[flags](x, n);
         one(Bswap(one(ZExt(x)))) if c.width(x).is_multiple_of(16) && let gap = width - c.width(x) && n >= gap => ZExt(LShr(Bswap(x), { n - gap }));
         one(Bswap(one(ZExt(x)))) if c.width(x).is_multiple_of(16) => ZExt(Bswap(x)) << { width - c.width(x) - n };
         ordered(a @ ZExt(x) + b @ ZExt(y)) if n == 1 && c.is_bool(x) && c.is_bool(y) && [value, a, b].iter().any(|&part| c.one_use(part)) => a & b;
-        one(ordered(one(ZExt(x)) + one(ZExt(y)))) if n > 1 && c.width(x) == n && c.width(y) == n => ZExt(Ult(x + y, x));
+        one(ordered(one(ZExt(x)) + one(ZExt(y)))) if n > 1 && c.width(x) == n && c.width(y) == n => ZExt(Ult(!x, y));
     }
     None
 }
@@ -67,7 +67,7 @@ pub fn arithmetic(c: &mut Combiner, inst: Inst) -> Option<Value> {
             one(-x | x) if top => SExt(Ne(x, 0));
             one(x -[NSW] y) if top => SExt(Slt(x, y));
             one((x + -1) & !x) if top => SExt(Eq(x, 0));
-            one(x *[NSW] C) if width > 2 && !top && C.plus(-1).exact_log2() == Some(n)
+            one(x *[NSW] C) if width > 2 && !top && C.plus(-1).exact_log2() == Some(n) && c.not_undef(x)
                 => x +[own] { if own.contains(NUW) { LShr } else { AShr } }[flags](x, n);
         }
     }

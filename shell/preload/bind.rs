@@ -50,6 +50,8 @@ struct NeededVersion {
     next: u32,
 }
 
+/// # Safety
+/// There is one thread, so nothing calls through a slot or unloads an object meanwhile.
 pub unsafe fn bind() {
     unsafe {
         sys::dl_iterate_phdr(bind_object, core::ptr::null_mut());
@@ -58,6 +60,8 @@ pub unsafe fn bind() {
     }
 }
 
+/// # Safety
+/// `object` comes from `dl_iterate_phdr`, under the terms of [`bind`].
 unsafe extern "C" fn bind_object(object: *const LoadedObject, _: usize, _: *mut c_void) -> c_int {
     unsafe {
         // The program comes first. If it has a fixed address, `dlsym` may answer with its stubs.
@@ -69,6 +73,8 @@ unsafe extern "C" fn bind_object(object: *const LoadedObject, _: usize, _: *mut 
     0
 }
 
+/// # Safety
+/// `object` is loaded and relocated, and there is one thread.
 unsafe fn bind_calls(object: &LoadedObject) -> Option<()> {
     unsafe {
         let count = entry(object, DT_PLTRELSZ)? / size_of::<Relocation>();
@@ -94,6 +100,9 @@ unsafe fn bind_calls(object: &LoadedObject) -> Option<()> {
 }
 
 /// The value of an entry of the dynamic section.
+///
+/// # Safety
+/// `object` is loaded.
 unsafe fn entry(object: &LoadedObject, tag: usize) -> Option<usize> {
     unsafe {
         let entries = (object.base + object.segment(sys::PT_DYNAMIC)?.address) as *const [usize; 2];
@@ -101,6 +110,8 @@ unsafe fn entry(object: &LoadedObject, tag: usize) -> Option<usize> {
     }
 }
 
+/// # Safety
+/// `object` is loaded, and the entry `tag` holds an address.
 unsafe fn table<T>(object: &LoadedObject, tag: usize) -> Option<*const T> {
     // glibc relocates some of the entries in place, and not others.
     unsafe { entry(object, tag) }
@@ -108,6 +119,9 @@ unsafe fn table<T>(object: &LoadedObject, tag: usize) -> Option<*const T> {
 }
 
 /// Where the name is of the version that the object asks of another under this index.
+///
+/// # Safety
+/// `object` is loaded. The dynamic linker has then walked the same tables.
 unsafe fn needed_version(object: &LoadedObject, index: u16) -> Option<usize> {
     unsafe {
         let mut file = table::<NeededFile>(object, DT_VERNEED)?;

@@ -1,31 +1,34 @@
 //! The command line, apart from `main`'s arguments: who else has seen it, and what `ps` shows.
 
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int};
 use core::ops::Range;
 
 use crate::sys;
 
-/// Whether a constructor has kept the paused copy's arguments, as Rust's and Swift's runtimes do. A
-/// fork could go on to use them in place of its own.
-pub unsafe fn is_remembered(arguments: *mut *mut c_char) -> bool {
-    unsafe { sys::dl_iterate_phdr(search_variables, arguments.cast()) != 0 }
-}
-
-unsafe extern "C" fn search_variables(object: *const sys::LoadedObject, _: usize, arguments: *mut c_void) -> c_int {
+/// Whether a variable of `object` points to the paused copy's arguments, as one of Rust's runtime does. A fork could go
+/// on to use them in place of its own.
+///
+/// # Safety
+/// `object` is loaded, and `arguments` is `main`'s `argv`, with at least two entries.
+pub unsafe fn is_held_by(object: &sys::LoadedObject, arguments: *mut *mut c_char) -> bool {
+    // SAFETY: a loaded object has a name, and its writable segments are mapped and readable.
     unsafe {
-        let (object, name) = (&*object, CStr::from_ptr((*object).name).to_bytes());
+        let name = CStr::from_ptr(object.name).to_bytes();
         if name.ends_with(b"/libc.so.6") || name.ends_with(b"/ld-linux-x86-64.so.2") {
-            return 0;
+            return false;
         }
         // The first argument is the same for every fork.
-        let sought = [arguments as usize, *arguments.cast::<usize>().add(1)];
+        let sought = [arguments as usize, *arguments.add(1) as usize];
         let mut variables = object.segments().iter().filter(|it| it.kind == sys::PT_LOAD && it.flags & sys::PF_W != 0);
-        c_int::from(variables.any(|segment| {
-            let start = (object.base + segment.address).next_multiple_of(size_of::<usize>());
+        // Constructors cannot write to what the dynamic linker has made read-only.
+        let read_only = object.segment(sys::PT_GNU_RELRO).map_or(0..0, |it| it.address..it.address + it.memory_size);
+        variables.any(|segment| {
+            let first = if read_only.contains(&segment.address) { read_only.end & !0xfff } else { segment.address };
+            let start = (object.base + first.max(segment.address)).next_multiple_of(size_of::<usize>());
             let count =
                 (object.base + segment.address + segment.memory_size).saturating_sub(start) / size_of::<usize>();
             core::slice::from_raw_parts(start as *const usize, count).iter().any(|word| sought.contains(word))
-        }))
+        })
     }
 }
 
@@ -72,6 +75,9 @@ impl Layout {
     }
 
     /// Makes `/proc/self/cmdline` show this text, if the kernel allows it.
+    ///
+    /// # Safety
+    /// `self` describes this process, and `text` stays mapped for as long as it lives.
     pub unsafe fn show(mut self, text: Range<usize>) {
         const PR_SET_MM: usize = 35;
         const PR_SET_MM_MAP: usize = 14;

@@ -11,11 +11,15 @@ const HUGE_PAGE: usize = 2 << 20;
 /// How much memory one paused copy may spend on this.
 const BUDGET: usize = 128 << 20;
 
+/// # Safety
+/// There is one thread, so nothing changes or unloads the code while it is copied.
 pub unsafe fn compact() {
     let mut budget = BUDGET;
     unsafe { sys::dl_iterate_phdr(compact_object, (&raw mut budget).cast()) };
 }
 
+/// # Safety
+/// `object` comes from `dl_iterate_phdr`, and `budget` points to a `usize`.
 unsafe extern "C" fn compact_object(object: *const sys::LoadedObject, _: usize, budget: *mut c_void) -> c_int {
     unsafe {
         let (object, budget) = (&*object, &mut *budget.cast::<usize>());
@@ -37,6 +41,9 @@ unsafe extern "C" fn compact_object(object: *const sys::LoadedObject, _: usize, 
 
 /// Puts a copy of the range in its place. Changes nothing unless all of the copy is on huge pages,
 /// since with small ones forking would be slower than before.
+///
+/// # Safety
+/// The range is mapped, readable code that nothing writes to, and is aligned to huge pages.
 unsafe fn replace(start: usize, length: usize) -> bool {
     unsafe {
         let room = length + HUGE_PAGE;

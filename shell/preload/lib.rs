@@ -9,6 +9,7 @@ mod bind;
 mod command_line;
 mod compact;
 mod protocol;
+mod report;
 mod server;
 mod sys;
 
@@ -19,7 +20,7 @@ use core::ptr::null_mut;
 static mut SOCKET: c_int = -1;
 static mut REAL_MAIN: *mut c_void = null_mut();
 static mut IS_BEFORE_MAIN: bool = true;
-static mut HAS_READ_TEST_NAME: bool = false;
+static mut HAS_READ_OWN_VARIABLE: bool = false;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -27,6 +28,9 @@ static CONSTRUCTOR: unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_ch
 
 /// Runs before any other constructor. Takes the socket off stdin, and `LD_PRELOAD` out of the
 /// environment.
+///
+/// # Safety
+/// Only the dynamic linker calls it, with the process's own writable environment.
 unsafe extern "C" fn cover_tracks(_: c_int, _: *mut *mut c_char, variables: *mut *mut c_char) {
     unsafe {
         SOCKET = sys::fcntl(0, sys::F_DUPFD_CLOEXEC, 3);
@@ -41,6 +45,8 @@ unsafe extern "C" fn cover_tracks(_: c_int, _: *mut *mut c_char, variables: *mut
     }
 }
 
+/// # Safety
+/// `entry` is null, or starts an array of C strings that ends with a null pointer. `name` has no NUL.
 unsafe fn find_variable(mut entry: *mut *mut c_char, name: &[u8]) -> Option<*mut *mut c_char> {
     unsafe {
         while !entry.is_null() && !(*entry).is_null() {
@@ -55,13 +61,16 @@ unsafe fn find_variable(mut entry: *mut *mut c_char, name: &[u8]) -> Option<*mut
     None
 }
 
-/// Notices a constructor that depends on the test's name.
+/// Notices a constructor that depends on a variable that differs between forks.
+///
+/// # Safety
+/// As for C's `getenv`: `name` is a C string, and no other thread changes the environment.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
     unsafe {
         let name = CStr::from_ptr(name).to_bytes();
-        if IS_BEFORE_MAIN && name == protocol::TEST_NAME.as_bytes() {
-            HAS_READ_TEST_NAME = true;
+        if IS_BEFORE_MAIN && protocol::OWN_VARIABLES.iter().any(|own| name == own.as_bytes()) {
+            HAS_READ_OWN_VARIABLE = true;
         }
         find_variable(sys::environ, name)
             .filter(|_| !name.is_empty())
@@ -71,6 +80,9 @@ unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
 
 /// Hands glibc `paused_main` in place of `main`. It jumps rather than calls, so that no frame of
 /// ours shows in a stack trace.
+///
+/// # Safety
+/// Only the program's entry point calls it, with the arguments that glibc's function takes.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __libc_start_main() {
@@ -86,6 +98,9 @@ unsafe extern "C" fn __libc_start_main() {
 }
 
 /// Notes the tool's `main`, and returns glibc's `__libc_start_main`.
+///
+/// # Safety
+/// There is one thread, and `main` is the program's.
 unsafe extern "C" fn intercept(main: *mut c_void) -> *mut c_void {
     unsafe {
         REAL_MAIN = main;
@@ -94,6 +109,9 @@ unsafe extern "C" fn intercept(main: *mut c_void) -> *mut c_void {
 }
 
 /// Pauses, and in each fork jumps to the tool's `main`.
+///
+/// # Safety
+/// Only glibc calls it, as `main`, after [`intercept`].
 #[unsafe(naked)]
 unsafe extern "C" fn paused_main() {
     naked_asm!(
@@ -110,14 +128,16 @@ unsafe extern "C" fn paused_main() {
     )
 }
 
+/// # Safety
+/// `arguments` is `main`'s `argv`, to which the launcher has given two entries.
 unsafe extern "C" fn pause(_: c_int, arguments: *mut *mut c_char) -> server::Arguments {
     unsafe {
-        if HAS_READ_TEST_NAME || command_line::is_remembered(arguments) {
-            sys::_exit(0);
-        }
         let errno = *sys::__errno_location();
         IS_BEFORE_MAIN = false;
-        let arguments = server::serve(SOCKET);
+        // Before the report, after which the launcher counts our open files.
+        let layout = command_line::Layout::current();
+        report::send(SOCKET, arguments, HAS_READ_OWN_VARIABLE);
+        let arguments = server::serve(SOCKET, layout);
         *sys::__errno_location() = errno;
         arguments
     }

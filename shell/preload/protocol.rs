@@ -1,17 +1,25 @@
 //! What the launcher and a paused copy say to each other over a stream socket.
 //!
 //! A request is a [`Header`], with any descriptors attached, and then `strings` NUL-terminated
-//! strings. Every answer is an `i32`. The copy speaks first, with [`PAUSED`].
+//! strings. Every answer is an `i32`. The copy speaks first, with a report: NUL-terminated strings,
+//! each starting with a byte that says what it is.
 
-/// Says that the copy has reached `main`, and that its constructors kept nothing that differs for
-/// a fork.
-pub const PAUSED: i32 = 0x7269_7277;
+/// The path by which the dynamic linker loaded an object. It is empty for the program.
+pub const LOADED: u8 = b'L';
+/// The same, for an object whose variables hold a pointer to the paused copy's arguments.
+pub const HOLDS_ARGUMENTS: u8 = b'A';
+/// A folder in which the dynamic linker looks for libraries.
+pub const SEARCHED: u8 = b'S';
+/// A constructor has read one of [`OWN_VARIABLES`].
+pub const HAS_READ: u8 = b'R';
+/// Ends the report.
+pub const PAUSED: u8 = b'P';
 
-/// The one variable that a fork may have another value of than the paused copy.
-pub const TEST_NAME: &str = "LIT_CURRENT_TESTCASE";
+/// The variables that a fork may have other values of than the paused copy.
+pub const OWN_VARIABLES: [&str; 4] = ["LIT_CURRENT_TESTCASE", "OLDPWD", "PWD", "_"];
 
-/// Fork and enter `main`. Carries stdin, stdout and stderr. The strings are the folder,
-/// `TEST_NAME=VALUE` and the arguments. Answered with the process id, and later its wait status.
+/// Fork and enter `main`. Carries stdin, stdout and stderr. The strings are the folder, `NAME=VALUE`
+/// for each of [`OWN_VARIABLES`], and the arguments. Answered with the process id, and later its wait status.
 pub const RUN: u32 = 1;
 /// Fork another paused copy, which listens on the attached socket. Not answered.
 pub const CLONE: u32 = 2;

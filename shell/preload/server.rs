@@ -31,9 +31,10 @@ struct Request {
 }
 
 /// Serves requests until the socket closes. Returns only in a fork that is to run the tool.
-pub unsafe fn serve(mut socket: c_int) -> Arguments {
-    let layout = Layout::current();
-    answer(socket, protocol::PAUSED);
+///
+/// # Safety
+/// There is one thread, which the launcher checks before it sends a request. It is called once.
+pub unsafe fn serve(mut socket: c_int, layout: Option<Layout>) -> Arguments {
     unsafe {
         while let Some(request) = receive(socket) {
             match request.header.kind {
@@ -74,6 +75,8 @@ fn answer(socket: c_int, value: i32) {
     sys::retry(|| unsafe { sys::send(socket, (&raw const value).cast(), size_of::<i32>(), sys::MSG_NOSIGNAL) });
 }
 
+/// # Safety
+/// No earlier [`Request`] is in use, since all share the static buffers. The sender keeps to the protocol.
 unsafe fn receive(socket: c_int) -> Option<Request> {
     let (mut header, mut rights) = (Header::default(), sys::Rights::default());
     let mut part = sys::IoVec { base: (&raw mut header).cast(), length: size_of::<Header>() };
@@ -109,8 +112,14 @@ unsafe fn receive(socket: c_int) -> Option<Request> {
 }
 
 /// Makes a fresh fork look like a process that was started for this request.
+///
+/// # Safety
+/// This is a fork with one thread, and no request is received after this one.
 unsafe fn become_command(socket: c_int, request: Request, layout: Option<Layout>) -> Arguments {
-    let [dir, test_name, arguments @ ..] = request.strings else { sys::_exit(127) };
+    let [dir, strings @ ..] = request.strings else { sys::_exit(127) };
+    let Some((variables, arguments)) = strings.split_at_mut_checked(protocol::OWN_VARIABLES.len()) else {
+        sys::_exit(127)
+    };
     sys::setpgid(0, 0);
     sys::close(socket);
     for (fd, standard) in request.fds.into_iter().zip(0..) {
@@ -125,8 +134,10 @@ unsafe fn become_command(socket: c_int, request: Request, layout: Option<Layout>
             // As a crash, which no `not` takes for the tool's own failure.
             sys::kill(0, sys::SIGKILL);
         }
-        if let Some(entry) = crate::find_variable(sys::environ, protocol::TEST_NAME.as_bytes()) {
-            *entry = *test_name;
+        for (name, variable) in protocol::OWN_VARIABLES.into_iter().zip(variables) {
+            if let Some(entry) = crate::find_variable(sys::environ, name.as_bytes()) {
+                *entry = *variable;
+            }
         }
         if let (Some(layout), Some(&first)) = (layout, arguments.first()) {
             layout.show(first as usize..&raw const TEXT as usize + request.header.bytes as usize);
@@ -136,6 +147,9 @@ unsafe fn become_command(socket: c_int, request: Request, layout: Option<Layout>
 }
 
 /// Reports the fork's id and its end. If the launcher goes away first, kills it.
+///
+/// # Safety
+/// `pid` is negative or a child of this process, and nothing else uses `fds`.
 unsafe fn supervise(socket: c_int, pid: c_int, fds: [c_int; 3]) {
     for fd in fds {
         sys::close(fd);
@@ -166,6 +180,9 @@ unsafe fn supervise(socket: c_int, pid: c_int, fds: [c_int; 3]) {
 }
 
 /// Calls the function, if there is one. It need not take the argument, or return anything.
+///
+/// # Safety
+/// `name` is a C string. A function of that name takes at most one word, and is sound to call with `argument`.
 unsafe fn call(name: *const c_char, argument: usize) -> usize {
     type Function = extern "C" fn(usize) -> usize;
     unsafe {

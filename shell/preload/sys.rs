@@ -20,6 +20,8 @@ pub const PT_GNU_RELRO: u32 = 0x6474_e552;
 pub const PF_X: u32 = 1;
 pub const PF_W: u32 = 2;
 pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
+pub const RTLD_DI_SERINFO: c_int = 4;
+pub const RTLD_DI_SERINFOSIZE: c_int = 5;
 pub const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
 pub const SIGKILL: c_int = 9;
 pub const SYS_BRK: c_long = 12;
@@ -92,12 +94,29 @@ impl LoadedObject {
     }
 }
 
+/// The public start of glibc's `link_map`.
+#[repr(C)]
+pub struct LinkMap {
+    base: usize,
+    name: *const c_char,
+    dynamic: *const c_void,
+    pub next: *mut LinkMap,
+}
+
+/// The start of what the dynamic linker keeps for debuggers.
+#[repr(C)]
+pub struct Rendezvous {
+    version: c_int,
+    pub first: *mut LinkMap,
+}
+
 pub type ObjectVisitor = unsafe extern "C" fn(*const LoadedObject, usize, *mut c_void) -> c_int;
 
 #[link(name = "c")]
 #[link(name = "dl")]
 unsafe extern "C" {
     pub static mut environ: *mut *mut c_char;
+    pub static mut _r_debug: Rendezvous;
 
     pub safe fn __errno_location() -> *mut c_int;
     pub safe fn _exit(status: c_int) -> !;
@@ -105,6 +124,7 @@ unsafe extern "C" {
     pub safe fn close(fd: c_int) -> c_int;
     pub fn dl_iterate_phdr(visit: ObjectVisitor, data: *mut c_void) -> c_int;
     pub fn dlerror() -> *const c_char;
+    pub fn dlinfo(object: *mut LinkMap, request: c_int, answer: *mut c_void) -> c_int;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dlvsym(handle: *mut c_void, name: *const c_char, version: *const c_char) -> *mut c_void;
     pub safe fn dup2(from: c_int, to: c_int) -> c_int;

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
-/// The one variable that lit gives a different value in every test.
-const TEST_NAME: &str = "LIT_CURRENT_TESTCASE";
+use crate::warm::OWN_VARIABLES;
 
 pub(crate) type Variables = BTreeMap<OsString, OsString>;
 
 /// A set of variables. Build one for a suite and clone it for each test: clones share their
-/// storage, also after `LIT_CURRENT_TESTCASE` is set.
+/// storage, also after `LIT_CURRENT_TESTCASE` or `PWD` is set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Environment {
     pub(crate) shared: Arc<Variables>,
-    pub(crate) test_name: Option<OsString>,
+    /// The values of [`OWN_VARIABLES`], which differ from test to test.
+    pub(crate) own: [Option<OsString>; OWN_VARIABLES.len()],
 }
 
 impl Environment {
@@ -25,13 +25,13 @@ impl Environment {
 
     pub fn get(&self, name: impl AsRef<OsStr>) -> Option<&OsStr> {
         let name = name.as_ref();
-        if name == TEST_NAME { self.test_name.as_deref() } else { self.shared.get(name).map(OsString::as_os_str) }
+        own_index(name).map_or_else(|| self.shared.get(name), |at| self.own[at].as_ref()).map(OsString::as_os_str)
     }
 
     pub fn set(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
         let name = name.into();
-        if name == TEST_NAME {
-            self.test_name = Some(value.into());
+        if let Some(at) = own_index(&name) {
+            self.own[at] = Some(value.into());
         } else {
             Arc::make_mut(&mut self.shared).insert(name, value.into());
         }
@@ -39,8 +39,8 @@ impl Environment {
 
     pub fn remove(&mut self, name: impl AsRef<OsStr>) {
         let name = name.as_ref();
-        if name == TEST_NAME {
-            self.test_name = None;
+        if let Some(at) = own_index(name) {
+            self.own[at] = None;
         } else if self.shared.contains_key(name) {
             Arc::make_mut(&mut self.shared).remove(name);
         }
@@ -48,8 +48,13 @@ impl Environment {
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         let shared = self.shared.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()));
-        shared.chain(self.test_name.as_deref().map(|value| (OsStr::new(TEST_NAME), value)))
+        let own = OWN_VARIABLES.into_iter().zip(&self.own);
+        shared.chain(own.filter_map(|(name, value)| Some((OsStr::new(name), value.as_deref()?))))
     }
+}
+
+fn own_index(name: &OsStr) -> Option<usize> {
+    OWN_VARIABLES.into_iter().position(|own| name == own)
 }
 
 impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Environment {

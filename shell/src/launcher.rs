@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use rustix::process::Pid;
 
 use crate::process::{self, Child, Group, Groups, Launch};
-use crate::{Environment, warm};
+use crate::{ColdReason, Environment, Started, warm};
 
 #[derive(Clone, Debug)]
 pub struct LauncherOptions {
@@ -108,20 +108,27 @@ impl Launcher {
         Ok(self.empty_input.get_or_init(|| reader.into()).as_fd())
     }
 
-    pub(crate) fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> io::Result<Child> {
-        let warm = if self.may_warm(launch) { self.pool.start(launch, stdio) } else { None };
-        let (child, count) = match warm {
-            Some(fork) => (Child::Warm(fork), &self.warm_starts),
-            None => (Child::cold(launch, stdio)?, &self.cold_starts),
+    pub(crate) fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> io::Result<(Child, Started)> {
+        let (child, started, count) = match self.may_warm(launch).and_then(|()| self.pool.start(launch, stdio)) {
+            Ok(fork) => (Child::Warm(fork), Started::Warm, &self.warm_starts),
+            Err(reason) => (Child::cold(launch, stdio)?, Started::Cold(reason), &self.cold_starts),
         };
         count.fetch_add(1, Ordering::Relaxed);
-        Ok(child)
+        Ok((child, started))
     }
 
-    fn may_warm(&self, launch: &Launch) -> bool {
+    fn may_warm(&self, launch: &Launch) -> Result<(), ColdReason> {
         let program = launch.program.as_path();
         let name = program.file_name().unwrap_or_default().to_string_lossy();
         let is_named = || self.options.warm_names.iter().any(|named| *named == name || Path::new(named) == program);
-        self.options.warm && (warm::is_llvm_tool(&name) || is_named()) && !self.is_scratch(program)
+        if !self.options.warm {
+            Err(ColdReason::TurnedOff)
+        } else if self.is_scratch(program) {
+            Err(ColdReason::MadeByTests)
+        } else if warm::is_llvm_tool(&name) || is_named() {
+            Ok(())
+        } else {
+            Err(ColdReason::NotChosen)
+        }
     }
 }

@@ -40,3 +40,4 @@ pub use session::{Line, Session, Shell};
 pub use syntax::{parse, quote};
 pub use tools::split_file_part;
 pub use transcript::{Captured, CommandRecord, Outcome, Started, Transcript};
+pub use warm::ColdReason;

@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::ColdReason;
 
 #[derive(Clone, Debug)]
 pub struct Transcript {
@@ -60,14 +63,18 @@ pub struct CommandRecord {
     pub redirected: Vec<(PathBuf, Vec<u8>)>,
     /// The folder that it ran in, unless it is a builtin.
     pub dir: PathBuf,
+    /// The name of what ran, without its folder and after any `env` or `not`. Empty for a builtin of lit's shell.
+    pub program: OsString,
     pub started: Started,
+    /// From its start to its end. An in-process command's waiting for others is left out.
+    pub elapsed: Duration,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Started {
     #[default]
     InProcess,
-    Cold,
+    Cold(ColdReason),
     Warm,
 }
 

@@ -95,6 +95,7 @@ impl Executor<'_> {
     }
 
     fn run_here(&mut self, stage: &mut Stage<'_>, link: Link) -> Result<(), Abort> {
+        let (waited, is_tool) = (self.pump.waited, matches!(stage.work, Some(Work::Tool { .. })));
         let recording = || Recording(stage.observer.as_ref().map(|_| Vec::new()));
         let streams = RefCell::new(Streams {
             pump: &mut self.pump,
@@ -116,6 +117,10 @@ impl Executor<'_> {
         }
         let result = abort.map_or(result, Err);
         self.pump.end(self.current, *result.as_ref().unwrap_or(&1))?;
+        if is_tool {
+            let elapsed = &mut self.pump.slots[self.current].record.elapsed;
+            *elapsed = elapsed.saturating_sub(self.pump.waited - waited);
+        }
         let status = result?;
         if let Some(observer) = stage.observer.take() {
             observer(Observed { stdin: stdin_copy.0, stdout: stdout_copy.0, status });
@@ -146,11 +151,12 @@ fn start(
 ) -> Result<(), Abort> {
     let stderr = stderr.map(|(output, link)| descriptor(pump, index, output, link)).transpose()?;
     let stdio = [stdin, stdout, stderr.as_ref().map_or(stdout, AsFd::as_fd)];
-    let child = session.launcher.start(launch, stdio).map_err(|error| {
+    pump.begin(index, &launch.program);
+    let (child, started) = session.launcher.start(launch, stdio).map_err(|error| {
         let message = format!("Could not create process ({}) due to {error}", launch.program.display());
         if is_our_trouble(&error) { Abort::Unresolved(message) } else { Abort::Refused(message) }
     })?;
-    pump.adopt(index, child);
+    pump.adopt(index, child, started);
     Ok(())
 }
 
@@ -161,6 +167,8 @@ fn run_tool(
     args: &[OsString],
     system: SystemHost,
 ) -> Result<i32, Abort> {
+    let index = streams.borrow().index;
+    streams.borrow_mut().pump.begin(index, args[0].as_ref());
     let handle = Handle { streams, is_stderr: false };
     let invocation = Invocation {
         args,

@@ -3,6 +3,7 @@
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -13,7 +14,7 @@ use super::spool::Spool;
 use crate::process::{self, Child, Group, Strays};
 use crate::state::Abort;
 use crate::whole_file::{Awaited, TICK};
-use crate::{CommandRecord, Session};
+use crate::{CommandRecord, Session, Started};
 
 /// How often a waiting thread looks for the end of a process, on systems that cannot signal it.
 const SHORT_TICK: Duration = Duration::from_millis(1);
@@ -58,6 +59,7 @@ pub(super) struct Slot {
     /// Its process group, which is on the launcher's list for as long as it runs.
     listed: Option<Group>,
     group: Option<Pid>,
+    began: Option<Instant>,
     has_ended: bool,
     /// When to stop waiting for the process's pipes.
     linger_until: Option<Instant>,
@@ -68,11 +70,19 @@ pub(super) struct Pump<'p> {
     strays: &'p mut Strays,
     pub slots: Vec<Slot>,
     inflows: Vec<Inflow>,
+    /// How long it has waited so far.
+    pub waited: Duration,
 }
 
 impl<'p> Pump<'p> {
     pub fn new(session: &'p Session<'p>, strays: &'p mut Strays, commands: usize) -> Self {
-        Self { session, strays, slots: (0..commands).map(|_| Slot::default()).collect(), inflows: Vec::new() }
+        Self {
+            session,
+            strays,
+            slots: (0..commands).map(|_| Slot::default()).collect(),
+            inflows: Vec::new(),
+            waited: Duration::ZERO,
+        }
     }
 
     /// Takes charge of the reading end of a pipe that command `writer` writes to.
@@ -87,9 +97,16 @@ impl<'p> Pump<'p> {
         Ok(end.into())
     }
 
-    pub fn adopt(&mut self, index: usize, child: Child) {
+    /// Notes that a command is about to start.
+    pub fn begin(&mut self, index: usize, program: &Path) {
         let slot = &mut self.slots[index];
-        slot.record.started = child.started();
+        slot.record.program = program.file_name().unwrap_or_default().to_owned();
+        slot.began = Some(Instant::now());
+    }
+
+    pub fn adopt(&mut self, index: usize, child: Child, started: Started) {
+        let slot = &mut self.slots[index];
+        slot.record.started = started;
         slot.group = Some(child.pid());
         slot.listed = Some(self.session.launcher.enlist(child.pid()));
         slot.child = Some(child);
@@ -107,6 +124,7 @@ impl<'p> Pump<'p> {
     pub fn end(&mut self, index: usize, status: i32) -> io::Result<()> {
         let slot = &mut self.slots[index];
         (slot.record.status, slot.has_ended) = (status, true);
+        slot.record.elapsed = slot.began.map(|began| began.elapsed()).unwrap_or_default();
         let mut unread = std::mem::take(&mut slot.input);
         while !unread.is_empty() {
             let mut buffer = [0; 4096];
@@ -136,7 +154,9 @@ impl<'p> Pump<'p> {
             return Err(Abort::Stopped);
         }
         let wanted: Vec<bool> = self.inflows.iter().map(|inflow| self.wants(inflow, busy)).collect();
+        let before = Instant::now();
         let Events { pipes, exits, is_ready } = self.poll(&wanted, awaited)?;
+        self.waited += before.elapsed();
         for (index, exited) in exits.into_iter().enumerate() {
             if let Some(child) = self.slots[index].child.take_if(|child| exited || child.has_ended_quietly()) {
                 self.reap(index, child)?;

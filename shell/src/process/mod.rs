@@ -18,7 +18,7 @@ pub use groups::Group;
 pub(crate) use groups::Groups;
 pub(crate) use tree::{Strays, has_strays, kill_trees};
 
-use crate::{Environment, Started, warm};
+use crate::{Environment, warm};
 
 /// A resource limit, both soft and hard. `None` is unlimited.
 pub(crate) type Limit = (Resource, Option<u64>);
@@ -63,13 +63,6 @@ impl Child {
         match self {
             Self::Cold { process, .. } => Pid::from_child(process),
             Self::Warm(fork) => fork.pid(),
-        }
-    }
-
-    pub fn started(&self) -> Started {
-        match self {
-            Self::Cold { .. } => Started::Cold,
-            Self::Warm(_) => Started::Warm,
         }
     }
 

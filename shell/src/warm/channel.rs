@@ -1,13 +1,13 @@
 //! The launcher's end of a paused copy's socket.
 
-use std::io::{self, IoSlice, Read};
+use std::io::{self, BufRead, BufReader, IoSlice, Read};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
-use super::protocol::{Header, MAX_BYTES, MAX_STRINGS};
+use super::protocol::{self, Header, MAX_BYTES, MAX_STRINGS};
 
 /// Closing it ends the copy, and any fork that it is running.
 pub(super) struct Channel(UnixStream);
@@ -56,6 +56,19 @@ impl Channel {
             control.clear();
         }
         Ok(())
+    }
+
+    /// The strings of the copy's report, without the last.
+    pub fn receive_report(&self) -> io::Result<Vec<Vec<u8>>> {
+        // Nothing follows the report until a request is sent, so the buffer takes nothing else.
+        let mut strings = Vec::new();
+        for string in BufReader::new(&self.0).split(0) {
+            match string? {
+                end if end == [protocol::PAUSED] => return Ok(strings),
+                string => strings.push(string),
+            }
+        }
+        Err(io::ErrorKind::UnexpectedEof.into())
     }
 
     pub fn receive(&self) -> io::Result<i32> {

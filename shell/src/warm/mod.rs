@@ -3,16 +3,19 @@
 //! `preload/` holds the half that runs inside the tool.
 
 mod llvm;
+#[path = "../../preload/protocol.rs"]
+#[cfg_attr(not(warm_starts), allow(dead_code))]
+mod protocol;
+mod reason;
 
 #[cfg(warm_starts)]
 mod channel;
 #[cfg(warm_starts)]
+mod libraries;
+#[cfg(warm_starts)]
 mod paused;
 #[cfg(warm_starts)]
 mod pool;
-#[cfg(warm_starts)]
-#[path = "../../preload/protocol.rs"]
-mod protocol;
 #[cfg(warm_starts)]
 mod safety;
 
@@ -22,3 +25,5 @@ mod pool;
 
 pub(crate) use llvm::is_llvm_tool;
 pub(crate) use pool::{Fork, Pool};
+pub(crate) use protocol::OWN_VARIABLES;
+pub use reason::ColdReason;

@@ -1,10 +1,12 @@
 //! One paused copy of a tool, and the clones of it that run commands.
 
-use std::ffi::OsString;
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, PipeReader, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::path::PathBuf;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -12,82 +14,125 @@ use rustix::fs::MemfdFlags;
 use rustix::process::{Pid, Signal};
 
 use super::channel::{Channel, Request};
-use super::safety::{self, Stamp};
-use super::{llvm, protocol};
+use super::libraries::{Libraries, Stamp};
+use super::{ColdReason, llvm, protocol, safety};
+use crate::Environment;
 use crate::process::{Child, Launch};
 
 /// How long a tool may take to reach `main`.
 const PATIENCE: Timespec = Timespec { tv_sec: 5, tv_nsec: 0 };
 
-/// Only the system's package manager writes here, so these libraries are not checked for each command.
-const SYSTEM_FOLDERS: [&str; 4] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
-
 /// A tool paused before `main`. It runs no command itself. Each thread that needs one gets a lane: a
 /// clone that forks one command at a time, so threads never wait for each other.
 pub(super) struct PausedCopy {
-    process: Option<Child>,
-    channel: Channel,
+    paused: Paused,
     idle_lanes: Mutex<Vec<Channel>>,
-    /// The program and its libraries, as they were when it started.
-    files: Vec<(PathBuf, Option<Stamp>)>,
+    pub libraries: Libraries,
 }
 
-impl PausedCopy {
-    /// `None` if the tool cannot be paused, or its forks could differ from a cold start.
-    pub fn start(launch: &Launch, is_much_used: bool) -> Option<Self> {
-        let program = (launch.program.clone(), Stamp::of(&launch.program));
-        if !safety::is_plain_environment(&launch.env) || !safety::is_pausable(&launch.program) {
-            return None;
-        }
+/// The process of a paused copy. Closing the channel ends it.
+struct Paused {
+    process: Option<Child>,
+    channel: Channel,
+}
+
+impl Paused {
+    /// Also returns the pipe that takes its output.
+    fn spawn(launch: &Launch) -> io::Result<(Self, PipeReader)> {
         let mut env = launch.env.clone();
-        env.set("LD_PRELOAD", library_path()?);
+        env.set("LD_PRELOAD", library_path().ok_or(io::ErrorKind::NotFound)?);
         // Should the library fail to load after all, the tool's `main` runs, and rejects this.
         let args = vec![launch.args[0].clone(), "--paused-by-rir-lit".into()];
         let idle =
             Launch { program: launch.program.clone(), args, dir: "/".into(), env, umask: None, limits: Vec::new() };
-
-        let (channel, socket) = Channel::pair().ok()?;
-        let (output, output_end) = io::pipe().ok()?;
-        let process = Child::cold(&idle, [socket.as_fd(), output_end.as_fd(), output_end.as_fd()]).ok()?;
-        drop((socket, output_end));
-        // The copy awaits its forks in the same way.
-        let (pid, can_await) = (process.pid(), process.exit_signal().is_some());
-        let mut copy = Self { process: Some(process), channel, idle_lanes: Mutex::default(), files: vec![program] };
-
-        let libraries = (can_await && copy.pauses_silently(output.as_fd()))
-            .then(|| safety::inspect(pid.as_raw_pid() as u32).ok().flatten())
-            .flatten();
-        let Some(libraries) = libraries else {
-            let _ = rustix::process::kill_process_group(pid, Signal::KILL);
-            return None;
-        };
-        let own = libraries.into_iter().filter(|path| !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)));
-        copy.files.extend(own.map(|path| (path.clone(), Stamp::of(&path))));
-        copy.prepare(launch, is_much_used)?;
-        Some(copy)
+        let ((channel, socket), (output, output_end)) = (Channel::pair()?, io::pipe()?);
+        let process = Child::cold(&idle, [socket.as_fd(), output_end.as_fd(), output_end.as_fd()])?;
+        Ok((Self { process: Some(process), channel }, output))
     }
 
-    /// What a constructor prints would be missing from the output of every fork.
-    fn pauses_silently(&self, output: BorrowedFd<'_>) -> bool {
+    /// Waits for the copy to reach `main`, and looks at what its constructors have done.
+    fn examine(
+        &self,
+        output: BorrowedFd<'_>,
+        program: (PathBuf, Option<Stamp>),
+        env: &Environment,
+    ) -> Result<Libraries, ColdReason> {
+        // The copy awaits its forks in the same way.
+        let process =
+            self.process.as_ref().filter(|it| it.exit_signal().is_some()).ok_or(ColdReason::UnsupportedSystem)?;
         let mut fds = [self.channel.as_fd(), output].map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
-        rustix::io::retry_on_intr(|| rustix::event::poll(&mut fds, Some(&PATIENCE))).is_ok()
-            && !fds[0].revents().is_empty()
-            && self.channel.receive().is_ok_and(|answer| answer == protocol::PAUSED)
-            && rustix::io::ioctl_fionread(output) == Ok(0)
+        let polled = rustix::io::retry_on_intr(|| rustix::event::poll(&mut fds, Some(&PATIENCE)));
+        let report = (polled.is_ok() && !fds[0].revents().is_empty()).then(|| self.channel.receive_report());
+        // What a constructor prints would be missing from the output of every fork.
+        if rustix::io::ioctl_fionread(output) != Ok(0) {
+            return Err(ColdReason::ConstructorPrints);
+        }
+        let report = report.and_then(Result::ok).ok_or(ColdReason::CopyFailed)?;
+        let mapped = safety::inspect(process.pid().as_raw_pid() as u32).map_err(|_| ColdReason::CopyFailed)?;
+        let mapped = mapped.ok_or(ColdReason::ConstructorHoldsResource)?;
+        let (mut loaded, mut searched) = (Vec::new(), BTreeSet::new());
+        for (&kind, name) in report.iter().filter_map(|string| string.split_first()) {
+            let path = if name.is_empty() { &program.0 } else { Path::new(OsStr::from_bytes(name)) };
+            match kind {
+                protocol::HAS_READ => return Err(ColdReason::ConstructorReadsVariable),
+                protocol::HOLDS_ARGUMENTS if !safety::ignores_arguments(path) => {
+                    return Err(ColdReason::ConstructorKeepsArguments);
+                }
+                protocol::SEARCHED => drop(searched.insert(path.to_owned())),
+                // The program, the kernel's own object and our library are not searched for.
+                _ if name.is_empty() || name.starts_with(b"linux-vdso") || name.starts_with(b"/proc/") => {}
+                protocol::LOADED | protocol::HOLDS_ARGUMENTS => loaded.push(path.to_owned()),
+                _ => return Err(ColdReason::CopyFailed),
+            }
+        }
+        // The linker forgets this list if none of its folders exists yet.
+        let listed = env.get("LD_LIBRARY_PATH").into_iter().flat_map(std::env::split_paths);
+        searched.extend(listed.filter(|folder| folder.is_absolute()));
+        Libraries::new(program, &loaded, &mapped, &searched)
+    }
+}
+
+impl Drop for Paused {
+    fn drop(&mut self) {
+        self.channel.close();
+        // Only so that it is reaped: how it ended is of no interest.
+        let _ = self.process.take().map(Child::wait);
+    }
+}
+
+impl PausedCopy {
+    /// Fails if the tool cannot be paused, or its forks could differ from a cold start.
+    pub fn start(launch: &Launch, is_much_used: bool) -> Result<Self, ColdReason> {
+        let program = (launch.program.clone(), Stamp::of(&launch.program));
+        if !safety::is_plain_environment(&launch.env) {
+            return Err(ColdReason::LinkerVariable);
+        }
+        if !safety::is_pausable(&launch.program) {
+            return Err(ColdReason::KindOfProgram);
+        }
+        let (paused, output) = Paused::spawn(launch).map_err(|_| ColdReason::CopyFailed)?;
+        let libraries = paused.examine(output.as_fd(), program, &launch.env).inspect_err(|_| {
+            paused
+                .process
+                .iter()
+                .for_each(|process| _ = rustix::process::kill_process_group(process.pid(), Signal::KILL));
+        })?;
+        let copy = Self { paused, idle_lanes: Mutex::default(), libraries };
+        copy.prepare(launch, is_much_used).ok_or(ColdReason::CopyFailed)?;
+        Ok(copy)
     }
 
     /// Does once what every fork would do, or pay for.
     fn prepare(&self, launch: &Launch, is_much_used: bool) -> Option<()> {
         let functions = llvm::initialisers(&launch.program.file_name()?.to_string_lossy());
-        self.channel.send(&Request::new(protocol::CALL, None, functions.iter().map(String::as_bytes))?, &[]).ok()?;
+        self.paused
+            .channel
+            .send(&Request::new(protocol::CALL, None, functions.iter().map(String::as_bytes))?, &[])
+            .ok()?;
         if is_much_used {
-            self.channel.send(&Request::new(protocol::TUNE, None, [])?, &[]).ok()?;
+            self.paused.channel.send(&Request::new(protocol::TUNE, None, [])?, &[]).ok()?;
         }
         Some(())
-    }
-
-    pub fn is_stale(&self) -> bool {
-        self.files.iter().any(|(path, stamp)| stamp.is_none() || Stamp::of(path) != *stamp)
     }
 
     /// `None` if the copy has died, or cannot fork.
@@ -103,7 +148,7 @@ impl PausedCopy {
         let mut idle = self.idle_lanes.lock().unwrap_or_else(PoisonError::into_inner);
         idle.pop().or_else(|| {
             let (lane, socket) = Channel::pair().ok()?;
-            self.channel.send(&Request::new(protocol::CLONE, None, [])?, &[socket.as_fd()]).ok()?;
+            self.paused.channel.send(&Request::new(protocol::CLONE, None, [])?, &[socket.as_fd()]).ok()?;
             Some(lane)
         })
     }
@@ -112,9 +157,6 @@ impl PausedCopy {
 impl Drop for PausedCopy {
     fn drop(&mut self) {
         self.idle_lanes.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|lane| lane.close());
-        self.channel.close();
-        // Only so that it is reaped: how it ended is of no interest.
-        let _ = self.process.take().map(Child::wait);
     }
 }
 

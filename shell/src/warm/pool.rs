@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::channel::Request;
 pub(crate) use super::paused::Fork;
 use super::paused::PausedCopy;
-use super::{protocol, safety};
+use super::{ColdReason, OWN_VARIABLES, protocol, safety};
 use crate::environment::Variables;
 use crate::process::Launch;
 
@@ -27,7 +27,7 @@ struct Kind {
     program: PathBuf,
     called_as: OsString,
     variables: Arc<Variables>,
-    has_test_name: bool,
+    has_own: [bool; OWN_VARIABLES.len()],
 }
 
 impl Kind {
@@ -36,21 +36,21 @@ impl Kind {
             program: launch.program.clone(),
             called_as: launch.args[0].clone(),
             variables: Arc::clone(&launch.env.shared),
-            has_test_name: launch.env.test_name.is_some(),
+            has_own: launch.env.own.each_ref().map(Option::is_some),
         }
     }
 
     fn matches(&self, launch: &Launch) -> bool {
         self.called_as == launch.args[0]
             && self.program.as_os_str() == launch.program.as_os_str()
-            && self.has_test_name == launch.env.test_name.is_some()
+            && self.has_own == launch.env.own.each_ref().map(Option::is_some)
             && self.variables == launch.env.shared
     }
 }
 
 struct Entry {
     kind: Kind,
-    copy: Option<Arc<PausedCopy>>,
+    copy: Result<Arc<PausedCopy>, ColdReason>,
     uses: u64,
     /// The number of uses after which a new copy is due. Never, while one is being made or once one
     /// has failed.
@@ -70,21 +70,31 @@ impl Default for Pool {
 }
 
 impl Pool {
-    /// `None` if the command has to start cold.
-    pub fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> Option<Fork> {
-        // A cold start knows how to fail when the folder is missing.
-        if !launch.limits.is_empty() || !launch.dir.is_dir() {
-            return None;
+    pub fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> Result<Fork, ColdReason> {
+        if !launch.limits.is_empty() {
+            return Err(ColdReason::ResourceLimits);
         }
-        let test_name = launch.env.test_name.as_deref().unwrap_or_default();
-        let test_name = [protocol::TEST_NAME.as_bytes(), b"=", test_name.as_encoded_bytes()].concat();
-        let settings = [launch.dir.as_os_str().as_encoded_bytes(), &test_name];
-        let strings = settings.into_iter().chain(launch.args.iter().map(|arg| arg.as_encoded_bytes()));
-        let request = Request::new(protocol::RUN, launch.umask, strings)?;
+        // A cold start knows how to fail when the folder is missing.
+        if !launch.dir.is_dir() {
+            return Err(ColdReason::CopyFailed);
+        }
+        let variable =
+            |name: &str| [name.as_bytes(), b"=", launch.env.get(name).unwrap_or_default().as_encoded_bytes()].concat();
+        let variables = OWN_VARIABLES.map(variable);
+        let settings =
+            [launch.dir.as_os_str().as_encoded_bytes()].into_iter().chain(variables.iter().map(Vec::as_slice));
+        let strings = settings.chain(launch.args.iter().map(|arg| arg.as_encoded_bytes()));
+        let request = Request::new(protocol::RUN, launch.umask, strings).ok_or(ColdReason::LongCommand)?;
 
         let copy = self.copy_for(launch)?;
-        let fork = if copy.is_stale() { None } else { copy.fork(&request, stdio) };
-        if fork.is_none() {
+        if copy.libraries.have_rival_in(&launch.dir) {
+            return Err(ColdReason::LibraryInFolder);
+        }
+        let fork = match copy.libraries.have_changed() {
+            true => Err(ColdReason::Changed),
+            false => copy.fork(&request, stdio).ok_or(ColdReason::CopyFailed),
+        };
+        if fork.is_err() {
             // The tool's history starts again. Dropped last, since a copy waits for its process.
             let _forgotten = take_entry(&mut self.entries(), launch);
         }
@@ -96,9 +106,14 @@ impl Pool {
     }
 
     /// While one thread makes a new copy, the others go on with the old one, or start cold.
-    fn copy_for(&self, launch: &Launch) -> Option<Arc<PausedCopy>> {
+    fn copy_for(&self, launch: &Launch) -> Result<Arc<PausedCopy>, ColdReason> {
         let mut entries = self.entries();
-        let new = || Entry { kind: Kind::of(launch), copy: None, uses: 0, renew_after: FIRST_COPY_AFTER };
+        let new = || Entry {
+            kind: Kind::of(launch),
+            copy: Err(ColdReason::FirstUse),
+            uses: 0,
+            renew_after: FIRST_COPY_AFTER,
+        };
         let mut entry = take_entry(&mut entries, launch).unwrap_or_else(new);
         entry.uses += 1;
         let (uses, copy, is_due) = (entry.uses, entry.copy.clone(), entry.uses > entry.renew_after);
@@ -111,18 +126,22 @@ impl Pool {
         if is_due { self.renew(launch, uses) } else { copy }
     }
 
-    fn renew(&self, launch: &Launch, uses: u64) -> Option<Arc<PausedCopy>> {
+    fn renew(&self, launch: &Launch, uses: u64) -> Result<Arc<PausedCopy>, ColdReason> {
         let is_much_used = uses > MUCH_USED_AFTER;
         // A program that is younger than the run was made by a test, or by a build that is still going.
         let is_settled = safety::changed_at(&launch.program).is_some_and(|changed| changed <= self.created);
-        let copy = is_settled.then(|| PausedCopy::start(launch, is_much_used)).flatten().map(Arc::new);
+        let copy = if is_settled {
+            PausedCopy::start(launch, is_much_used).map(Arc::new)
+        } else {
+            Err(ColdReason::MadeByTests)
+        };
         let mut entries = self.entries();
-        let entry = entries.iter_mut().rfind(|entry| entry.kind.matches(launch))?;
+        let Some(entry) = entries.iter_mut().rfind(|entry| entry.kind.matches(launch)) else { return copy };
         let _retired = std::mem::replace(&mut entry.copy, copy.clone());
-        if copy.is_some() {
+        if copy.is_ok() {
             entry.renew_after = if is_much_used { entry.uses + RENEW_EVERY } else { MUCH_USED_AFTER };
         }
-        let surplus = (0..entries.len()).rev().filter(|&index| entries[index].copy.is_some()).nth(MAX_COPIES);
+        let surplus = (0..entries.len()).rev().filter(|&index| entries[index].copy.is_ok()).nth(MAX_COPIES);
         let _evicted = surplus.map(|index| entries.remove(index));
         drop(entries);
         copy

@@ -24,13 +24,20 @@ const INSTRUMENTATION: [&str; 9] = [
     ".go.buildinfo",
 ];
 
-/// Whether the dynamic linker does the same in every folder, and loads nothing else of the user's.
+/// Whether the dynamic linker loads nothing else of the user's, and prints nothing.
 pub(super) fn is_plain_environment(env: &Environment) -> bool {
-    env.iter().all(|(name, value)| match name.as_encoded_bytes() {
-        b"LD_LIBRARY_PATH" => std::env::split_paths(value).all(|dir| dir.is_absolute() || dir.as_os_str().is_empty()),
-        b"LD_PRELOAD" | b"LD_AUDIT" | b"LD_DEBUG" | b"LD_PROFILE" => false,
-        _ => true,
-    })
+    ["LD_PRELOAD", "LD_AUDIT", "LD_DEBUG", "LD_PROFILE"].into_iter().all(|name| env.get(name).is_none())
+}
+
+/// Whether a pointer to `argv` among the variables of this program or library is only litter.
+///
+/// The constructors of C++ objects take no arguments. But they copy padding and unset members from the stack, where the
+/// dynamic linker has left `argv`, and clang's do. So the pointer means nothing in C++ code built on LLVM, unless
+/// the runtime of another language is linked in too. Rust's is known by the unwinder's calls that it makes itself.
+pub(super) fn ignores_arguments(object: &Path) -> bool {
+    let names = File::open(object).ok().and_then(|file| elf_names(&file)).unwrap_or_default();
+    let has = |name: &str| names.contains_str(name);
+    has("_ZN4llvm") && !["_Unwind_GetLanguageSpecificData", "\0swift_"].into_iter().any(has)
 }
 
 /// Whether the program will load the library and stop in it, and so never run its own `main`.
@@ -95,15 +102,4 @@ pub(super) fn inspect(pid: u32) -> io::Result<Option<BTreeSet<PathBuf>>> {
 pub(super) fn changed_at(path: &Path) -> Option<SystemTime> {
     let file = path.metadata().ok()?;
     SystemTime::UNIX_EPOCH.checked_add(Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
-}
-
-/// Tells when a file has been replaced or rewritten.
-#[derive(PartialEq, Eq)]
-pub(super) struct Stamp([i64; 5]);
-
-impl Stamp {
-    pub fn of(path: &Path) -> Option<Self> {
-        let file = path.metadata().ok()?;
-        Some(Self([file.dev() as i64, file.ino() as i64, file.size() as i64, file.ctime(), file.ctime_nsec()]))
-    }
 }

@@ -5,14 +5,15 @@ use std::os::fd::BorrowedFd;
 
 use rustix::process::Pid;
 
+use super::ColdReason;
 use crate::process::Launch;
 
 #[derive(Default)]
 pub(crate) struct Pool {}
 
 impl Pool {
-    pub fn start(&self, _: &Launch, _: [BorrowedFd<'_>; 3]) -> Option<Fork> {
-        None
+    pub fn start(&self, _: &Launch, _: [BorrowedFd<'_>; 3]) -> Result<Fork, ColdReason> {
+        Err(ColdReason::UnsupportedSystem)
     }
 }
 

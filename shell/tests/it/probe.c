@@ -35,6 +35,7 @@ __attribute__((constructor)) static void before_main(int argc, char **argv) {
   if (!strcmp(hazard, "open")) open("/dev/null", O_RDONLY);
   if (!strcmp(hazard, "share")) mmap(0, 1, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (!strcmp(hazard, "name")) strcat(early, getenv("LIT_CURRENT_TESTCASE"));
+  if (!strcmp(hazard, "folder")) strcat(early, getenv("PWD") ?: "");
   if (!strcmp(hazard, "arguments")) kept = argv;
   if (!strcmp(hazard, "exit")) exit(0);
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::process::{Command, Stdio};
 
+use rir_shell::ColdReason::*;
 use rir_shell::{Launcher, LauncherOptions, Outcome, Started, Transcript};
 
 use crate::sandbox::{Sandbox, assert_dies, run, stdout};
@@ -43,7 +44,7 @@ fn second_start(sandbox: &Sandbox, script: &str) -> Started {
         (last.status, last.stdout.text(), last.stderr.text())
     };
     let (first, second) = (sandbox.run(script), sandbox.run(script));
-    assert_eq!(started(&first), Started::Cold);
+    assert!(matches!(started(&first), Started::Cold(_)));
     assert_eq!(result(&first), result(&second));
     started(&second)
 }
@@ -72,20 +73,28 @@ fn tests_share_a_copy_only_if_constructors_saw_the_same() {
 #[test]
 fn what_is_unsafe_starts_cold() {
     let sandbox = with_probe();
-    for hazard in ["thread", "print", "open", "share", "name", "arguments", "exit"] {
-        assert_eq!(second_start(&sandbox, &format!("env HAZARD={hazard} ./opt")), Started::Cold, "{hazard}");
+    for (hazard, reason) in [
+        ("thread", ConstructorHoldsResource),
+        ("print", ConstructorPrints),
+        ("open", ConstructorHoldsResource),
+        ("share", ConstructorHoldsResource),
+        ("name", ConstructorReadsVariable),
+        ("folder", ConstructorReadsVariable),
+        ("arguments", ConstructorKeepsArguments),
+        ("exit", CopyFailed),
+    ] {
+        assert_eq!(second_start(&sandbox, &format!("env HAZARD={hazard} ./opt")), Started::Cold(reason), "{hazard}");
     }
     sandbox.write_script("llvm-script", "echo ran >> log");
     build(&sandbox, "llvm-sanitized", "-DBUILD=1 -rdynamic -Wl,--defsym=__asan_init=main");
     let sandbox = new_run(sandbox);
-    for script in [
-        "./llvm-script",
-        "./llvm-sanitized",
-        "ulimit -n 99\n./opt",
-        "env LD_PRELOAD= ./opt",
-        "env LD_LIBRARY_PATH=. ./opt",
+    for (script, reason) in [
+        ("./llvm-script", KindOfProgram),
+        ("./llvm-sanitized", KindOfProgram),
+        ("ulimit -n 99\n./opt", ResourceLimits),
+        ("env LD_PRELOAD= ./opt", LinkerVariable),
     ] {
-        assert_eq!(second_start(&sandbox, script), Started::Cold, "{script}");
+        assert_eq!(second_start(&sandbox, script), Started::Cold(reason), "{script}");
     }
     assert_eq!(sandbox.read("log"), "ran\nran\n");
 }
@@ -96,15 +105,15 @@ fn only_chosen_programs_start_warm() {
     sandbox.output("mkdir -p Output/t.tmp\ncp opt Output/t.tmp/opt\ncp opt other\ncp opt llc-22");
     let sandbox = new_run(sandbox);
     sandbox.output("sleep 0.02\ncp opt llvm-new");
-    assert_eq!(second_start(&sandbox, "./llvm-new"), Started::Cold);
-    assert_eq!(second_start(&sandbox, "./Output/t.tmp/opt"), Started::Cold);
-    assert_eq!(second_start(&sandbox, "./other"), Started::Cold);
+    assert_eq!(second_start(&sandbox, "./llvm-new"), Started::Cold(MadeByTests));
+    assert_eq!(second_start(&sandbox, "./Output/t.tmp/opt"), Started::Cold(MadeByTests));
+    assert_eq!(second_start(&sandbox, "./other"), Started::Cold(NotChosen));
     assert_eq!(second_start(&sandbox, "./llc-22"), Started::Warm);
     let opt = format!("{}/opt address > /dev/null", sandbox.dir.display());
     let off = LauncherOptions { warm: false, ..LauncherOptions::default() };
     let scratch = LauncherOptions { scratch_dirs: vec![sandbox.dir.clone()], ..LauncherOptions::default() };
-    for options in [off, scratch] {
-        assert_eq!(second_start(&Sandbox::with(options), &opt), Started::Cold);
+    for (options, reason) in [(off, TurnedOff), (scratch, MadeByTests)] {
+        assert_eq!(second_start(&Sandbox::with(options), &opt), Started::Cold(reason));
     }
     assert_eq!(second_start(&warm_sh(), "sh -c 'echo hi'"), Started::Warm);
 }
@@ -119,17 +128,57 @@ fn a_replaced_program_is_noticed() {
     }
 }
 
-#[test]
-fn a_replaced_library_is_noticed() {
+/// A sandbox whose `./opt` finds build 1 through the link `lib/libprobe.so`. Build 2 lies in `store/` too.
+fn with_library(search_path: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    let library = |sandbox: &Sandbox, number| build(sandbox, "libprobe.so", &format!("-DBUILD={number} -shared -fPIC"));
-    library(&sandbox, 1);
-    let link = ["-o", "opt", "-L.", "-lprobe", "-Wl,-rpath,$ORIGIN"];
+    sandbox.output("mkdir lib store early && ln -s ../store/1.so lib/libprobe.so");
+    (1..=2)
+        .for_each(|number| build(&sandbox, &format!("store/{number}.so"), &format!("-DBUILD={number} -shared -fPIC")));
+    let link = ["-o", "opt", "-Llib", "-lprobe", &format!("-Wl,--enable-new-dtags,-rpath,{search_path}")];
     assert!(Command::new("cc").current_dir(&sandbox.dir).args(link).status().unwrap().success());
+    new_run(sandbox)
+}
+
+#[test]
+fn another_library_is_noticed_however_it_comes() {
+    for change in [
+        "cp store/2.so store/new && mv store/new store/1.so",
+        "ln -sfn ../store/2.so lib/libprobe.so",
+        "mkdir new && cp store/2.so new/libprobe.so && mv lib old && ln -s new lib",
+        "cp store/2.so early/libprobe.so",
+        "mkdir later && cp store/2.so later/libprobe.so",
+    ] {
+        let sandbox = with_library("$ORIGIN/early:$ORIGIN/lib");
+        let opt =
+            format!("env LD_LIBRARY_PATH={} ./opt", rir_shell::quote(sandbox.dir.join("later").to_str().unwrap()));
+        assert_eq!(second_start(&sandbox, &opt), Started::Warm);
+        sandbox.output(change);
+        assert!(sandbox.output(&opt).starts_with("build 2"), "{change}");
+    }
+}
+
+#[test]
+fn a_relative_search_path_is_followed_from_each_commands_folder() {
+    for (own, listed) in [("$ORIGIN/lib", "/nowhere:"), ("$ORIGIN/lib", "."), (":$ORIGIN/lib", "")] {
+        let sandbox = with_library(own);
+        sandbox.output("cp store/2.so early/libprobe.so");
+        let opt =
+            format!("env LD_LIBRARY_PATH={listed} {}", rir_shell::quote(sandbox.dir.join("opt").to_str().unwrap()));
+        assert_eq!(second_start(&sandbox, &opt), Started::Warm);
+        let transcript = sandbox.run(&format!("cd early\n{opt}"));
+        assert_eq!((&stdout(&transcript)[..7], started(&transcript)), ("build 2", Started::Cold(LibraryInFolder)));
+    }
+}
+
+#[test]
+fn a_stray_pointer_to_the_arguments_does_not_keep_llvms_code_cold() {
+    let sandbox = Sandbox::new();
+    let like_llvm = "-DBUILD=1 -rdynamic -Wl,--defsym=_ZN4llvm4outsEv=main";
+    build(&sandbox, "clang", like_llvm);
+    build(&sandbox, "rusty-opt", &format!("{like_llvm},--defsym=_Unwind_GetLanguageSpecificData=main"));
     let sandbox = new_run(sandbox);
-    assert_eq!(second_start(&sandbox, "./opt"), Started::Warm);
-    library(&sandbox, 2);
-    assert!(sandbox.output("./opt").starts_with("build 2"));
+    assert_eq!(second_start(&sandbox, "env HAZARD=arguments ./clang"), Started::Warm);
+    assert_eq!(second_start(&sandbox, "env HAZARD=arguments ./rusty-opt"), Started::Cold(ConstructorKeepsArguments));
 }
 
 #[test]

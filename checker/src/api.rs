@@ -5,11 +5,13 @@ use std::fmt;
 use rir_tool::Cancel;
 
 use crate::check::{Checker, Outcome};
+use crate::lint::{self, Finding, Use, Uses};
 use crate::options::Options;
 use crate::report::{Format, Style};
 use crate::source::{Failure, Source, Sources};
 
-/// A set of directives and the options to match them with.
+/// A set of directives and the options to match them with. A directive that the [lint](crate::lint) finds to be
+/// misspelled is an error.
 ///
 /// ```
 /// use rir_checker::FileCheck;
@@ -31,6 +33,7 @@ pub struct FileCheck {
     checks: Vec<u8>,
     options: Options,
     style: Style,
+    is_strict: bool,
 }
 
 impl FileCheck {
@@ -42,7 +45,7 @@ impl FileCheck {
     /// The same, with any of FileCheck's flags.
     pub fn with_options(checks: impl Into<Vec<u8>>, options: Options) -> Self {
         let style = Style { format: Format::Rich, ..Style::default() };
-        Self { name: "<checks>".to_owned(), checks: checks.into(), options, style }
+        Self { name: "<checks>".to_owned(), checks: checks.into(), options, style, is_strict: true }
     }
 
     /// Sets what messages call the check file.
@@ -67,10 +70,22 @@ impl FileCheck {
         Self { style, ..self }
     }
 
-    /// Matches the directives against `input`.
+    /// Sets whether a lint finding is an error, as it is by default. Without that, the verdict is FileCheck's.
+    pub fn strict(self, is_strict: bool) -> Self {
+        Self { is_strict, ..self }
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        // Another call may match the same text under other prefixes.
+        let uses = Uses { known: vec![Use::new(0, &self.options)], complete: false };
+        if self.is_strict { lint::lint(&self.checks, &uses) } else { Vec::new() }
+    }
+
+    /// Lints the directives, and matches them against `input`.
     pub fn run(&self, input: impl AsRef<[u8]>) -> Result<(), CheckError> {
         let (never, options) = (Cancel::new(), &self.options);
-        let mut rendered = Vec::new();
+        let findings = self.findings();
+        let mut rendered = lint::render(&self.name, &self.checks, &findings, self.style).into_bytes();
         let mut checker = Checker::new(self.style, &mut rendered, &never);
         let finished =
             checker.check(&Sources::new(&self.name, self.checks.clone(), options), || match input.as_ref() {
@@ -79,11 +94,15 @@ impl FileCheck {
             });
         let Outcome { code, failures } = std::mem::take(&mut checker.outcome);
         drop(checker);
-        if finished.is_ok() && failures.is_empty() {
+        if finished.is_ok() && failures.is_empty() && findings.is_empty() {
             return Ok(());
         }
         let rendered = String::from_utf8_lossy(&rendered).into_owned();
-        Err(CheckError { is_mismatch: code == 1, failures, rendered })
+        let is_mismatch = code == 1 && findings.is_empty();
+        let failure =
+            |Finding { line, column, message, .. }| Failure { file: self.name.clone(), line, column, message };
+        let failures = findings.into_iter().map(failure).chain(failures).collect();
+        Err(CheckError { is_mismatch, failures, rendered })
     }
 
     /// Like [`Self::run`], but panics with the diagnostics.

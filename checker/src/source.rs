@@ -176,7 +176,7 @@ pub struct Failure {
     pub line: usize,
     /// In bytes from 1, in the line as it is written; 0 if the error has no place.
     pub column: usize,
-    /// What is wrong, in LLVM's words.
+    /// What is wrong, in LLVM's words unless the lint found it.
     pub message: String,
 }
 

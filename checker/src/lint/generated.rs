@@ -45,6 +45,7 @@ pub fn check<'a>(text: &'a [u8], uses: &Uses) -> Vec<Mistake<'a>> {
                     one.prefixes.join(", ")
                 ),
                 fix: "give that RUN line a prefix of its own, and generate the checks again".to_owned(),
+                edit: None,
             });
         }
     }

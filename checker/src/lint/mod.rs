@@ -11,7 +11,9 @@
 //! ```
 
 mod comment;
+mod edit;
 mod generated;
+mod lookalike;
 mod prose;
 mod run_line;
 mod spelling;
@@ -22,6 +24,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use self::edit::Replacement;
+pub use self::edit::{Edit, apply_edits};
 use self::spelling::Reading;
 use crate::options::Options;
 use crate::report::classic::{self, Level};
@@ -71,8 +75,10 @@ pub enum Kind {
     SpaceBeforeColon,
     /// `CHECk: ret`
     WrongCase,
-    /// `CHEKC: ret`, `CHECK-NEXR: ret`
+    /// `CHEKC: ret`, `CHECK-NEXR: ret`, `CHECK_NEXT: ret`
     Typo,
+    /// An en dash for the hyphen, a no-break space after the colon.
+    Lookalike,
     /// `CHECK-DAG-SAME: ret`
     ImpossibleCombination,
     /// Directives under a prefix that no RUN line uses.
@@ -81,6 +87,8 @@ pub enum Kind {
     NeverChecked,
     /// `RUN opt ...`
     MistypedRun,
+    /// A RUN line that only a lone CR separates from the one before.
+    HiddenRun,
     /// A function of a generated test that one RUN line does not check.
     UncheckedFunction,
 }
@@ -92,10 +100,12 @@ impl fmt::Display for Kind {
             Self::SpaceBeforeColon => "space-before-colon",
             Self::WrongCase => "wrong-case",
             Self::Typo => "typo",
+            Self::Lookalike => "lookalike",
             Self::ImpossibleCombination => "impossible-combination",
             Self::UnusedPrefix => "unused-prefix",
             Self::NeverChecked => "never-checked",
             Self::MistypedRun => "mistyped-run",
+            Self::HiddenRun => "hidden-run",
             Self::UncheckedFunction => "unchecked-function",
         })
     }
@@ -116,6 +126,8 @@ pub struct Finding {
     pub message: String,
     /// What to do about it.
     pub fix: String,
+    /// The fix as a change to the text, if it is certain. See [`apply_edits`].
+    pub edit: Option<Edit>,
 }
 
 /// A finding whose place is still a slice of the test.
@@ -124,13 +136,17 @@ struct Mistake<'a> {
     kind: Kind,
     message: String,
     fix: String,
+    edit: Option<Replacement<'a>>,
 }
 
 /// The findings in the text of a test, in order, less those that it waives.
 pub fn lint(text: &[u8], uses: &Uses) -> Vec<Finding> {
     let names = spelling::Names::new(uses);
-    let (mut mistakes, mut strangers) = (Vec::new(), Vec::new());
-    for comment in comment::comments(text, &names) {
+    let (mut mistakes, mut strangers) = (run_line::hidden(text), Vec::new());
+    if !text.is_ascii() {
+        mistakes.extend(comment::lines(text).filter_map(|line| lookalike::check(line.text, &names)));
+    }
+    for comment in comment::comments(text, &names).filter(|it| lookalike::check(it.text, &names).is_none()) {
         match run_line::check(&comment).map_or_else(|| names.read(&comment), Reading::Mistake) {
             Reading::Harmless => {}
             Reading::Mistake(mistake) => mistakes.push(mistake),
@@ -145,10 +161,12 @@ pub fn lint(text: &[u8], uses: &Uses) -> Vec<Finding> {
         return Vec::new();
     }
     let source = Source::new("", text.to_vec());
-    let place = |Mistake { at, kind, message, fix }| {
-        let start = offset_in(text, at);
-        let (line, column) = (source.line_of(start), source.column_of(start));
-        Finding { line, column, span: start..start + at.len(), kind, message, fix }
+    let span_of = |part: &[u8]| offset_in(text, part)..offset_in(text, part) + part.len();
+    let place = |Mistake { at, kind, message, fix, edit }| {
+        let span = span_of(at);
+        let (line, column) = (source.line_of(span.start), source.column_of(span.start));
+        let edit = edit.map(|(old, text)| Edit { span: span_of(old), text });
+        Finding { line, column, span, kind, message, fix, edit }
     };
     let mut findings: Vec<_> = mistakes.into_iter().map(place).filter(|finding| !is_waived(&source, finding)).collect();
     findings.sort_by_key(|finding| finding.span.start);

@@ -49,6 +49,12 @@ pub fn is_sentence(comment: &Comment) -> bool {
     has_english(comment.rest) || (starts_like_one || continues_sentence) && !looks_like_pattern(comment.rest)
 }
 
+/// Whether a comment that starts with a prefix is the title of what follows, as `;; AVX Lowering` is.
+pub fn is_title(comment: &Comment) -> bool {
+    let is_plain = |word: &[u8]| word.iter().all(|&byte| byte.is_ascii_alphabetic() || b"-()/".contains(&byte));
+    comment.may_be_heading && words(comment.rest).all(is_plain) && !looks_like_code(comment.rest)
+}
+
 /// Whether `text` has a pattern's marks, or words that only IR and assembly have.
 pub fn looks_like_code(text: &[u8]) -> bool {
     let is_type = |word: &[u8]| matches!(word, [b'i', digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit));

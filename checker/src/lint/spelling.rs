@@ -4,12 +4,13 @@ use bstr::ByteSlice;
 use strsim::osa_distance;
 
 use super::comment::Comment;
-use super::prose::{has_english, is_sentence, looks_like_pattern};
+use super::edit::respell;
+use super::prose::{has_english, is_sentence, is_title, looks_like_code, looks_like_pattern};
 use super::unused::Stranger;
 use super::{Kind, Mistake, Uses};
-use crate::parse::directive::{SUFFIXES, read_head};
+use crate::parse::directive::{Head, SUFFIXES, read_head};
 use crate::parse::has_blocks;
-use crate::text::is_word_byte;
+use crate::text::{is_blank, is_word_byte};
 
 pub enum Reading<'a> {
     Harmless,
@@ -78,10 +79,24 @@ impl<'u> Names<'u> {
         Self { prefixes, comment_prefixes: comments.chain(["COM", "RUN"]).collect(), is_complete: uses.complete }
     }
 
-    /// Whether FileCheck takes notice of `text`, if only to reject it.
-    pub fn starts_directive(&self, text: &[u8]) -> bool {
+    /// What FileCheck makes of the start of `text`.
+    fn head(&self, text: &[u8]) -> Option<Head> {
         let mut tails = self.prefixes.iter().filter_map(|prefix| text.strip_prefix(prefix.as_bytes()));
-        tails.any(|mut tail| read_head(&mut tail).is_some())
+        tails.find_map(|mut tail| read_head(&mut tail))
+    }
+
+    /// Whether `text` starts with the name of a directive, be its count or its `NOT` allowed or not.
+    pub fn starts_directive(&self, text: &[u8]) -> bool {
+        self.head(text).is_some_and(|head| head != Head::Misspelled)
+    }
+
+    /// Whether `word` is a prefix in use and a suffix, but for their case and an underscore between them.
+    pub fn resembles(&self, word: &[u8]) -> bool {
+        let Some((front, last)) = word.rfind_byteset("-_").map(|at| (&word[..at], &word[at + 1..])) else {
+            return false;
+        };
+        SUFFIXES.iter().any(|(suffix, _)| last.eq_ignore_ascii_case(suffix.as_bytes()))
+            && self.prefixes.iter().any(|known| front.eq_ignore_ascii_case(known.as_bytes()))
     }
 
     /// Whether a working directive comes later in the line, as in `AVX only: CHECK: ...`.
@@ -91,18 +106,20 @@ impl<'u> Names<'u> {
 
     pub fn read<'a>(&self, comment: &Comment<'a>) -> Reading<'a> {
         let Ok(word) = str::from_utf8(comment.word) else { return Reading::Harmless };
-        if self.comment_prefixes.contains(&word) || comment.is_parked {
+        let is_qualified_name = comment.rest.starts_with(b"::");
+        if self.comment_prefixes.contains(&word) || comment.is_parked || is_qualified_name {
             return Reading::Harmless;
         }
         let (prefix, suffix) = split_suffix(word);
         let has_colon = comment.rest.starts_with(b":") || comment.rest.starts_with(b"{LITERAL}:");
+        let has_suffix = !suffix.is_empty() || self.resembles(comment.word);
         let problem = if self.prefixes.contains(&prefix) {
-            bad_punctuation(comment, word, !suffix.is_empty())
-        } else if comment.after_colon().is_some() || has_colon || !suffix.is_empty() || has_blocks(comment.rest) {
+            bad_punctuation(comment, word, has_suffix)
+        } else if comment.after_colon().is_some() || has_colon || has_suffix || has_blocks(comment.rest) {
             self.bad_name(comment, word)
         } else if let Some(meant) = word.strip_suffix('L').filter(|it| self.prefixes.contains(it)) {
             // L is the key beside the colon.
-            looks_like_pattern(comment.rest).then(|| (Kind::MissingColon, "it has no colon", write(meant, "")))
+            looks_like_pattern(comment.rest).then(|| Problem::new(Kind::MissingColon, "it has no colon", meant, ""))
         } else {
             return Reading::Harmless;
         };
@@ -110,9 +127,12 @@ impl<'u> Names<'u> {
             None if !has_colon => Reading::Harmless,
             _ if self.has_directive(comment.rest) => Reading::Harmless,
             None => Reading::Stranger(Stranger::new(comment, prefix, &self.prefixes)),
-            Some((kind, reason, fix)) => {
-                let message = format!("FileCheck ignores `{word}`: {reason}");
-                Reading::Mistake(Mistake { at: comment.word, kind, message, fix })
+            Some(Problem { kind, reason, meant, is_certain }) => {
+                let verb = if self.head(comment.text).is_some() { "rejects" } else { "ignores" };
+                let message = format!("FileCheck {verb} `{word}`: {reason}");
+                let advice = if kind == Kind::ImpossibleCombination { "use one suffix, such as" } else { "write" };
+                let edit = respell(comment.text, &meant).filter(|_| is_certain);
+                Reading::Mistake(Mistake { at: comment.word, kind, message, fix: format!("{advice} `{meant}:`"), edit })
             }
         }
     }
@@ -127,27 +147,40 @@ impl<'u> Names<'u> {
         }
         let is_pattern = looks_like_pattern(comment.rest) || comment.is_among_directives && !has_english(comment.rest);
         let is_shouted = word.bytes().filter(u8::is_ascii_uppercase).count() > 1;
-        if let Some(meant) = self.prefixes.iter().find(|known| known.eq_ignore_ascii_case(prefix)) {
+        let mut alike = self.prefixes.iter().filter(|known| known.eq_ignore_ascii_case(prefix));
+        if let Some(meant) = alike.next() {
             let is_directive = has_colon && (is_shouted || is_pattern) || !suffix.is_empty();
-            return is_directive.then(|| (Kind::WrongCase, "its case is wrong", write(meant, suffix)));
+            let is_clear = is_shouted || has_colon && !suffix.is_empty() || has_blocks(comment.rest);
+            let problem = Problem::new(Kind::WrongCase, "its case is wrong", meant, suffix);
+            return is_directive.then(|| problem.certain_if(is_clear && alike.next().is_none()));
         }
         if !is_shouted {
             return None;
+        }
+        if let Some(meant) = self.prefixes.iter().find(|&&known| known == prefix.trim_start_matches('-')) {
+            return Some(Problem::new(Kind::Typo, "the hyphen before it makes it another word", meant, suffix));
         }
         let mut tails = self.prefixes.iter().filter_map(|known| Some((known, word.strip_prefix(known)?)));
         let bad_suffix = tails.find_map(|(known, tail)| {
             let tail = tail.to_ascii_uppercase();
             if let Some(first) = first_of_several(&tail) {
-                let fix = format!("use one suffix, such as `{known}{first}:`");
-                return Some((Kind::ImpossibleCombination, "a directive has only one suffix", fix));
+                return Some(Problem::new(
+                    Kind::ImpossibleCombination,
+                    "a directive has only one suffix",
+                    known,
+                    first,
+                ));
             }
             let meant = if tail == "-" { String::new() } else { nearest_suffix(&tail)? };
-            Some((Kind::Typo, "there is no such suffix", write(known, &meant)))
+            let reason = if tail.starts_with('-') { "there is no such suffix" } else { "a suffix follows a hyphen" };
+            // `ISELDAG` may be a prefix of its own.
+            let is_suffix = tail.starts_with(['-', '_']) || *known == "CHECK";
+            Some(Problem::new(Kind::Typo, reason, known, &meant).certain_if(is_suffix))
         });
         bad_suffix.or_else(|| {
             let meant = self.prefixes.iter().find(|known| self.is_slip(prefix, known))?;
             let is_directive = !suffix.is_empty() || is_pattern || *meant == "CHECK" && !has_english(comment.rest);
-            is_directive.then(|| (Kind::Typo, "no RUN line has that prefix", write(meant, suffix)))
+            is_directive.then(|| Problem::new(Kind::Typo, "no RUN line has that prefix", meant, suffix))
         })
     }
 
@@ -172,40 +205,56 @@ impl<'u> Names<'u> {
     }
 }
 
-/// The kind, the reason and the fix.
-type Problem = (Kind, &'static str, String);
+/// Why a comment is not the directive that it was meant to be.
+struct Problem {
+    kind: Kind,
+    reason: &'static str,
+    /// The name of that directive.
+    meant: String,
+    /// Whether the comment can be nothing else, such as prose or a directive of another prefix.
+    is_certain: bool,
+}
 
-fn write(prefix: &str, suffix: &str) -> String {
-    format!("write `{prefix}{suffix}:`")
+impl Problem {
+    fn new(kind: Kind, reason: &'static str, prefix: &str, suffix: &str) -> Self {
+        Self { kind, reason, meant: format!("{prefix}{suffix}"), is_certain: false }
+    }
+
+    fn certain_if(self, is_certain: bool) -> Self {
+        Self { is_certain, ..self }
+    }
 }
 
 /// What is wrong after a word that is a directive's name.
 fn bad_punctuation(comment: &Comment, word: &str, has_suffix: bool) -> Option<Problem> {
     let rest = comment.rest;
     if comment.after_colon().is_some() {
-        return Some((Kind::SpaceBeforeColon, "there is a space before its colon", write(word, "")));
+        let problem = Problem::new(Kind::SpaceBeforeColon, "there is a space before its colon", word, "");
+        return Some(problem.certain_if(has_suffix || !has_english(rest)));
     }
     if rest.starts_with(b"{") && !rest.starts_with(b"{{") && rest.contains_str("}:") {
-        return Some((Kind::Typo, "the only modifier is LITERAL", write(word, "{LITERAL}")));
+        return Some(Problem::new(Kind::Typo, "the only modifier is LITERAL", word, "{LITERAL}"));
     }
     let (second, after) = rest.trim_ascii_start().split_once_str(":").unwrap_or_default();
     if !has_suffix
         && let Some((suffix, _)) =
-            SUFFIXES.iter().find(|(suffix, _)| suffix.as_bytes() == second.trim_start_with(|c| c == '-' || c == ' '))
+            SUFFIXES.iter().find(|(suffix, _)| suffix.as_bytes() == second.trim_start_with(|c| "-_. ".contains(c)))
     {
-        return (!has_english(after))
-            .then(|| (Kind::Typo, "its suffix needs a hyphen and no space", write(word, &format!("-{suffix}"))));
+        let problem = Problem::new(Kind::Typo, "its suffix needs a hyphen and no space", word, &format!("-{suffix}"));
+        return (!has_english(after)).then(|| problem.certain_if(true));
     }
     let is_meant = match rest.trim_ascii() {
         [] => word.ends_with("-EMPTY") || has_suffix && comment.is_among_directives,
         _ if is_sentence(comment) => false,
         _ if has_suffix => true,
-        _ if !comment.has_leader => has_blocks(rest),
+        _ if !word.starts_with("CHECK") && is_title(comment) => false,
+        _ if !comment.has_leader => has_blocks(rest) || comment.is_among_directives && is_blank(rest[0]),
         text => {
             looks_like_pattern(text)
                 || comment.is_among_directives
                 || word.starts_with("CHECK") && !text.ends_with(b".")
         }
     };
-    is_meant.then(|| (Kind::MissingColon, "it has no colon", write(word, "")))
+    let problem = Problem::new(Kind::MissingColon, "it has no colon", word, "");
+    is_meant.then(|| problem.certain_if(has_suffix || looks_like_code(rest)))
 }

@@ -3,7 +3,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use rir_checker::lint::{lint, render};
+use rir_checker::lint::{apply_edits, lint, render};
 use rir_checker::{Format, Style};
 
 use crate::{run, seeded};
@@ -14,7 +14,7 @@ const SOUND: &str =
 const PATTERN: &str = "{{~}}~[[~]]~[[#~(~)~[~]~[:alpha:]~[.a.]~|~*~+~?~{2}~{1,~^~$~\\~\\1~.~-~,~:~%x~%.2d~#~==~@LINE~X~\
     add(~0x~1~a~ ";
 const DIRECTIVE: &str = "CHECK~CHEKC~check~RUN~COM~-NEXT~-NOT~-EMPTY~-LABEL~-COUNT-~_DAG~{LITERAL}~{~}~:~-~; ~ ~\n~\n; ~\r~2~\
-    a~%s~@f~define ~é~\u{feff}~rir-lint: allow";
+    a~%s~@f~define ~é~\u{feff}~\u{a0}~\u{2013}~rir-lint: allow";
 const INPUT: &str = "a~a~b~ ~\t~\n~\n~\r~1~é~\0";
 const FLAGS: [&str; 8] = [
     "-vv",
@@ -58,6 +58,8 @@ proptest! {
     fn lint_findings_lie_in_the_text(text in soup(DIRECTIVE, 20)) {
         let findings = lint(&text, &crate::lint::uses(&["CHECK", "CHECK"]));
         prop_assert!(findings.iter().all(|one| text.get(one.span.clone()).is_some_and(|word| !word.is_empty())));
+        let letters = |text: &[u8]| text.iter().filter(|byte| byte.is_ascii_alphanumeric()).count();
+        prop_assert_eq!(letters(&apply_edits(&text, &findings)), letters(&text));
         for format in [Format::Classic, Format::Rich] {
             let rendered = render("t", &text, &findings, Style { format, ..Style::default() });
             prop_assert_eq!(rendered.is_empty(), findings.is_empty());

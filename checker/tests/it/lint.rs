@@ -1,7 +1,7 @@
 //! The lint finds dead checks, and leaves prose alone.
 
-use rir_checker::lint::{Finding, Kind, Use, Uses, lint, render};
-use rir_checker::{Format, Options, Style};
+use rir_checker::lint::{Finding, Kind, Use, Uses, apply_edits, lint, render};
+use rir_checker::{FileCheck, Format, Options, Style};
 
 /// A use for each comma-separated list of prefixes.
 pub fn uses(runs: &[&str]) -> Uses {
@@ -33,6 +33,12 @@ fn near_misses_come_with_their_fix() {
         ("; CHCK-LABEL: @f", Kind::Typo, "CHECK-LABEL:"),
         ("; CHECK-NEXR: ret", Kind::Typo, "CHECK-NEXT:"),
         ("; CHECK NEXT: ret", Kind::Typo, "CHECK-NEXT:"),
+        ("; CHECK_NEXT: ret", Kind::Typo, "CHECK-NEXT:"),
+        ("; CHECK_NOT ret", Kind::Typo, "CHECK-NOT:"),
+        ("CHECK_LABEL: f", Kind::Typo, "CHECK-LABEL:"),
+        ("--CHECK: ret", Kind::Typo, "CHECK:"),
+        ("; CHECK\u{2013}NOT: ret", Kind::Lookalike, "CHECK-NOT:"),
+        ("  call void @g(ptr @\"a;b\") #0 ; CHECK-NOT ret", Kind::MissingColon, "CHECK-NOT:"),
         ("; AVX2NEXT: ret", Kind::Typo, "AVX2-NEXT:"),
         ("; CHECK-COUNT2: ret", Kind::Typo, "CHECK-COUNT-2:"),
         ("; CHECK{LITERL}: [[a]]", Kind::Typo, "CHECK{LITERAL}:"),
@@ -67,6 +73,17 @@ fn prose_and_code_are_left_alone() {
         "; PR1234: fold %x",
         "; POSIX: May set errno.",
         "; RUNX: opt %s",
+        "; XUN: llc -O0 < %s | FileCheck %s",
+        "; OFF: opt -S %s",
+        "; XCHECK-NEXT: ret void",
+        ";; AVX2 Lowering Table",
+        "  call void asm \"# REG: $0\", \"r\"(i32 %x)",
+        "  puts(\"\\\"; CHECK-NOT %s\");",
+        "  INT::Missing() {} // expected-error {{no}}",
+        "CHECK(x);",
+        "; CHECK: 1\u{a0}000 \u{2013} 2",
+        "; CHECK-NOT: \u{a0}",
+        "; CHECK \u{2013} this is the hard part: a loop",
         "check:",
         "ENTRY:",
         "  br label %check ; preds = %check",
@@ -80,6 +97,95 @@ fn a_heading_that_names_a_directive_is_left_alone() {
     for heading in ["CHECK-NEXT.", "CHECK-DAG (overlapping matches)"] {
         assert_eq!(findings(&format!("; CHECK: a\n\n;----\n; {heading}\n;----\n"), &["CHECK"]), [], "{heading}");
     }
+}
+
+#[test]
+fn a_title_may_start_with_a_prefix_but_a_line_among_directives_may_not() {
+    assert_eq!(kinds("; AVX: a\n\n; AVX cost model\n; AVX: b\n", &["AVX"]), []);
+    assert_eq!(kinds("AVX: a\n\nAVX COSTS\nAVX: b\n", &["AVX"]), []);
+    assert_eq!(kinds("; AVX: a\n; AVX vzeroupper\n; AVX: b\n", &["AVX"]), [(2, Kind::MissingColon)]);
+}
+
+#[test]
+fn a_prefix_may_start_with_a_hyphen() {
+    assert_eq!(kinds("; -O0-LABEL: f:\n; -O0: ret\n; -O1-LABEL: f:\n", &["-O0"]), [(3, Kind::UnusedPrefix)]);
+}
+
+#[test]
+fn the_prefixes_of_a_run_line_that_is_switched_off_are_left_alone() {
+    let text = "; XUN: llc %s | FileCheck %s --check-prefixes=NEW,ALL\n; NEW-NEXT: a\n; OLD-NEXT: b\n";
+    assert_eq!(kinds(text, &["ALL"]), [(3, Kind::UnusedPrefix)]);
+}
+
+fn fixed(text: &[u8]) -> Vec<u8> {
+    apply_edits(text, &lint(text, &uses(&["CHECK,AVX2"])))
+}
+
+#[test]
+fn a_certain_fix_changes_nothing_else_and_leaves_no_finding() {
+    for (before, after) in [
+        ("; CHECK-NOT  ret", "; CHECK-NOT:  ret"),
+        ("; CHECK ret void", "; CHECK: ret void"),
+        ("; CHECK-NEXT; ret", "; CHECK-NEXT: ret"),
+        ("; CHECK-EMPTY", "; CHECK-EMPTY:"),
+        ("; CHECK-SAME \t: ret", "; CHECK-SAME: ret"),
+        ("; CHECk-next{LITERAL}: [[a]]", "; CHECK-NEXT{LITERAL}: [[a]]"),
+        ("; CHECK_LABEL: f", "; CHECK-LABEL: f"),
+        ("; AVX2_COUNT_2: a", "; AVX2-COUNT-2: a"),
+        ("; CHECK NEXT: a", "; CHECK-NEXT: a"),
+        ("; CHECK\u{2013}NOT: a \u{2013} b", "; CHECK-NOT: a \u{2013} b"),
+        ("CHECK-NOT:\u{a0}b", "CHECK-NOT: b"),
+        ("; CHECK-NOT: \u{200b}b", "; CHECK-NOT: b"),
+        ("; CHECK\u{a0}: b", "; CHECK: b"),
+        ("; \u{421}HECK\u{ff1a} b", "; CHECK: b"),
+        (";\u{a0}CHECK-NOT b", ";\u{a0}CHECK-NOT: b"),
+        ("; RUN\u{ff1a} false", "; RUN: false"),
+        ("; RUN opt -S %s", "; RUN: opt -S %s"),
+        ("; RUN: a\r; RUN: b\r\r; RUN: c", "; RUN: a\r\n; RUN: b\r\n\r; RUN: c"),
+        ("; a remark\r; CHECK-NOT b", "; a remark\r; CHECK-NOT: b"),
+    ] {
+        let file = |line: &str| [b"\xef\xbb\xbf; \xff\r\n", line.as_bytes(), b"\r\n\tend"].concat();
+        assert_eq!(fixed(&file(before)), file(after), "{before}");
+        assert_eq!(lint(&file(after), &uses(&["CHECK,AVX2"])), [], "{after}");
+    }
+    assert_eq!(fixed(b"CHECK\x96NOT:\xa0b"), b"CHECK-NOT: b");
+}
+
+#[test]
+fn a_guess_is_not_applied() {
+    for line in [
+        "; CHEKC: ret",
+        "; CHECK-NO: ret",
+        "; CHECK-: ret",
+        "; AVX2DAG: ret",
+        "; CHECK-DAG-SAME: ret",
+        "; CHECK-COUNT: ret",
+        "; CHECK-NEXT",
+        "; CHECK loop body",
+        "; Check: %x",
+        "; CHECK-NOT: a\u{a0}b",
+        "; RNU: opt %s",
+        "; OTHER-NEXT: ret",
+    ] {
+        let found = findings(&format!("; CHECK: a\n{line}\n"), &["CHECK,AVX2"]);
+        assert!(matches!(&found[..], [one] if one.edit.is_none()), "{line}: {found:?}");
+    }
+}
+
+#[test]
+fn the_library_fails_on_a_finding() {
+    for dead in ["O2-NEXT ret", "O2 ret", "o2-next: ret", "; O2\u{2013}NOT: add"] {
+        let check = FileCheck::new(format!("O2: add\n{dead}\nO0: call\nO0-NEXT: ret\n")).prefix("O2");
+        let error = check.run("add\n").expect_err(dead);
+        assert!(!error.is_mismatch() && matches!(error.failures(), [one] if one.line == 2), "{error}");
+        check.strict(false).assert("add\n");
+    }
+}
+
+#[test]
+#[should_panic(expected = "it has no colon")]
+fn the_librarys_assert_shows_the_finding() {
+    FileCheck::new("CHECK: add\nCHECK-NEXT ret\n").assert("add\n");
 }
 
 #[test]

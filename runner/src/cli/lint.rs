@@ -3,15 +3,17 @@
 use std::path::PathBuf;
 
 use rayon::prelude::*;
+use rir_checker::lint::{Finding, apply_edits};
 use rir_checker::{Format, Style};
 
 use super::Verdict;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::execute::{Prepared, Refusal};
 use crate::messages::{self, Color};
 use crate::record::Place;
 use crate::report::github::{GitHubOptions, Problem};
 use crate::report::print;
+use crate::script::Script;
 use crate::suite::python::LitOptions;
 use crate::suite::{SuiteOptions, Test, discover};
 use crate::{files, lint};
@@ -19,9 +21,10 @@ use crate::{files, lint};
 const EXAMPLES: &str = "\
 Examples:
   rir-lit lint suites/
+  rir-lit lint --fix suites/
   rir-lit lint --build build llvm/test/Transforms
 
-Exit status: 0 without findings, 1 with, 2 for bad usage, a bad config or no test.";
+Exit status: 0 without findings, 1 if any is left, 2 for bad usage, a bad config, no test or a failed write.";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -29,6 +32,9 @@ pub(super) struct LintArgs {
     /// Tests, and folders to search for tests
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+    /// Apply the fixes that are certain, and report the findings that are left
+    #[arg(long)]
+    fix: bool,
     /// How findings look [default: rich on a terminal, else classic]
     #[arg(long, value_parser = ["classic", "rich"])]
     format: Option<String>,
@@ -48,6 +54,14 @@ pub(super) fn run(args: &LintArgs) -> Result<Verdict> {
     let style = Style { format, color: args.color.is_on_for_stdout(), ..Style::default() };
     // What a format of Python's makes of a file is not for us to say.
     let tests: Vec<&Test> = found.tests.iter().filter(|test| test.python.is_none()).collect();
+    if args.fix {
+        // One at a time, since two tests may be links to one file.
+        let flawed: Vec<&&Test> = tests.par_iter().filter(|test| fixed(test).is_some()).collect();
+        let counts = flawed.into_iter().map(|test| fix(test)).collect::<Result<Vec<usize>>>()?;
+        let (total, files) = (counts.iter().sum::<usize>(), counts.iter().filter(|&&count| count > 0).count());
+        let advice = if total > 0 { "; run them, since those lines now count" } else { "" };
+        print(&format!("fixed {total} finding(s) in {files} test(s){advice}\n"));
+    }
     let reports: Vec<(Vec<Problem>, String)> =
         tests.par_iter().map(|test| report(test, style)).filter(|(problems, _)| !problems.is_empty()).collect();
     reports.iter().for_each(|(_, text)| print(text));
@@ -59,6 +73,35 @@ pub(super) fn run(args: &LintArgs) -> Result<Verdict> {
         args.github.publish("rir-lit lint", &outcome, &problems, 0)?;
     }
     Ok(if problems.is_empty() { Verdict::Green } else { Verdict::Red })
+}
+
+fn findings(prepared: &Prepared<'_>) -> Vec<Finding> {
+    lint::findings(prepared, prepared.expand().ok().as_deref())
+}
+
+/// The text of a test with its certain fixes, and their number, if it has any.
+fn fixed(test: &Test) -> Option<(Vec<u8>, usize)> {
+    let prepared = Prepared::read(test).ok()?;
+    let findings = findings(&prepared);
+    let count = findings.iter().filter(|finding| finding.edit.is_some()).count();
+    let text = apply_edits(&prepared.source, &findings);
+    // A RUN line that comes to life may end in a `\` that nothing continues.
+    (count > 0 && Script::parse(&text).is_ok()).then_some((text, count))
+}
+
+/// Rewrites a test with its certain fixes, and counts them.
+fn fix(test: &Test) -> Result<usize> {
+    // A mended RUN line brings its prefixes into use, and a mended directive makes its neighbours suspect.
+    const ROUNDS: usize = 8;
+    let (file, mut total) = (test.source(), 0);
+    for (text, count) in std::iter::from_fn(|| fixed(test)).take(ROUNDS) {
+        files::replace(&file, |out| out.write_all(&text)).map_err(Error::io("write", &file))?;
+        total += count;
+    }
+    if total > 0 {
+        print(&format!("{}: fixed {total} finding(s)\n", files::shortened(&file).display()));
+    }
+    Ok(total)
 }
 
 /// The findings of a test, and their text. A script that cannot be read is one.
@@ -74,7 +117,7 @@ fn report(test: &Test, style: Style) -> (Vec<Problem>, String) {
             return (vec![problem(line, None, &message, "")], format!("{}:{line}:1: error: {message}\n", name()));
         }
     };
-    match lint::findings(&prepared, prepared.expand().ok().as_deref()).as_slice() {
+    match findings(&prepared).as_slice() {
         [] => Default::default(),
         findings => (
             findings.iter().map(|it| problem(it.line, Some(it.column), &it.message, &it.fix)).collect(),

@@ -41,3 +41,29 @@ fn a_prefix_is_unused_only_if_no_run_line_can_be_using_it() {
         run.exits(status);
     }
 }
+
+#[test]
+fn lines_that_only_look_alive_fail_their_tests_and_are_fixed() {
+    let sandbox = Sandbox::with(&[
+        ("cr.ll", "# RUN: echo a\r# RUN: false\n"),
+        ("dash.ll", "; RUN: echo a b | FileCheck %s\n; CHECK: a\n; CHECK\u{2013}NOT: b\n"),
+        ("space.ll", "; RUN: echo ab | FileCheck %s\n; CHECK: a\n; CHECK-NOT:\u{a0}b\n"),
+    ]);
+    let all = |code| [("cr.ll", code), ("dash.ll", code), ("space.ll", code)];
+    sandbox.run("--no-strict .").gives(&all("PASS"));
+    sandbox.run(".").gives(&all("FAIL")).says("[hidden-run]").says("U+2013").says("U+00A0");
+    sandbox.run("lint --fix .").exits(0).says("fixed 3 finding(s) in 3 test(s)");
+    sandbox.run("--no-strict .").gives(&all("FAIL"));
+}
+
+#[test]
+fn fix_follows_a_mended_run_line_and_reports_what_is_left() {
+    let text = "; RUN: true\n; RUN opt %s | FileCheck %s --check-prefix=A\n; A-NOT ret\n; A-NEXR: b\n";
+    let open_ended = "; RUN: true\n; RUN opt %s \\\n";
+    let sandbox = Sandbox::with(&[("a.ll", text), ("b.ll", open_ended)]);
+    sandbox.run("lint .").exits(1);
+    assert_eq!(sandbox.read("a.ll"), text);
+    sandbox.run("lint --fix .").exits(1).says("a.ll: fixed 2 finding(s)").says("A-NEXR").says("b.ll:2:3");
+    assert_eq!(sandbox.read("a.ll"), text.replace("RUN opt", "RUN: opt").replace("NOT ret", "NOT: ret"));
+    assert_eq!(sandbox.read("b.ll"), open_ended);
+}

@@ -11,7 +11,7 @@ use crate::syntax::Pipeline;
 /// Decides how each command of a test runs.
 ///
 /// It is asked about all the commands of a pipeline, from left to right, before any of them
-/// starts. It is not asked about the shell's builtins, nor under the external shell. Tools and
+/// starts. It is not asked about the shell's builtins, nor when a real bash runs the script. Tools and
 /// observers are called on the session's thread.
 pub trait Hook {
     fn dispatch<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h>;

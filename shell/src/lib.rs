@@ -1,4 +1,4 @@
-//! lit's internal shell, with process control and warm starts.
+//! lit's internal shell and a subset of bash, with process control and warm starts.
 //!
 //! A run has one [`Launcher`]. Each test is a [`Session`], which takes command [`Line`]s whose
 //! substitutions are done and returns a [`Transcript`]. A [`Hook`] decides, command by command,
@@ -13,9 +13,9 @@
 //! assert_eq!(transcript.outcome, Outcome::Passed);
 //! ```
 
+mod bash;
 mod builtins;
 mod environment;
-mod external;
 mod glob;
 mod hook;
 mod host;
@@ -31,6 +31,7 @@ mod transcript;
 mod warm;
 mod whole_file;
 
+pub use bash::{Obstacle, obstacle};
 pub use environment::Environment;
 pub use hook::{Action, Call, Dispatch, HardFailure, Hook, Observed, Observer, Stream, Tool};
 pub use host::SystemHost;

@@ -9,7 +9,7 @@ use rir_tool::Cancel;
 use crate::state::{Abort, State};
 use crate::syntax::{self, Connector, List};
 use crate::whole_file::{self, Awaited};
-use crate::{CommandRecord, Environment, Hook, Launcher, Outcome, Transcript, external, pipeline};
+use crate::{CommandRecord, Environment, Hook, Launcher, Outcome, Transcript, bash, pipeline};
 
 /// A command line whose substitutions are done. Empty text does nothing.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub struct Line<'a> {
 pub enum Shell {
     #[default]
     Internal,
+    /// As bash would, for a script in which [`obstacle`](crate::obstacle) finds nothing. `bash` runs odd commands.
+    LikeBash { bash: PathBuf },
     /// The lines are written to the file `script`, which `bash` runs. Without a path for it, bash is
     /// looked up in this process's `PATH`, and `/bin/sh` is the last resort.
     External { bash: Option<PathBuf>, script: PathBuf },
@@ -69,8 +71,11 @@ impl<'a> Session<'a> {
     pub fn run(&self, lines: &[Line<'_>]) -> Transcript {
         let mut state = State::new(self);
         let result = match &self.shell {
-            Shell::Internal => self.interpret(lines, &mut state),
-            Shell::External { bash, script } => external::run(self, &mut state, lines, bash.as_deref(), script),
+            Shell::Internal => Self::read(lines, &mut state).and_then(|lists| self.run_lists(&lists, &mut state)),
+            Shell::LikeBash { .. } => {
+                self.read_like_bash(lines, &mut state).and_then(|lists| self.run_lists(&lists, &mut state))
+            }
+            Shell::External { bash, script } => bash::script::run(self, &mut state, lines, bash.as_deref(), script),
         };
         let line = state.line;
         let outcome = match result {
@@ -90,13 +95,22 @@ impl<'a> Session<'a> {
         Transcript { commands: state.records, outcome }
     }
 
-    fn interpret(&self, lines: &[Line<'_>], state: &mut State) -> Result<i32, Abort> {
+    fn read(lines: &[Line<'_>], state: &mut State) -> Result<Vec<(usize, List)>, Abort> {
         let mut lists = Vec::with_capacity(lines.len());
         for line in lines.iter().filter(|line| !line.text.trim().is_empty()) {
             state.line = line.number;
             lists.push((line.number, syntax::parse(line.text).map_err(|error| Abort::Syntax(error.to_string()))?));
         }
-        for (number, list) in &lists {
+        Ok(lists)
+    }
+
+    fn read_like_bash(&self, lines: &[Line<'_>], state: &mut State) -> Result<Vec<(usize, List)>, Abort> {
+        bash::builtins::start(state)?;
+        bash::subset::read(lines, &self.env).map_err(|what| Abort::Unresolved(format!("only bash can run {what}")))
+    }
+
+    fn run_lists(&self, lists: &[(usize, List)], state: &mut State) -> Result<i32, Abort> {
+        for (number, list) in lists {
             state.line = *number;
             let status = self.run_list(list, state)?;
             if status != 0 {

@@ -1,14 +1,17 @@
 //! What a script changes and gathers as it runs.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
 use crate::process::{Limit, Strays};
-use crate::{CommandRecord, Environment, Session};
+use crate::{CommandRecord, Environment, Session, SystemHost};
 
 pub(crate) struct State {
     pub dir: PathBuf,
+    /// The folder that bash's `cd` has entered, wherever it has gone since.
+    pub held_dir: Option<File>,
     pub dir_stack: Vec<PathBuf>,
     pub env: Environment,
     pub umask: Option<u32>,
@@ -25,6 +28,7 @@ impl State {
     pub fn new(session: &Session<'_>) -> Self {
         Self {
             dir: std::path::absolute(&session.dir).unwrap_or_else(|_| session.dir.clone()),
+            held_dir: None,
             dir_stack: Vec::new(),
             env: session.env.clone(),
             umask: None,
@@ -34,6 +38,11 @@ impl State {
             records: Vec::new(),
             strays: Strays::default(),
         }
+    }
+
+    /// What an in-process command with the variables `env` sees.
+    pub fn host(&self, env: &Environment) -> SystemHost {
+        SystemHost::new(&self.dir, env.clone()).with_umask(self.umask)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::ColdReason;
 
 #[derive(Clone, Debug)]
 pub struct Transcript {
-    /// In the order of the script. The external shell is a single command.
+    /// In the order of the script. A script that a real bash runs is a single command.
     pub commands: Vec<CommandRecord>,
     pub outcome: Outcome,
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{Context, Reply};
 use crate::glob;
 use crate::state::{Abort, is_our_trouble};
+use crate::syntax::Dialect;
 use crate::tools::Options;
 
 pub(super) fn mkdir(context: Context<'_>) -> Result<Reply, Abort> {
@@ -50,7 +51,8 @@ fn remove(path: &Path, recursive: bool) -> io::Result<()> {
 
 fn arguments(context: &Context<'_>, flags: &str) -> Result<(Options, Vec<PathBuf>), Abort> {
     let (name, dir) = (context.name, &context.state.dir);
-    let args = context.args.iter().map(|word| glob::expand(word, dir)).collect::<io::Result<Vec<_>>>()?.concat();
+    let args =
+        context.args.iter().map(|word| glob::expand(Dialect::Lit, word, dir)).collect::<io::Result<Vec<_>>>()?.concat();
     let options =
         Options::parse(&args, flags, &[]).map_err(|error| Abort::Refused(format!("Unsupported: '{name}': {error}")))?;
     if options.operands.is_empty() {

@@ -7,6 +7,7 @@
 mod execute;
 mod negation;
 mod plan;
+mod plan_bash;
 mod prefix;
 mod pump;
 mod redirect;
@@ -23,10 +24,11 @@ pub(crate) use redirect::{Output, Redirections};
 pub(crate) use streams::standard_descriptor;
 
 use self::plan::{Plan, Stage, Work};
+use crate::bash::subset;
 use crate::process::Launch;
 use crate::state::{Abort, State};
 use crate::syntax::Pipeline;
-use crate::{CommandRecord, Session};
+use crate::{CommandRecord, Session, Shell};
 
 /// How much of a failed command's redirected output the transcript shows.
 const REDIRECTED_SHOWN: u64 = 1024;
@@ -36,7 +38,20 @@ pub(crate) fn run(session: &Session<'_>, state: &mut State, pipeline: &Pipeline)
     if session.is_stopped() {
         return Err(Abort::Stopped);
     }
-    match plan::plan(session, state, pipeline)? {
+    let Shell::LikeBash { bash } = &session.shell else {
+        let plan = plan::plan(session, state, pipeline)?;
+        return follow(session, state, plan);
+    };
+    let plan = plan_bash::plan(session, state, pipeline, bash)?;
+    Ok(match follow(session, state, plan)? {
+        status if subset::is_inverted(pipeline) => i32::from(status == 0),
+        minus_signal @ ..0 => 128 - minus_signal,
+        status => status,
+    })
+}
+
+fn follow(session: &Session<'_>, state: &mut State, plan: Plan<'_>) -> Result<i32, Abort> {
+    match plan {
         Plan::Stages(stages) => run_stages(session, state, stages),
         Plan::Done(record) => {
             let status = record.status;

@@ -1,5 +1,12 @@
 //! The two kinds of `not`: the shell's, and LLVM's program of that name.
 
+use std::ffi::OsString;
+
+use rustix::process::Resource;
+
+use crate::Environment;
+use crate::process::Limit;
+
 /// One run of the program `not`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum NotProgram {
@@ -22,6 +29,25 @@ pub(super) struct Negation {
 impl Negation {
     pub fn is_present(&self) -> bool {
         self.count > 0 || !self.programs.is_empty()
+    }
+
+    /// Stands in for the `not` that `args` start with, if a command follows. Says how many words that takes.
+    pub fn peel_program(&mut self, args: &[OsString], env: &mut Environment, limits: &mut Vec<Limit>) -> Option<usize> {
+        let crash = args.get(1)? == "--crash";
+        let length = Some(if crash { 2 } else { 1 }).filter(|&length| length < args.len())?;
+        self.programs.push(if crash { NotProgram::Crash } else { NotProgram::Plain });
+        if crash {
+            // An expected crash needs no core file, and no slow stack trace.
+            for name in ["LLVM_DISABLE_CRASH_REPORT", "LLVM_DISABLE_SYMBOLIZATION"] {
+                if env.get(name).is_none() {
+                    env.set(name, "1");
+                }
+            }
+            if rustix::process::getrlimit(Resource::Core).current != Some(0) {
+                limits.push((Resource::Core, Some(0)));
+            }
+        }
+        Some(length)
     }
 
     pub fn apply(&self, status: i32) -> i32 {

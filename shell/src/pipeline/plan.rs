@@ -1,18 +1,19 @@
 //! Deciding what each command of a pipeline is, before any of them starts.
 
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rir_tool::Invocation;
-use rustix::process::Resource;
 
-use super::negation::{Negation, NotProgram};
+use super::negation::Negation;
 use super::prefix::{self, Peeled};
 use super::redirect::{Output, Redirections};
 use crate::process::{Launch, Limit};
 use crate::state::{Abort, State};
-use crate::syntax::{Command, Pipeline};
-use crate::{Action, Call, CommandRecord, Environment, HardFailure, Observer, Session, Stream, SystemHost};
+use crate::syntax::{Command, Dialect, Pipeline};
+use crate::{
+    Action, Call, CommandRecord, Dispatch, Environment, HardFailure, Observer, Session, Stream, SystemHost, Tool,
+};
 use crate::{builtins, glob, tools};
 
 pub(super) enum Plan<'h> {
@@ -38,6 +39,58 @@ pub(super) enum Work<'h> {
 /// An in-process command, of the hook's or of the shell's own. It returns its exit status.
 pub(crate) type Function<'h> = Box<dyn FnOnce(Invocation<'_>) -> Result<i32, Abort> + 'h>;
 
+impl<'h> Work<'h> {
+    pub fn function(tool: Tool<'h>) -> Function<'h> {
+        Box::new(|invocation| tool(invocation).map_err(|HardFailure(why)| Abort::Hard(why)))
+    }
+}
+
+/// Where a command stands in its pipeline.
+pub(super) struct Place<'a> {
+    pipeline: &'a Pipeline,
+    position: usize,
+    is_fed: bool,
+    redirections: &'a Redirections,
+}
+
+impl<'a> Place<'a> {
+    pub fn after(before: &[Stage<'_>], pipeline: &'a Pipeline, redirections: &'a Redirections) -> Self {
+        let is_fed = before.last().is_some_and(|stage| stage.redirections.writes_onward());
+        Self { pipeline, position: before.len(), is_fed, redirections }
+    }
+
+    /// Asks the session's hook about the command.
+    pub fn dispatch<'h>(
+        &self,
+        session: &Session<'h>,
+        state: &State,
+        args: &[OsString],
+        env: &Environment,
+        negated: bool,
+    ) -> Dispatch<'h> {
+        let Some(hook) = session.hook else { return Dispatch::default() };
+        let Self { pipeline, position, is_fed, redirections } = *self;
+        let describe = |output: &Output| match output {
+            Output::File(open) => Stream::File(open.path.clone()),
+            Output::Onward if position + 1 < pipeline.commands.len() => Stream::Pipe,
+            Output::Onward | Output::Stderr => Stream::Default,
+        };
+        let piped = if is_fed { Stream::Pipe } else { Stream::Default };
+        hook.dispatch(&Call {
+            line: state.line,
+            args,
+            dir: &state.dir,
+            env,
+            pipeline,
+            position,
+            stdin: &redirections.stdin.as_ref().map_or(piped, |open| Stream::File(open.path.clone())),
+            stdout: &describe(&redirections.stdout),
+            stderr: &describe(&redirections.stderr),
+            negated,
+        })
+    }
+}
+
 pub(super) fn plan<'h>(session: &Session<'h>, state: &mut State, pipeline: &Pipeline) -> Result<Plan<'h>, Abort> {
     let mut stages: Vec<Stage<'h>> = Vec::with_capacity(pipeline.commands.len());
     for command in &pipeline.commands {
@@ -53,8 +106,7 @@ pub(super) fn plan<'h>(session: &Session<'h>, state: &mut State, pipeline: &Pipe
         }
         let redirections = Redirections::open(&command.redirects, &state.dir, session)?;
         let mut planner = Planner::new(session, state, peeled)?;
-        let is_fed = stages.last().is_some_and(|stage| stage.redirections.writes_onward());
-        let (work, observer) = planner.work(pipeline, stages.len(), is_fed, &redirections)?;
+        let (work, observer) = planner.work(&Place::after(&stages, pipeline, &redirections))?;
         let negation = planner.negation;
         let words = std::mem::take(&mut state.words);
         stages.push(Stage { words, negation, redirections, work: Some(work), observer });
@@ -109,7 +161,11 @@ impl<'p, 'h> Planner<'p, 'h> {
     fn new(session: &'p Session<'h>, state: &'p State, peeled: Peeled<'_>) -> Result<Self, Abort> {
         let mut args = Vec::with_capacity(peeled.words.len());
         for (index, word) in peeled.words.iter().enumerate() {
-            args.extend(glob::expand(word, &state.dir)?.into_iter().take(if index == 0 { 1 } else { usize::MAX }));
+            args.extend(glob::expand(Dialect::Lit, word, &state.dir)?.into_iter().take(if index == 0 {
+                1
+            } else {
+                usize::MAX
+            }));
         }
         if args.is_empty() {
             args.push("env".into());
@@ -130,83 +186,26 @@ impl<'p, 'h> Planner<'p, 'h> {
     }
 
     fn stand_in_for_not(&mut self) {
-        while self.utility_name() == Some("not") {
-            let crash = self.args.get(1).is_some_and(|arg| arg == "--crash");
-            let length = if crash { 2 } else { 1 };
-            if self.args.len() == length {
-                return;
-            }
+        while self.utility_name() == Some("not")
+            && let Some(length) = self.negation.peel_program(&self.args, &mut self.env, &mut self.limits)
+        {
             self.args.drain(..length);
             self.is_run_by_not = true;
-            self.negation.programs.push(if crash { NotProgram::Crash } else { NotProgram::Plain });
-            if crash {
-                self.silence_crash();
-            }
         }
     }
 
-    /// An expected crash needs no core file, and no slow stack trace.
-    fn silence_crash(&mut self) {
-        for name in ["LLVM_DISABLE_CRASH_REPORT", "LLVM_DISABLE_SYMBOLIZATION"] {
-            if self.env.get(name).is_none() {
-                self.env.set(name, "1");
-            }
-        }
-        if rustix::process::getrlimit(Resource::Core).current != Some(0) {
-            self.limits.push((Resource::Core, Some(0)));
-        }
-    }
-
-    /// The command's name, if it means a program that we can stand in for. A path counts only for
-    /// LLVM's utilities, and only beside a FileCheck: elsewhere, `count` is somebody else's program.
+    /// The command's name, if it means a program that we can stand in for.
     fn utility_name(&self) -> Option<&'static str> {
-        let path = Path::new(&self.args[0]);
-        let name = path.file_name()?;
-        let is_bare = name == path;
-        let known = match tools::LLVM_UTILITIES.into_iter().find(|known| name == *known) {
-            Some(known) if is_bare || self.is_in_llvm(path) => known,
-            None if is_bare && !self.is_run_by_not => tools::LIT_UTILITIES.into_iter().find(|known| name == *known)?,
-            _ => return None,
-        };
+        let lits = tools::LIT_UTILITIES.into_iter().filter(|_| !self.is_run_by_not);
+        let bare = tools::LLVM_UTILITIES.into_iter().chain(lits).find(|known| self.args[0] == *known);
+        let known = bare.or_else(|| tools::llvm_utility(self.args[0].as_ref(), self.session.launcher))?;
         (!self.session.is_external(known)).then_some(known)
     }
 
-    fn is_in_llvm(&self, path: &Path) -> bool {
-        path.is_absolute() && !self.session.launcher.is_scratch(path) && path.with_file_name("FileCheck").exists()
-    }
-
-    fn work(
-        &mut self,
-        pipeline: &Pipeline,
-        position: usize,
-        is_fed: bool,
-        redirections: &Redirections,
-    ) -> Result<(Work<'h>, Option<Observer<'h>>), Abort> {
-        let dispatch = self.session.hook.map(|hook| {
-            let describe = |output: &Output| match output {
-                Output::File(open) => Stream::File(open.path.clone()),
-                Output::Onward if position + 1 < pipeline.commands.len() => Stream::Pipe,
-                Output::Onward | Output::Stderr => Stream::Default,
-            };
-            let piped = if is_fed { Stream::Pipe } else { Stream::Default };
-            hook.dispatch(&Call {
-                line: self.state.line,
-                args: &self.args,
-                dir: &self.state.dir,
-                env: &self.env,
-                pipeline,
-                position,
-                stdin: &redirections.stdin.as_ref().map_or(piped, |open| Stream::File(open.path.clone())),
-                stdout: &describe(&redirections.stdout),
-                stderr: &describe(&redirections.stderr),
-                negated: self.negation.is_present(),
-            })
-        });
-        let dispatch = dispatch.unwrap_or_default();
+    fn work(&mut self, place: &Place<'_>) -> Result<(Work<'h>, Option<Observer<'h>>), Abort> {
+        let dispatch = place.dispatch(self.session, self.state, &self.args, &self.env, self.negation.is_present());
         let work = match dispatch.action {
-            Action::InProcess(tool) => {
-                self.in_process(Box::new(|invocation| tool(invocation).map_err(|HardFailure(why)| Abort::Hard(why))))?
-            }
+            Action::InProcess(tool) => self.in_process(Work::function(tool))?,
             Action::Program(path) => {
                 self.args[0] = path.into();
                 self.process()?
@@ -222,12 +221,8 @@ impl<'p, 'h> Planner<'p, 'h> {
     fn utility(&self) -> Option<Function<'h>> {
         match self.utility_name()? {
             "env" => Some(tools::print_env(self.env.clone())),
-            name => tools::find(name, &self.args, &self.host(), self.session),
+            name => tools::find(name, &self.args, &self.state.host(&self.env), self.session),
         }
-    }
-
-    fn host(&self) -> SystemHost {
-        SystemHost::new(&self.state.dir, self.env.clone()).with_umask(self.state.umask)
     }
 
     fn in_process(&mut self, tool: Function<'h>) -> Result<Work<'h>, Abort> {
@@ -235,7 +230,7 @@ impl<'p, 'h> Planner<'p, 'h> {
         if self.state.dir != self.session.dir && !self.state.dir.is_dir() {
             return Err(Abort::Refused(format!("Could not create process: no folder {}", self.state.dir.display())));
         }
-        Ok(Work::Tool { tool, host: self.host(), args: std::mem::take(&mut self.args) })
+        Ok(Work::Tool { tool, host: self.state.host(&self.env), args: std::mem::take(&mut self.args) })
     }
 
     fn process(&mut self) -> Result<Work<'h>, Abort> {

@@ -14,7 +14,7 @@ use super::spool::Spool;
 use crate::process::{self, Child, Group, Strays};
 use crate::state::Abort;
 use crate::whole_file::{Awaited, TICK};
-use crate::{CommandRecord, Session, Started};
+use crate::{CommandRecord, Session, Shell, Started};
 
 /// How often a waiting thread looks for the end of a process, on systems that cannot signal it.
 const SHORT_TICK: Duration = Duration::from_millis(1);
@@ -23,6 +23,9 @@ const LINGER: Duration = Duration::from_secs(2);
 /// lit reads on when the next command has stopped reading, so the writer never sees a broken pipe.
 /// So do we, but not forever.
 const UNREAD_LIMIT: u64 = 2 << 30;
+/// Under bash, a writer with this much unread gets SIGPIPE. With less it is a race, which a warm or in-process reader
+/// would win more often than a cold one. So here the writer always wins it.
+const PIPE_CAPACITY: u64 = 64 << 10;
 pub(super) const CHUNK: usize = 64 << 10;
 
 /// Where the data from a pipe belongs.
@@ -61,6 +64,8 @@ pub(super) struct Slot {
     group: Option<Pid>,
     began: Option<Instant>,
     has_ended: bool,
+    /// How much of its output the next command has left.
+    unread: u64,
     /// When to stop waiting for the process's pipes.
     linger_until: Option<Instant>,
 }
@@ -130,6 +135,7 @@ impl<'p> Pump<'p> {
             let mut buffer = [0; 4096];
             let count = unread.pop(&mut buffer)?;
             self.slots[index - 1].record.stdout.push(&buffer[..count]);
+            self.slots[index - 1].unread += count as u64;
         }
         for inflow in self.inflows.iter_mut().filter(|inflow| inflow.writer + 1 == index) {
             if matches!(inflow.sink, Sink::NextProcess | Sink::NextTool) {
@@ -143,6 +149,10 @@ impl<'p> Pump<'p> {
     pub fn finish(&mut self) -> Result<(), Abort> {
         while !self.inflows.is_empty() || self.slots.iter().any(|slot| slot.child.is_some()) {
             self.step(None, None)?;
+        }
+        let limit = self.unread_limit();
+        for slot in self.slots.iter_mut().filter(|slot| slot.unread > limit && slot.record.status == 0) {
+            slot.record.status = -libc::SIGPIPE;
         }
         Ok(())
     }
@@ -173,6 +183,10 @@ impl<'p> Pump<'p> {
             }
         }
         Ok(is_ready)
+    }
+
+    fn unread_limit(&self) -> u64 {
+        if matches!(self.session.shell, Shell::LikeBash { .. }) { PIPE_CAPACITY } else { UNREAD_LIMIT }
     }
 
     fn wants(&self, inflow: &Inflow, busy: Option<usize>) -> bool {
@@ -241,8 +255,11 @@ impl<'p> Pump<'p> {
             Sink::NextTool => self.slots[writer + 1].input.push(bytes)?,
             Sink::Stdout | Sink::Unread | Sink::NextProcess => slot.record.stdout.push(bytes),
         }
-        let is_endless = *sink == Sink::Unread && self.slots[*writer].record.stdout.omitted() > UNREAD_LIMIT;
-        Ok(!bytes.is_empty() && !is_endless)
+        if *sink != Sink::Unread {
+            return Ok(!bytes.is_empty());
+        }
+        self.slots[*writer].unread += bytes.len() as u64;
+        Ok(!bytes.is_empty() && self.slots[*writer].unread <= self.unread_limit())
     }
 
     fn has_lingered(&self, index: usize) -> bool {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-use crate::state::Abort;
-use crate::syntax::{Redirect, RedirectOperator, Word};
+use crate::state::{Abort, is_our_trouble};
+use crate::syntax::{Dialect, Redirect, RedirectOperator, Word};
 use crate::whole_file::{self, TICK, Wait};
 use crate::{Session, glob};
 
@@ -85,6 +85,37 @@ impl Redirections {
         Ok(Self { stdin, stdout, stderr })
     }
 
+    /// As in bash, each is done in its turn. Also returns the complaint about a file that did not open, which ends them.
+    pub fn open_in_order(
+        redirects: &[Redirect],
+        dir: &Path,
+        session: &Session<'_>,
+    ) -> Result<(Self, Option<String>), Abort> {
+        use RedirectOperator::{Duplicate, Read, WriteBoth};
+        let mut this = Self::default();
+        for Redirect { descriptor, operator, target } in redirects {
+            let (output, is_for_both) = match (operator, target.text.as_str()) {
+                (Duplicate, "1") => (this.stdout.clone(), false),
+                (Duplicate, "2") => (this.stderr.clone(), false),
+                (_, name) => match open_path(*operator, dir.join(name), session)? {
+                    Err(error) => return Ok((this, Some(format!("{name}: {error}\n")))),
+                    Ok(open) if *operator == Read => {
+                        this.stdin = Some(open);
+                        continue;
+                    }
+                    Ok(open) => (Output::File(Rc::new(open)), matches!(operator, Duplicate | WriteBoth)),
+                },
+            };
+            if is_for_both || *descriptor == Some(2) {
+                this.stderr = output.clone();
+            }
+            if *descriptor != Some(2) {
+                this.stdout = output;
+            }
+        }
+        Ok((this, None))
+    }
+
     pub fn writes_onward(&self) -> bool {
         matches!(self.stdout, Output::Onward) || matches!(self.stderr, Output::Onward)
     }
@@ -93,7 +124,7 @@ impl Redirections {
     pub fn is_merged(&self) -> bool {
         match (&self.stdout, &self.stderr) {
             (Output::File(a), Output::File(b)) => Rc::ptr_eq(a, b),
-            (Output::Onward, Output::Onward) => true,
+            (Output::Onward, Output::Onward) | (Output::Stderr, Output::Stderr) => true,
             _ => false,
         }
     }
@@ -106,30 +137,37 @@ impl Redirections {
 
 fn open(redirect: &Redirect, dir: &Path, session: &Session<'_>) -> Result<OpenFile, Abort> {
     let path = target_path(&redirect.target, dir)?;
+    let opened = match path.is_dir() {
+        true => Err(io::ErrorKind::IsADirectory.into()),
+        false => open_path(redirect.operator, path.clone(), session)?,
+    };
+    let mut open = opened.map_err(|error| Abort::Unresolved(format!("cannot open {}: {error}", path.display())))?;
+    if redirect.operator == RedirectOperator::Append {
+        // LLVM's streams ask where they are. Devices and pipes cannot say, and need not.
+        let _ = open.file.seek(SeekFrom::End(0));
+    }
+    Ok(open)
+}
+
+/// The inner error is the file's fault, and the outer one is not.
+fn open_path(operator: RedirectOperator, path: PathBuf, session: &Session<'_>) -> Result<io::Result<OpenFile>, Abort> {
     let mut options = OpenOptions::new();
-    match redirect.operator {
+    match operator {
         RedirectOperator::Read => options.read(true),
         RedirectOperator::Append => options.append(true).create(true),
         _ => options.write(true).create(true).truncate(true),
     };
     let kind = path.metadata().map(|metadata| metadata.file_type());
     let is_fifo = kind.as_ref().is_ok_and(|kind| kind.is_fifo());
-    let is_device = kind.as_ref().is_ok_and(|kind| kind.is_char_device());
-    let opened = match kind {
-        Ok(kind) if kind.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        _ if is_fifo => open_fifo(options, path.clone(), session)?,
-        _ => options.open(&path),
-    };
-    let mut file = opened.map_err(|error| Abort::Unresolved(format!("cannot open {}: {error}", path.display())))?;
-    if redirect.operator == RedirectOperator::Append {
-        // LLVM's streams ask where they are. Devices and pipes cannot say, and need not.
-        let _ = file.seek(SeekFrom::End(0));
+    let may_block = is_fifo || operator == RedirectOperator::Read && kind.is_ok_and(|kind| kind.is_char_device());
+    match if is_fifo { open_fifo(options, path.clone(), session)? } else { options.open(&path) } {
+        Err(error) if is_our_trouble(&error) => Err(error.into()),
+        opened => Ok(opened.map(|file| OpenFile { file, path, may_block })),
     }
-    Ok(OpenFile { file, path, may_block: is_fifo || is_device && redirect.operator == RedirectOperator::Read })
 }
 
 fn target_path(target: &Word, dir: &Path) -> Result<PathBuf, Abort> {
-    match glob::expand(target, dir)?.as_slice() {
+    match glob::expand(Dialect::Lit, target, dir)?.as_slice() {
         [name] => Ok(dir.join(name)),
         _ => Err(Abort::Refused("Unsupported: glob in redirect expanded to multiple files".into())),
     }

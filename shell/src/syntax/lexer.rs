@@ -1,6 +1,6 @@
 //! Splitting a line into words and operators, oddities of lit's included.
 
-use super::{Connector, RedirectOperator, SyntaxError, Word};
+use super::{Connector, Dialect, RedirectOperator, SyntaxError, Word, bash_word};
 
 #[derive(Debug)]
 pub(super) enum Token {
@@ -24,22 +24,25 @@ pub(crate) fn is_space(c: char) -> bool {
 }
 
 pub(super) struct Lexer<'a> {
+    dialect: Dialect,
     line: &'a str,
     at: usize,
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(line: &'a str) -> Self {
-        Self { line, at: 0 }
+    pub fn new(dialect: Dialect, line: &'a str) -> Self {
+        Self { dialect, line, at: 0 }
     }
 
     /// The next token and its offset.
     pub fn next(&mut self) -> Result<Option<(usize, Token)>, SyntaxError> {
-        self.at = self.line.len() - self.rest().trim_start_matches(is_space).len();
+        let is_blank = |c| if self.dialect == Dialect::Bash { matches!(c, ' ' | '\t') } else { is_space(c) };
+        self.at = self.line.len() - self.rest().trim_start_matches(is_blank).len();
         let start = self.at;
         let token = match self.peek() {
             None => return Ok(None),
             Some('|' | '&' | ';' | '<' | '>') => self.operator(None),
+            Some(_) if self.dialect == Dialect::Bash => self.bash_word()?,
             Some(_) => self.word()?,
         };
         Ok(Some((start, token)))
@@ -74,6 +77,16 @@ impl<'a> Lexer<'a> {
             self.at += 1;
             Token::Pipe
         }
+    }
+
+    fn bash_word(&mut self) -> Result<Token, SyntaxError> {
+        let word = bash_word::read(self.line, self.at)?;
+        self.at = word.span.end;
+        let is_number = word.quoted.is_empty() && word.text.bytes().all(|byte| byte.is_ascii_digit());
+        Ok(match self.peek() {
+            Some('<' | '>') if is_number => self.operator(Some(word.text.parse().unwrap_or(u32::MAX))),
+            _ => Token::Word(word),
+        })
     }
 
     fn word(&mut self) -> Result<Token, SyntaxError> {

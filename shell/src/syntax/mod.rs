@@ -1,5 +1,7 @@
-//! The grammar of lit's shell: words, redirections, pipelines and lists, and nothing else.
+//! The grammar of lit's shell: words, redirections, pipelines and lists, and nothing else. The subset of bash has the
+//! same, and differs in how words are read.
 
+mod bash_word;
 mod lexer;
 mod parser;
 
@@ -9,7 +11,14 @@ use std::fmt;
 use std::ops::Range;
 
 pub(crate) use lexer::is_space;
-pub use parser::parse;
+pub use parser::{parse, parse_as};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Lit,
+    /// What bash would expand, or read as a compound command, is an error whose message names it.
+    Bash,
+}
 
 /// Pipelines and what joins them. All connectors bind alike, from the left.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +68,7 @@ impl Command {
 pub struct Word {
     /// Without quotes and escapes.
     pub text: String,
-    /// It has an unquoted `*` or `?`.
+    /// It has an unquoted `*` or `?`, or for bash `[...]`.
     pub is_glob: bool,
     /// Its bytes in the line.
     pub span: Range<usize>,

@@ -1,11 +1,15 @@
 //! From tokens to a list of pipelines.
 
 use super::lexer::{Lexer, Token};
-use super::{Command, Connector, List, Pipeline, Redirect, SyntaxError, Word};
+use super::{Command, Connector, Dialect, List, Pipeline, Redirect, SyntaxError, Word};
 
-/// Parses one command line.
+/// Parses one command line of lit's shell.
 pub fn parse(line: &str) -> Result<List, SyntaxError> {
-    let mut parser = Parser { lexer: Lexer::new(line), end: line.len() };
+    parse_as(Dialect::Lit, line)
+}
+
+pub fn parse_as(dialect: Dialect, line: &str) -> Result<List, SyntaxError> {
+    let mut parser = Parser { lexer: Lexer::new(dialect, line), end: line.len() };
     let (first, mut connector) = parser.pipeline()?;
     let mut rest = Vec::new();
     while let Some(before) = connector {

@@ -18,12 +18,19 @@ pub use split_file::split_file_part;
 
 use crate::pipeline::{Function, standard_descriptor};
 use crate::state::is_our_trouble;
-use crate::{Environment, Session, SystemHost};
+use crate::{Environment, Launcher, Session, SystemHost};
 
 /// Programs of LLVM's that the shell stands in for.
 pub(crate) const LLVM_UTILITIES: [&str; 3] = ["not", "count", "split-file"];
 /// Commands that lit has its own version of, or that are too simple to spawn.
 pub(crate) const LIT_UTILITIES: [&str; 4] = ["cat", "diff", "echo", "env"];
+
+/// Which of LLVM's utilities `program` is. It must lie beside a FileCheck: elsewhere, `count` is somebody else's program.
+pub(crate) fn llvm_utility(program: &Path, launcher: &Launcher) -> Option<&'static str> {
+    let name = LLVM_UTILITIES.into_iter().find(|name| program.ends_with(name))?;
+    (program.is_absolute() && !launcher.is_scratch(program) && program.with_file_name("FileCheck").exists())
+        .then_some(name)
+}
 
 /// A tool that fails with an error's text on stderr.
 type Utility = fn(&mut Invocation<'_>, &SystemHost) -> io::Result<i32>;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::evidence::Evidence;
+use crate::execute::Usage;
 use crate::suite::Test;
 use crate::validate::{FunctionResult, RunResult, Verdict};
 
@@ -157,6 +158,9 @@ pub struct Record {
     /// The results that stand for this one in reports, as the cases of a GoogleTest shard do.
     #[serde(default, skip_serializing)]
     pub parts: Option<Vec<Record>>,
+    /// What ran the test and its commands, for `--time-tests`.
+    #[serde(skip)]
+    pub usage: Usage,
     /// `output` with colours, when the terminal takes them.
     #[serde(skip)]
     pub colored_output: Option<String>,

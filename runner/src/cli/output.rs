@@ -72,7 +72,7 @@ pub(super) struct OutputArgs {
     /// Debian's lit has this flag. These tests are failures, which are always listed.
     #[arg(long, hide = true)]
     show_xpass: bool,
-    /// Show the slowest tests and a histogram of times
+    /// Show the slowest tests, a histogram of times, each tool's time, and what needed bash or Python
     #[arg(long, value_name = "N|all", num_args = 0..=1, require_equals = true, default_missing_value = "20")]
     #[arg(value_parser = |text: &str| if text == "all" { Ok(usize::MAX) } else { text.parse() })]
     time_tests: Option<usize>,

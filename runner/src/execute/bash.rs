@@ -1,16 +1,21 @@
-//! What the internal shell does while it runs, written into the commands for bash, which asks no hook.
+//! Suites that ask for the external shell: whether a script needs a real bash, and fitting it to one.
+//!
+//! A real bash asks no hook, so what our shell does while it runs is written into the commands.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use rir_shell::program::FAULT_FOLDER;
-use rir_shell::quote;
+use rir_shell::syntax::{self, Dialect};
+use rir_shell::{Obstacle, quote};
 
-use super::{Refusal, Role, command_text};
+use super::tools::BASH;
+use super::{Executor, Refusal, Role, command_text, prepare};
 use crate::files;
 use crate::script::Command;
-use crate::suite::Opt;
+use crate::suite::{Opt, Test};
+use crate::validate::Mode;
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^ \t|&;()<>]+").expect("a valid regex"));
 /// `env -i`, with the options that follow it.
@@ -18,6 +23,35 @@ static CLEARED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\benv(\s+-u\s*\w+)*\s+(-i|-|--ignore-environment)(\s+(-u\s+\w+|-\S*))*\s").expect("a valid regex")
 });
 static READ_FILE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"%\{readfile:([^}]*)\}").expect("a valid regex"));
+
+impl Executor<'_> {
+    /// What keeps our shell from running `commands` in the place of the suite's `shell`.
+    pub(super) fn need_of_bash(&self, test: &Test, shell: &Path, commands: &[Command]) -> Option<Obstacle> {
+        if self.is_external(test, BASH) {
+            return Some(Obstacle::new("--external bash"));
+        }
+        if !shell.ends_with(BASH) {
+            return Some(Obstacle::new("a shell other than bash"));
+        }
+        let minds_opt = test.config.opt.is_some() || self.validation_mode(test).is_some_and(|mode| mode != Mode::Off);
+        let is_hidden = || minds_opt && commands.iter().any(|command| hides_opt(&command.text));
+        rir_shell::obstacle(&prepare::lines(commands), &test.config.environment)
+            .or_else(|| is_hidden().then(|| Obstacle::new("an opt that another program starts")))
+    }
+}
+
+/// Whether `opt` is named where no hook sees it, as in `timeout 5 opt`. In a script for bash it is still replaced, and
+/// counted as not validated.
+fn hides_opt(text: &str) -> bool {
+    let is_prefix = |word: &&syntax::Word| {
+        let name = word.text.rsplit('/').next().unwrap_or_default();
+        matches!(name, "!" | "not" | "--crash" | "env" | "-i") || word.text.contains('=') && !word.text.starts_with('-')
+    };
+    let Ok(list) = syntax::parse_as(Dialect::Bash, text) else { return false };
+    let commands = list.pipelines().flat_map(|pipeline| &pipeline.commands);
+    let mut arguments = commands.flat_map(|command| command.words.iter().skip_while(is_prefix).skip(1));
+    arguments.any(|word| with_opt(&word.text, "") != word.text)
+}
 
 pub(super) fn adapt(opt: Option<&Opt>, commands: &mut [Command]) -> Result<(), Refusal> {
     let program = opt.map(|opt| match opt {

@@ -2,15 +2,17 @@
 //!
 //! [`Executor::run`] is the whole way. A caller that wants something else of a test, such as what
 //! would have reached FileCheck, takes the same steps with a hook of its own: [`Executor::prepare`],
-//! [`Executor::commands`], and [`Executor::attempt`] with a hook that wraps [`Executor::tools`].
+//! [`Prepared::expand`], and [`Executor::attempt_in`] with a hook that wraps [`Executor::tools`].
 
 mod bash;
+mod delegate;
 mod expected;
 mod explain;
 mod faults;
 mod options;
 mod prepare;
 mod tools;
+mod usage;
 
 use std::fs;
 use std::panic::{self, AssertUnwindSafe};
@@ -18,7 +20,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rir_checker::{Format, Style};
-use rir_shell::{Hook, Launcher, LauncherOptions, Line, Outcome, Session, Shell, Transcript};
+use rir_shell::{Hook, Launcher, LauncherOptions, Outcome, Session, Shell, Transcript};
 use rir_tool::Cancel;
 
 pub(crate) use explain::ending;
@@ -26,14 +28,15 @@ pub use options::ExecutionOptions;
 pub(crate) use options::seconds;
 pub use prepare::{Prepared, Refusal};
 pub use tools::{Role, TestTools};
+pub use usage::{Helper, Usage};
 
 use self::explain::Explanation;
 use self::options::Marks;
+use self::prepare::Runnable;
 use self::tools::ToolPolicy;
 use crate::evidence::{Sightings, Witness};
 use crate::record::{Attempts, Code, LISTED_AS_UNSUPPORTED, Record};
 use crate::script::Command;
-use crate::suite::python::{Bridge, Delegation, TestHandle};
 use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test};
 use crate::validate::{Mode, RunResult, Validation};
 use crate::{lint, update};
@@ -53,6 +56,18 @@ pub struct Executor<'a> {
     suites: &'a SuiteOptions,
     keeps_evidence: bool,
     updates_expected: bool,
+}
+
+/// A test whose commands have run, and whose output may still grow.
+struct Run<'t> {
+    /// All but the output and what goes with it.
+    record: Record,
+    /// Of the last attempt.
+    transcript: Transcript,
+    explanation: Explanation<'t>,
+    sightings: Option<Sightings>,
+    /// Whether validation fails the test.
+    is_objected: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -128,22 +143,7 @@ impl<'a> Executor<'a> {
         record
     }
 
-    /// Runs `commands` once, in the test's shell, folder and environment, until they end or `cancel` stops them.
-    pub fn attempt(
-        &self,
-        prepared: &Prepared<'_>,
-        commands: &[Command],
-        hook: &dyn Hook,
-        cancel: &Cancel,
-    ) -> Transcript {
-        let shell = prepared.test.config.bash.as_ref().map_or(Shell::Internal, |bash| Shell::External {
-            bash: Some(bash.clone()),
-            script: format!("{}.script", prepared.paths.scratch_stem).into(),
-        });
-        self.attempt_in(shell, prepared, commands, hook, cancel)
-    }
-
-    /// [`Self::attempt`] in a shell that need not be the suite's.
+    /// Runs `commands` once, in the test's folder and environment, until they end or `cancel` stops them.
     pub fn attempt_in(
         &self,
         shell: Shell,
@@ -175,8 +175,7 @@ impl<'a> Executor<'a> {
         session.not_accepts_crash = test.suite.kind.predates(22);
         session.cat_unifies_line_ends = test.suite.kind.predates(23);
         session.shell = shell;
-        let lines = commands.iter().map(|command| Line { number: command.line.unwrap_or(0), text: &command.text });
-        let mut transcript = session.run(&lines.collect::<Vec<_>>());
+        let mut transcript = session.run(&prepare::lines(commands));
         faults.iter().for_each(|folder| faults::collect(folder.path(), commands, &mut transcript));
         transcript
     }
@@ -206,47 +205,89 @@ impl<'a> Executor<'a> {
         if self.options.no_execute || test.suite.kind.is_lit() && self.found.lit.no_execute {
             return Ok(Record::of(test, if expects_failure { Code::XPass } else { Code::Pass }, ""));
         }
-        let commands = self.commands(&prepared)?;
-        let mut explanation = Explanation::new(test, self.time_limit(test));
-        let validation = Validation::new(self.validation_mode(test).unwrap_or(Mode::Off), &prepared)?;
-        let sightings = self.keeps_evidence.then(Sightings::default);
-        let (transcript, attempts) =
-            self.attempt_with_retries(&prepared, &commands, &validation, sightings.as_ref(), &mut explanation);
-        let outcome = &transcript.outcome;
-        let mut code = code_of(outcome, expects_failure, attempts.is_some());
-        if code == Code::XPass {
+        let runnable = self.runnable(&prepared, prepared.expand()?)?;
+        let mut run = self.run_commands(&prepared, &runnable, expects_failure, &|| self.cancel_for(test))?;
+        let Run { record: Record { code, .. }, transcript, explanation, is_objected, .. } = &mut run;
+        if *code == Code::XPass {
             explanation.add_unexpected_pass(prepared.script.xfail.first().map(|condition| condition.line));
         }
-        let (results, is_objected) = self.validate(&prepared, &validation, outcome, &mut explanation);
-        if is_objected {
-            code = Code::Fail;
-        } else if !results.is_empty() && self.cancel.is_cancelled() {
-            code = Code::Skipped;
-        } else if code == Code::Fail
-            && matches!(outcome, Outcome::Failed { .. })
+        let is_plain_failure = *code == Code::Fail && !*is_objected;
+        if is_plain_failure
+            && matches!(transcript.outcome, Outcome::Failed { .. })
             && update::is_generated(&prepared.source)
         {
             let opt = self.assumes_opt(test).then(|| "--opt=builtin".to_owned());
             explanation.update =
                 Some(explain::own_command("update", self.suites.words().into_iter().chain(opt).collect()));
         }
-        if self.updates_expected && code == Code::Fail && !is_objected {
-            let is_renewed = explanation.add_renewal(expected::renew(&prepared, &transcript));
+        if self.updates_expected && is_plain_failure {
+            let is_renewed = explanation.add_renewal(expected::renew(&prepared, transcript));
             if is_renewed && updates < self.retries(&prepared) {
                 let again = self.run_script(test, updates + 1)?;
-                return Ok(explanation.continued_by(again));
+                return Ok(run.explanation.continued_by(again));
             }
         }
         let is_strict = (self.options.strict || test.config.strict) && !self.options.no_strict;
         let findings =
-            if is_strict && code.had_turn() { lint::findings(&prepared, Some(&commands)) } else { Vec::new() };
+            if is_strict && code.had_turn() { lint::findings(&prepared, Some(&runnable.commands)) } else { Vec::new() };
         if !findings.is_empty() {
             explanation.add_findings(&prepared.source, &findings, self.style);
-            code = if code.is_failure() { code } else { Code::Fail };
+            *code = if code.is_failure() { *code } else { Code::Fail };
         }
-        let record =
-            Record { attempts, validation: results, ..explanation.into_record(code, &self.rerun, self.style.color) };
-        Ok(Record { evidence: sightings.and_then(|it| it.into_evidence(&record)).map(Box::new), ..record })
+        Ok(self.record_of(run))
+    }
+
+    /// Runs the commands, again if they fail and may be retried, and validates them. Each attempt gets a `cancel` token.
+    fn run_commands<'t>(
+        &self,
+        prepared: &Prepared<'t>,
+        runnable: &Runnable,
+        expects_failure: bool,
+        cancel: &dyn Fn() -> Cancel,
+    ) -> Result<Run<'t>, Refusal> {
+        let test = prepared.test;
+        let mut explanation = Explanation::new(test, self.time_limit(test));
+        let validation = Validation::new(self.validation_mode(test).unwrap_or(Mode::Off), prepared)?;
+        let sightings = self.keeps_evidence.then(Sightings::default);
+        let mut usage =
+            Usage { helpers: runnable.obstacle.iter().cloned().map(Helper::Bash).collect(), commands: vec![] };
+        let mut attempts = Attempts { made: 0, allowed: self.retries(prepared).saturating_add(1) };
+        let (transcript, attempts) = loop {
+            attempts.made += 1;
+            let (tools, cancel) = (self.tools(test), cancel());
+            sightings.iter().for_each(Sightings::clear);
+            let witness = Witness { inner: &validation.watch(&tools), tools: &tools, sightings: sightings.as_ref() };
+            let mut transcript =
+                self.attempt_in(runnable.shell.clone(), prepared, &runnable.commands, &witness, &cancel);
+            transcript.outcome = self.blame_stop(transcript.outcome, &cancel);
+            usage.add(&transcript);
+            let will_retry = matches!(transcript.outcome, Outcome::Failed { .. }) && attempts.made < attempts.allowed;
+            let counted = (will_retry || attempts.made > 1).then_some(attempts);
+            explanation.add_attempt(&runnable.commands, &transcript, tools.into_failures(), counted);
+            if !will_retry {
+                break (transcript, counted);
+            }
+        };
+        if runnable.obstacle.is_some() {
+            validation.add_script(prepared);
+        }
+        let (results, is_objected) = self.validate(prepared, &validation, &transcript.outcome, &mut explanation);
+        let code = if is_objected {
+            Code::Fail
+        } else if !results.is_empty() && self.cancel.is_cancelled() {
+            Code::Skipped
+        } else {
+            code_of(&transcript.outcome, expects_failure, attempts.is_some())
+        };
+        let record = Record { code, attempts, validation: results, usage, ..Record::default() };
+        Ok(Run { record, transcript, explanation, sightings, is_objected })
+    }
+
+    fn record_of(&self, run: Run<'_>) -> Record {
+        let Record { code, attempts, validation, usage, .. } = run.record;
+        let told = run.explanation.into_record(code, &self.rerun, self.style.color);
+        let record = Record { attempts, validation, usage, ..told };
+        Record { evidence: run.sightings.and_then(|it| it.into_evidence(&record)).map(Box::new), ..record }
     }
 
     /// What the flags or else the test's config say about validation.
@@ -265,9 +306,6 @@ impl<'a> Executor<'a> {
         if matches!(outcome, Outcome::TimedOut { .. } | Outcome::Interrupted { .. }) {
             return (Vec::new(), false);
         }
-        if prepared.test.config.bash.is_some() {
-            validation.add_script(prepared);
-        }
         let results = validation.judge(self, prepared.test, &self.cancel_for(prepared.test));
         let objections = validation.objections(&results);
         explanation.add_validation(&results, &objections);
@@ -277,33 +315,6 @@ impl<'a> Executor<'a> {
 
     fn retries(&self, prepared: &Prepared<'_>) -> u32 {
         prepared.script.retries.or(prepared.test.config.retries).or(self.options.max_retries_per_test).unwrap_or(0)
-    }
-
-    /// The last attempt, and how many there were if more than one.
-    fn attempt_with_retries(
-        &self,
-        prepared: &Prepared<'_>,
-        commands: &[Command],
-        validation: &Validation,
-        sightings: Option<&Sightings>,
-        explanation: &mut Explanation<'_>,
-    ) -> (Transcript, Option<Attempts>) {
-        let test = prepared.test;
-        let mut attempts = Attempts { made: 0, allowed: self.retries(prepared).saturating_add(1) };
-        loop {
-            attempts.made += 1;
-            let (tools, cancel) = (self.tools(test), self.cancel_for(test));
-            sightings.into_iter().for_each(Sightings::clear);
-            let witness = Witness { inner: &validation.watch(&tools), tools: &tools, sightings };
-            let mut transcript = self.attempt(prepared, commands, &witness, &cancel);
-            transcript.outcome = self.blame_stop(transcript.outcome, &cancel);
-            let will_retry = matches!(transcript.outcome, Outcome::Failed { .. }) && attempts.made < attempts.allowed;
-            let counted = (will_retry || attempts.made > 1).then_some(attempts);
-            explanation.add_attempt(commands, &transcript, tools.into_failures(), counted);
-            if !will_retry {
-                return (transcript, counted);
-            }
-        }
     }
 
     /// An in-process tool that was stopped fails hard, so that `not` cannot make a pass of it. The fault is not its own.
@@ -327,23 +338,6 @@ impl<'a> Executor<'a> {
         let mut explanation = Explanation::new(test, None);
         explanation.add_fault(refusal.line, &refusal.message);
         explanation.into_record(refusal.code, &self.rerun, false)
-    }
-
-    fn delegate(&self, test: &Test, handle: TestHandle, python: &Bridge) -> Record {
-        let how = Delegation {
-            xfail: self.marks.xfail.has(test),
-            xfail_not: self.marks.xfail_not.has(test),
-            exclude_xfail: self.options.exclude_xfail,
-            unsupported_not: self.marks.unsupported_not.has(test),
-            environment: &self.found.temp_variables,
-            launcher: &self.launcher,
-        };
-        match python.run_test(handle, &how, &self.cancel_for(test)) {
-            Ok(Some(record)) => record,
-            Ok(None) if self.cancel.is_cancelled() => Record::of(test, Code::Skipped, ""),
-            Ok(None) => Record::of(test, Code::Timeout, explain::timeout_message(self.time_limit(test))),
-            Err(cause) => Record::of(test, Code::Unresolved, cause),
-        }
     }
 }
 

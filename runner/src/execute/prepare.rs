@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use rir_shell::{Line, Obstacle, Shell};
+
 use super::{Executor, bash, command_text};
 use crate::files;
 use crate::record::{Code, MISSING_FEATURES};
@@ -14,6 +16,18 @@ pub struct Prepared<'t> {
     pub source: Vec<u8>,
     pub script: Script,
     pub paths: TestPaths,
+}
+
+/// Command lines, and the shell that is to run them.
+pub(super) struct Runnable {
+    pub commands: Vec<Command>,
+    pub shell: Shell,
+    /// Set if that is a real bash: what keeps us from standing in for it.
+    pub obstacle: Option<Obstacle>,
+}
+
+pub(super) fn lines(commands: &[Command]) -> Vec<Line<'_>> {
+    commands.iter().map(|command| Line { number: command.line.unwrap_or(0), text: &command.text }).collect()
 }
 
 /// Why a test is not run.
@@ -43,8 +57,7 @@ impl From<ScriptError> for Refusal {
 impl<'t> Prepared<'t> {
     /// Reads a test, which need not have a RUN line.
     pub fn read(test: &'t Test) -> Result<Self, Refusal> {
-        let file = test.source();
-        let source = files::read_regular(&file).map_err(|cause| {
+        let source = files::read_regular(&test.source()).map_err(|cause| {
             let is_garbled = test.path.contains(char::REPLACEMENT_CHARACTER);
             let cause = if is_garbled { "its name is not valid UTF-8".to_owned() } else { cause.to_string() };
             Refusal::unresolved(format!("cannot read the test: {cause}"))
@@ -52,9 +65,14 @@ impl<'t> Prepared<'t> {
         let script = Script::parse(&source)?;
         let exec_root = command_text(&test.suite.exec_root)?.trim_end_matches('/');
         let (folder, name) = test.path.split_at(test.path.rfind('/').map_or(0, |slash| slash + 1));
+        Self::new(test, source, script, [exec_root, "/", folder, "Output/", name].concat())
+    }
+
+    /// `scratch_stem` is `%t` without its `.tmp`.
+    pub(super) fn new(test: &'t Test, source: Vec<u8>, script: Script, scratch_stem: String) -> Result<Self, Refusal> {
         let paths = TestPaths {
-            source: command_text(&file)?.to_owned(),
-            scratch_stem: [exec_root, "/", folder, "Output/", name].concat(),
+            source: command_text(&test.source())?.to_owned(),
+            scratch_stem,
             lit_version: test.suite.kind.lit_version(),
             is_for_bash: test.config.bash.is_some(),
             awkward_folders: test.config.awkward_folders.clone(),
@@ -117,10 +135,9 @@ impl Executor<'_> {
         Ok(prepared)
     }
 
-    /// The command lines that go to the shell.
-    pub fn commands(&self, prepared: &Prepared<'_>) -> Result<Vec<Command>, Refusal> {
+    /// Chooses the shell for `commands`, whose substitutions are done, and fits them to it.
+    pub(super) fn runnable(&self, prepared: &Prepared<'_>, mut commands: Vec<Command>) -> Result<Runnable, Refusal> {
         let test = prepared.test;
-        let mut commands = prepared.expand()?;
         if self.options.per_test_coverage || test.suite.kind.is_lit() && self.found.lit.per_test_coverage {
             let stem = match test.suite.kind.predates(23) {
                 true => Path::new(&test.path).file_stem().unwrap_or_default().display().to_string(),
@@ -131,9 +148,14 @@ impl Executor<'_> {
                 command.text = format!("export {}; {}", rir_shell::quote(&variable), command.text);
             }
         }
-        if test.config.bash.is_some() {
-            bash::adapt(test.config.opt.as_ref(), &mut commands)?;
-        }
-        Ok(commands)
+        let Some(bash) = test.config.bash.clone() else {
+            return Ok(Runnable { commands, shell: Shell::Internal, obstacle: None });
+        };
+        let Some(obstacle) = self.need_of_bash(test, &bash, &commands) else {
+            return Ok(Runnable { commands, shell: Shell::LikeBash { bash }, obstacle: None });
+        };
+        bash::adapt(test.config.opt.as_ref(), &mut commands)?;
+        let script = format!("{}.script", prepared.paths.scratch_stem).into();
+        Ok(Runnable { commands, shell: Shell::External { bash: Some(bash), script }, obstacle: Some(obstacle) })
     }
 }

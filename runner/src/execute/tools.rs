@@ -19,10 +19,11 @@ use crate::script::Pattern;
 use crate::suite::{Opt, Test};
 
 const FILECHECK: &str = "FileCheck";
+pub(super) const BASH: &str = "bash";
 /// LLVM's utilities, for which we stand in.
 const UTILITIES: [&str; 4] = [FILECHECK, "not", "count", "split-file"];
-/// Those, and what lit's own shell stands in for.
-pub(super) const STAND_INS: [&str; 6] = [FILECHECK, "not", "count", "split-file", "cat", "diff"];
+/// Those, what lit's own shell stands in for, and the external shell.
+pub(super) const STAND_INS: [&str; 7] = [FILECHECK, "not", "count", "split-file", "cat", "diff", BASH];
 
 /// What a command is to the runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +70,7 @@ impl Executor<'_> {
         STAND_INS.into_iter().filter(|tool| self.is_external(test, tool)).map(String::from).collect()
     }
 
-    fn is_external(&self, test: &Test, tool: &str) -> bool {
+    pub(super) fn is_external(&self, test: &Test, tool: &str) -> bool {
         let names = |list: &[String]| list.iter().any(|name| name == tool);
         // A project's tests of its own FileCheck must turn red when that FileCheck breaks.
         let is_under_test = || {
@@ -97,7 +98,9 @@ impl Executor<'_> {
     pub fn describe_tools(&self, tests: &[&Test]) -> String {
         let (mut opts, mut filechecks, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for test in tests {
-            let is_external = test.config.bash.is_some() || test.python.is_some() || self.is_external(test, FILECHECK);
+            let is_external = test.config.bash.is_some() && self.is_external(test, BASH)
+                || test.config.python.is_some_and(|config| !config.hands_back)
+                || self.is_external(test, FILECHECK);
             if seen.insert((Arc::as_ptr(&test.config), is_external)) {
                 let is_external =
                     is_external || !self.stands_in_for_filecheck(test, FILECHECK.as_ref(), &test.config.environment);

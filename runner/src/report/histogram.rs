@@ -2,11 +2,16 @@
 
 const BAR_WIDTH: usize = 40;
 
+/// The line below a heading.
+pub(super) fn rule() -> String {
+    "-".repeat(BAR_WIDTH + 34)
+}
+
 /// Nothing if there are no times. They are in seconds, and above zero.
 pub(super) fn render(times: &mut [(f64, String)], slowest: usize) -> String {
     times.sort_by(|a, b| b.0.total_cmp(&a.0));
     let Some(&(longest, _)) = times.first() else { return String::new() };
-    let rule = "-".repeat(BAR_WIDTH + 34);
+    let rule = rule();
     let mut text = format!("Slowest Tests:\n{rule}\n");
     text.extend(times.iter().take(slowest).map(|(seconds, name)| format!("{seconds:.2}s: {name}\n")));
 

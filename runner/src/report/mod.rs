@@ -11,6 +11,7 @@ mod resultdb;
 mod summary;
 mod terminal;
 mod trace;
+mod usage;
 mod validation;
 
 use std::io::{self, Write};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::terminal::{paint, print};
+use super::usage::UsageTable;
 use super::{Event, Reporter, histogram};
 use crate::error::Result;
 use crate::files;
@@ -17,7 +18,7 @@ pub struct SummaryOptions {
     pub terse: bool,
     /// List files in place of test names.
     pub relative_paths: bool,
-    /// Show this many of the slowest tests, and a histogram of times.
+    /// Show this many of the slowest tests, a histogram of times, and where the time went.
     pub slowest: Option<usize>,
     pub color: bool,
 }
@@ -26,6 +27,7 @@ pub struct Summary {
     options: SummaryOptions,
     groups: BTreeMap<Code, Group>,
     times: Vec<(f64, String)>,
+    usage: UsageTable,
 }
 
 #[derive(Default)]
@@ -36,7 +38,7 @@ struct Group {
 
 impl Summary {
     pub fn new(options: SummaryOptions) -> Self {
-        Self { options, groups: BTreeMap::new(), times: Vec::new() }
+        Self { options, groups: BTreeMap::new(), times: Vec::new(), usage: UsageTable::default() }
     }
 
     /// Counts tests that get no record of their own: those of other shards.
@@ -72,6 +74,9 @@ impl Summary {
 
 impl Reporter for Summary {
     fn event(&mut self, event: Event<'_>) {
+        if let (Event::Finished { record, .. }, Some(_)) = (event, self.options.slowest) {
+            self.usage.add(&record.usage);
+        }
         let Event::Recorded(record) = event else { return };
         let group = self.groups.entry(record.code).or_default();
         group.count += 1;
@@ -87,10 +92,8 @@ impl Reporter for Summary {
     fn finish(&mut self, elapsed: Duration) -> Result<()> {
         let time =
             if self.options.terse { String::new() } else { format!("\nTesting Time: {:.2}s\n", elapsed.as_secs_f64()) };
-        print(
-            &[histogram::render(&mut self.times, self.options.slowest.unwrap_or(0)), self.lists(), time, self.counts()]
-                .concat(),
-        );
+        let histogram = histogram::render(&mut self.times, self.options.slowest.unwrap_or(0));
+        print(&[histogram, self.usage.render(), self.lists(), time, self.counts()].concat());
         Ok(())
     }
 }

@@ -107,6 +107,8 @@ pub struct Config {
     pub awkward_folders: Vec<String>,
     /// Set if this config came from Python.
     pub python: Option<python::ConfigHandle>,
+    /// Why Python must run its tests, if it must.
+    pub needs_python: Option<String>,
 }
 
 impl Config {

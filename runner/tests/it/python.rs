@@ -13,10 +13,10 @@ config.suffixes = ['.ll']
 ";
 
 /// A suite whose config ends with `config`, and the LLVM whose lit reads it.
-struct PythonSuite(Sandbox, Llvm);
+pub struct PythonSuite(pub Sandbox, pub Llvm);
 
 impl PythonSuite {
-    fn with(config: &str, files: &[(&str, &str)]) -> Self {
+    pub fn with(config: &str, files: &[(&str, &str)]) -> Self {
         let sandbox = Sandbox::with(files);
         sandbox.write("lit.cfg.py", [HEAD, config].concat());
         Self(sandbox, Llvm::installed())
@@ -28,7 +28,7 @@ impl PythonSuite {
         command
     }
 
-    fn run(&self, args: &str) -> Run {
+    pub fn run(&self, args: &str) -> Run {
         Run::of(&mut self.command(args))
     }
 }
@@ -218,12 +218,13 @@ fn under_bash_nothing_excuses_what_the_bundled_optimizer_lacks() {
     let suite = PythonSuite::with("config.test_format.execute_external = True\n", &files);
     let results = files.map(|(name, _)| (name, if name == "bad-input.ll" { "PASS" } else { "FAIL" }));
     suite.run("-v --opt builtin .").gives(&results).says("not.ll:2: error: the bundled optimizer").says("crashed");
+    suite.run("-v --opt builtin --external bash .").gives(&results).says("not.ll:2: error: the bundled optimizer");
 }
 
 #[test]
 #[ignore = "needs LLVM 22"]
 fn under_bash_an_opt_run_that_cannot_be_seen_is_not_validated() {
-    let files = [("a.ll", "; RUN: cat %s | opt -S -passes=dce\n")];
+    let files = [("a.ll", "; RUN: (cat %s) | opt -S -passes=dce\n")];
     let suite = PythonSuite::with("config.test_format.execute_external = True\n", &files);
     suite.run("--opt builtin --validate-by-default .").exits(0).says("1 opt run(s) not validated");
     suite.run("--opt builtin --validate=strict .").exits(1);
@@ -232,7 +233,7 @@ fn under_bash_an_opt_run_that_cannot_be_seen_is_not_validated() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn under_bash_opt_runs_again_to_be_validated_or_updated() {
-    let test = "; RUN: cat %s | opt -S -passes=dce\n; RUN: opt -S -passes=dce < %s | FileCheck %s\n\
+    let test = "; RUN: (cat %s) | opt -S -passes=dce\n; RUN: opt -S -passes=dce < %s | FileCheck %s\n\
                 define i8 @f(i8 %x) {\n; CHECK: add\n  %r = add i8 %x, 1\n  ret i8 %r\n}\n";
     let files = [("a.ll", test), ("wrong", "#!/bin/sh\nsed 's/= add i8/= add nsw i8/'\n")];
     let suite = PythonSuite::with("config.test_format = lit.formats.ShTest(True)", &files);

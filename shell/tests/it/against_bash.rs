@@ -61,7 +61,7 @@ fn first_command() -> impl Strategy<Value = String> {
 
 fn pipeline() -> impl Strategy<Value = String> {
     let later =
-        one_of(" | cat¦|sort¦ | wc -c¦ | status 0¦ | status 5¦ | A=5 status 0 2>&1¦ | env cat >&2¦ | cat >/dev/null");
+        one_of(" | cat¦|sort¦ | tac¦ | status 0¦ | status 5¦ | A=5 status 0 2>&1¦ | env cat >&2¦ | cat >/dev/null");
     let commands = (first_command(), vec(later, 0..3)).prop_map(|(first, later)| first + &later.concat());
     let builtin = prop_oneof![
         one_of(

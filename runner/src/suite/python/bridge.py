@@ -2,7 +2,8 @@
 
 rir-lit starts this once a run, with a socket as standard input. Each line that it sends is a JSON
 request, named after a method of Bridge, and gets a line of JSON back. After `finish`, each socket
-sent over that socket asks for one test to be run.
+sent over that socket asks for one test to be run. If the test's format has lit run a script, that
+script goes back over the test's socket, and rir-lit runs it.
 
 Start-up counts towards every run, so modules are imported only where they are needed.
 """
@@ -37,12 +38,11 @@ DEFERRED = (
     "unittest",
 )
 
-# What a ShTest goes through. If a config replaces one of them, only Python can run its tests.
-RUNNER_FUNCTIONS = (
+# What runs a finished script. If a config replaces one of them, only Python can run its scripts.
+SHELL_FUNCTIONS = ("_runShTest", "executeScript", "executeScriptInternal", "executeShCmd", "_executeShCmd")
+# What makes that script. If a config replaces one of them, only Python can read its tests.
+SCRIPT_FUNCTIONS = (
     "executeShTest",
-    "_runShTest",
-    "executeScript",
-    "executeScriptInternal",
     "parseIntegratedTestScript",
     "getDefaultSubstitutions",
     "applySubstitutions",
@@ -241,17 +241,33 @@ class Bridge:
         config.load_from_path(path, self.lit_config)
         return self.describe(suite, config)
 
-    def is_plain(self, test_format: Any) -> bool:
-        """Whether the format is lit's ShTest, with nothing that changes how it works."""
-        if type(test_format) is not self.lit.formats.ShTest or self.lit_config.useValgrind:
-            return False
-        if any(callable(value) for value in vars(test_format).values()):
-            return False
+    def replaced(self, names: tuple[str, ...]) -> str | None:
+        """The first of these functions of lit's that a config has replaced."""
         runner = sys.modules["lit.TestRunner"]
         if type(runner) is Deferred:
-            return True
-        functions = [getattr(runner, name) for name in RUNNER_FUNCTIONS if hasattr(runner, name)]
-        return all(getattr(function, "__globals__", None) is vars(runner) for function in functions)
+            return None
+        own = vars(runner)
+        return next(
+            (name for name in names if name in own and getattr(own[name], "__globals__", None) is not own), None
+        )
+
+    def hands_back(self) -> bool:
+        """Whether lit would run a script just as rir-lit does."""
+        return not self.lit_config.useValgrind and not self.replaced(SHELL_FUNCTIONS)
+
+    def need_of_python(self, test_format: Any) -> str | None:
+        """None if the format is lit's ShTest, with nothing that changes how it works."""
+        if self.lit_config.useValgrind:
+            return "valgrind"
+        if type(test_format) is not self.lit.formats.ShTest:
+            return f"the format {type(test_format).__name__}"
+        if any(callable(value) for value in vars(test_format).values()):
+            return "a ShTest with a replaced method"
+        name = self.replaced(SHELL_FUNCTIONS + SCRIPT_FUNCTIONS)
+        return name and f"a replaced lit.TestRunner.{name}"
+
+    def bash(self, is_external: bool) -> str | None:
+        return (self.lit_config.getBashPath() or "/bin/sh") if is_external else None
 
     def compares_extensions(self) -> bool:
         """Whether this lit compares suffixes with a file's extension, as older ones do, or with its ending."""
@@ -262,7 +278,8 @@ class Bridge:
     def describe(self, suite: Any, config: Any) -> Json:
         self.configs.append((suite, config))
         test_format = config.test_format
-        is_plain = self.is_plain(test_format)
+        needs_python = self.need_of_python(test_format)
+        is_plain = needs_python is None
         substitutions = [*test_format.extra_substitutions, *config.substitutions] if is_plain else []
         preamble = test_format.preamble_commands if is_plain else []
         group = config.parallelism_group
@@ -270,7 +287,9 @@ class Bridge:
         return {
             "id": len(self.configs) - 1,
             "is_plain": is_plain,
-            "bash": (self.lit_config.getBashPath() or "/bin/sh") if is_plain and test_format.execute_external else None,
+            "needs_python": needs_python,
+            "hands_back": self.hands_back(),
+            "bash": self.bash(is_plain and test_format.execute_external),
             "preamble": converted("preamble_commands", text, preamble, faults),
             "substitutions": converted("substitutions", substitution, substitutions, faults),
             "suffixes": list(config.suffixes),
@@ -333,6 +352,16 @@ class Bridge:
             "errors": lit_config.numErrors,
         }
 
+    def compile_substitutions(self) -> None:
+        """Fills lit's cache of patterns, which each fork would otherwise fill for itself."""
+        runner = self.lit.TestRunner
+        scripted = (test for test in self.tests if isinstance(test.config.test_format, self.lit.formats.ShTest))
+        for test in {id(test.config): test for test in scripted}.values():
+            try:
+                runner.applySubstitutions(["%dbg() :"], runner.getDefaultSubstitutions(test, "/", "/"))
+            except Exception:  # noqa: BLE001, S112 (the tests that it concerns will raise it again)
+                continue
+
     def run_test(self, test_id: int, xfail: bool, marks: Json, environment: Json) -> Json:
         import time
 
@@ -350,7 +379,7 @@ class Bridge:
         if getattr(test, "gtest_json_file", None):
             cases, _ = self.lit.formats.GoogleTest.post_process_shard_results([test], [test])
             answer["parts"] = [record(case.getFullName(), case.result, case.getFilePath()) for case in cases]
-        return answer
+        return {"Done": answer}
 
     def execute(self, test: Any) -> Any:
         results = self.lit.Test
@@ -363,6 +392,48 @@ class Bridge:
             import traceback
 
             return results.Result(results.UNRESOLVED, "Exception during script execution:\n" + traceback.format_exc())
+
+
+def hand_scripts_back(bridge: Bridge, requests: Any, replies: Any) -> None:
+    """Puts rir-lit in the place of the function that runs a script once its substitutions are done."""
+    import _thread
+    import re
+
+    runner, results = sys.modules["lit.TestRunner"], bridge.lit.Test
+    original, owner = getattr(runner, "_runShTest", None), (os.getpid(), _thread.get_ident())
+    expected = ("test", "litConfig", "useExternalSh", "script", "tmpBase")
+    if (
+        not original
+        or not bridge.hands_back()
+        or original.__code__.co_varnames[: original.__code__.co_argcount] != expected
+    ):
+        return
+
+    def command(line: str) -> tuple[int | None, str]:
+        labelled = re.fullmatch(runner.kPdbgRegex, line)
+        number = labelled and labelled[1].partition("at line ")[2]
+        return int(number) if number and number.isdigit() else None, (labelled[2] if labelled else line).strip()
+
+    def run(test: Any, litConfig: Any, useExternalSh: bool, script: list[str], tmpBase: str) -> Any:
+        # The socket serves one caller, and rir-lit starts a script two levels above `%t`.
+        is_usual = os.path.dirname(os.path.dirname(tmpBase)) == os.path.dirname(test.getExecPath())
+        is_same_shell = litConfig is bridge.lit_config and not bridge.replaced(SHELL_FUNCTIONS[1:])
+        if not is_usual or not is_same_shell or owner != (os.getpid(), _thread.get_ident()):
+            return original(test, litConfig, useExternalSh, script, tmpBase)
+        message = {
+            "commands": [command(line) for line in script],
+            "scratch_stem": tmpBase,
+            "environment": dict(map(variable, test.config.environment.items())),
+            "bash": bridge.bash(useExternalSh),
+            "pipefail": bool(test.config.pipefail),
+            "retries": test.allowed_retries,
+        }
+        replies.write(json.dumps({"Ok": {"Script": message}}).encode() + b"\n")
+        replies.flush()
+        code, output = json.loads(requests.readline())
+        return results.Result(getattr(results, code), output)
+
+    vars(runner)["_runShTest"] = run
 
 
 def answer(bridge: Bridge, line: bytes) -> bytes:
@@ -392,6 +463,7 @@ def serve_one_test(bridge: Bridge, channel: int) -> NoReturn:
         with open(channel, "rb", closefd=False) as requests, open(channel, "wb", closefd=False) as replies:
             replies.write(b"%d\n" % os.getpid())
             replies.flush()
+            hand_scripts_back(bridge, requests, replies)
             replies.write(answer(bridge, requests.readline()))
     finally:
         os._exit(0)
@@ -402,6 +474,7 @@ def serve_tests(bridge: Bridge, control: int) -> None:
 
     # Loaded once here, not in each child.
     vars(bridge.lit.TestRunner)
+    bridge.compile_substitutions()
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
     server = socket.socket(fileno=control)
     while True:

@@ -1,4 +1,7 @@
 //! Running a test whose format only Python knows. It keeps its place in our queue, and our time limit.
+//!
+//! Most such formats prepare a script in their own way, and then have lit run it. Python hands that script back, so that
+//! it gets our shell, warm starts and diagnostics, and the format gets the result.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, ErrorKind, IoSlice};
@@ -12,10 +15,11 @@ use rir_shell::Launcher;
 use rir_tool::Cancel;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{Pid, Signal, kill_process_group};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::{Bridge, TestHandle, decode, send};
-use crate::record::Record;
+use crate::record::{Code, Record};
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
@@ -29,11 +33,35 @@ pub struct Delegation<'a> {
     pub launcher: &'a Launcher,
 }
 
+/// A script that a format has given lit to run, with what the test's config says at that moment.
+#[derive(Deserialize)]
+pub struct HandedBack {
+    /// The line of each RUN, and its command after substitution.
+    pub commands: Vec<(Option<usize>, String)>,
+    pub scratch_stem: String,
+    pub environment: BTreeMap<String, String>,
+    pub bash: Option<PathBuf>,
+    pub pipefail: bool,
+    pub retries: u32,
+}
+
+#[derive(Deserialize)]
+enum Message {
+    Script(HandedBack),
+    Done(Box<Record>),
+}
+
 impl Bridge {
     /// Has a forked copy of Python run the test. `None` if `cancel` stopped it.
-    pub fn run_test(&self, test: TestHandle, how: &Delegation<'_>, cancel: &Cancel) -> Result<Option<Record>, String> {
+    pub fn run_test(
+        &self,
+        test: TestHandle,
+        how: &Delegation<'_>,
+        cancel: &Cancel,
+        run_script: &mut dyn FnMut(HandedBack) -> (Code, String),
+    ) -> Result<Option<Record>, String> {
         let environment = how.environment.iter().map(|(name, folder)| (name, folder.to_string_lossy()));
-        let request = json!({
+        let mut request = json!({
             "method": "run_test",
             "test_id": test.0,
             "xfail": how.xfail,
@@ -44,32 +72,14 @@ impl Bridge {
             },
             "environment": environment.collect::<BTreeMap<_, _>>(),
         });
-        let reply = self
-            .exchange(&request, how.launcher, cancel)
-            .map_err(|cause| format!("cannot hand the test to Python: {cause}"))?;
-        reply.map(|reply| decode(&reply)).transpose()
-    }
-
-    fn exchange(
-        &self,
-        request: &serde_json::Value,
-        launcher: &Launcher,
-        cancel: &Cancel,
-    ) -> io::Result<Option<Vec<u8>>> {
-        let channel = self.fork()?;
-        let mut replies = BufReader::new(&channel);
-        let mut group = String::new();
-        replies.read_line(&mut group)?;
-        let group = group.trim().parse().ok().and_then(Pid::from_raw).ok_or(ErrorKind::UnexpectedEof)?;
-        let _listed = launcher.enlist(group);
-        send(&channel, request)?;
-        channel.set_read_timeout(Some(CANCEL_POLL))?;
-        let mut reply = Vec::new();
-        while !cancel.is_cancelled() {
-            match replies.read_until(b'\n', &mut reply) {
-                Err(cause) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
-                _ if cancel.is_cancelled() => {}
-                done => return done.map(|_| Some(reply)),
+        let failed = |cause: io::Error| format!("cannot hand the test to Python: {cause}");
+        let mut channel = BufReader::new(self.fork().map_err(failed)?);
+        let group = greet(&mut channel).map_err(failed)?;
+        let _listed = how.launcher.enlist(group);
+        while let Some(reply) = exchange(&mut channel, &request, cancel).map_err(failed)? {
+            match decode(&reply)? {
+                Message::Done(record) => return Ok(Some(*record)),
+                Message::Script(script) => request = json!(run_script(script)),
             }
         }
         // The group may have ended by itself just now.
@@ -87,4 +97,30 @@ impl Bridge {
         sendmsg(self.channel.get_ref(), &[IoSlice::new(b"t")], &mut attachment, SendFlags::empty())?;
         Ok(ours)
     }
+}
+
+/// The process group that the copy leads.
+fn greet(channel: &mut BufReader<UnixStream>) -> io::Result<Pid> {
+    let mut group = String::new();
+    channel.read_line(&mut group)?;
+    channel.get_ref().set_read_timeout(Some(CANCEL_POLL))?;
+    Ok(group.trim().parse().ok().and_then(Pid::from_raw).ok_or(ErrorKind::UnexpectedEof)?)
+}
+
+/// The answer to `request`, unless `cancel` comes first.
+fn exchange(
+    channel: &mut BufReader<UnixStream>,
+    request: &serde_json::Value,
+    cancel: &Cancel,
+) -> io::Result<Option<Vec<u8>>> {
+    let mut reply = Vec::new();
+    let mut result = send(channel.get_ref(), request).map(|()| false);
+    while !cancel.is_cancelled() {
+        match result {
+            Ok(true) => return Ok(Some(reply)),
+            Err(cause) if !matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => return Err(cause),
+            _ => result = channel.read_until(b'\n', &mut reply).map(|_| true),
+        }
+    }
+    Ok(None)
 }

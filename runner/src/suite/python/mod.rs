@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-pub use delegate::Delegation;
+pub use delegate::{Delegation, HandedBack};
 
 use super::{Config, Kind, SuiteOptions};
 use crate::error::{Error, Result};
@@ -66,6 +66,8 @@ pub struct ConfigHandle {
     /// Whether its format is lit's own ShTest, which we run ourselves.
     pub(super) is_plain: bool,
     pub(super) has_group_function: bool,
+    /// Whether we get to run the scripts of its tests, also if their format is another.
+    pub hands_back: bool,
 }
 
 /// A test object that Python holds.
@@ -117,6 +119,7 @@ struct ConfigData {
     warm: Vec<String>,
     external: Vec<String>,
     faults: Vec<String>,
+    needs_python: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -244,6 +247,7 @@ impl Bridge {
             warm: data.warm,
             fault: data.faults.into_iter().next(),
             python: Some(data.handle),
+            needs_python: data.needs_python,
             ..Config::default()
         }
     }

@@ -129,3 +129,29 @@ define i64 @pointer_distance(ptr %p, i64 %i) {
   %r = sub i64 %a, %b
   ret i64 %r
 }
+
+define i8 @ones_of_a_not_in_a_sum(i8 %x) {
+; CHECK-LABEL: define i8 @ones_of_a_not_in_a_sum(
+; CHECK-SAME: i8 [[X:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = call range(i8 0, 9) i8 @llvm.ctpop.i8(i8 [[X]])
+; CHECK-NEXT:    [[R:%.*]] = sub nuw nsw i8 28, [[TMP1]]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %not = xor i8 %x, -1
+  %ones = call i8 @llvm.ctpop.i8(i8 %not)
+  %r = add i8 %ones, 20
+  ret i8 %r
+}
+
+define i8 @ones_of_a_not_in_a_difference(i8 %x) {
+; CHECK-LABEL: define i8 @ones_of_a_not_in_a_difference(
+; CHECK-SAME: i8 [[X:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = call range(i8 0, 9) i8 @llvm.ctpop.i8(i8 [[X]])
+; CHECK-NEXT:    [[R:%.*]] = add nuw nsw i8 [[TMP1]], 12
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %not = xor i8 %x, -1
+  %ones = call i8 @llvm.ctpop.i8(i8 %not)
+  %r = sub i8 20, %ones
+  ret i8 %r
+}

@@ -77,3 +77,15 @@ define i64 @constant_length() {
   %r = call i64 @strlen(ptr @text)
   ret i64 %r
 }
+
+define i8 @maximum_of_a_pair_in_either_order(i1 %t, i8 %x, i8 %y) {
+; CHECK-LABEL: define i8 @maximum_of_a_pair_in_either_order(
+; CHECK-SAME: i1 [[T:%.*]], i8 [[X:%.*]], i8 [[Y:%.*]]) {
+; CHECK-NEXT:    [[R:%.*]] = call i8 @llvm.umax.i8(i8 [[X]], i8 [[Y]])
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %a = select i1 %t, i8 %x, i8 %y
+  %b = select i1 %t, i8 %y, i8 %x
+  %r = call i8 @llvm.umax.i8(i8 %a, i8 %b)
+  ret i8 %r
+}

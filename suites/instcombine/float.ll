@@ -99,3 +99,105 @@ define float @narrow_sum(float %x, float %y) {
   %r = fptrunc double %s to float
   ret float %r
 }
+
+define half @operand_known_to_be_a_constant(half %x, half %y, half %z) {
+; CHECK-LABEL: define half @operand_known_to_be_a_constant(
+; CHECK-SAME: half [[X:%.*]], half [[Y:%.*]], half [[Z:%.*]]) {
+; CHECK-NEXT:    [[IS:%.*]] = fcmp oeq half [[X]], 0xH4400
+; CHECK-NEXT:    [[SCALED:%.*]] = fmul half [[Y]], 0xH4400
+; CHECK-NEXT:    [[R:%.*]] = select i1 [[IS]], half [[SCALED]], half [[Z]]
+; CHECK-NEXT:    ret half [[R]]
+;
+  %is = fcmp oeq half %x, 4.0
+  %scaled = fmul half %y, %x
+  %r = select i1 %is, half %scaled, half %z
+  ret half %r
+}
+
+define half @operand_known_to_be_a_zero(half %x, half %y, half %z) {
+; CHECK-LABEL: define half @operand_known_to_be_a_zero(
+; CHECK-SAME: half [[X:%.*]], half [[Y:%.*]], half [[Z:%.*]]) {
+; CHECK-NEXT:    [[OTHER:%.*]] = fcmp une half [[X]], 0xH0000
+; CHECK-NEXT:    [[R:%.*]] = select i1 [[OTHER]], half [[Z]], half [[Y]]
+; CHECK-NEXT:    ret half [[R]]
+;
+  %other = fcmp une half %x, 0.0
+  %sum = fadd nsz half %y, %x
+  %r = select i1 %other, half %z, half %sum
+  ret half %r
+}
+
+define half @added_zero_may_have_either_sign(half %x, half %y, half %z) {
+; CHECK-LABEL: define half @added_zero_may_have_either_sign(
+; CHECK-SAME: half [[X:%.*]], half [[Y:%.*]], half [[Z:%.*]]) {
+; CHECK-NEXT:    [[OTHER:%.*]] = fcmp une half [[X]], 0xH0000
+; CHECK-NEXT:    [[SUM:%.*]] = fadd half [[Y]], [[X]]
+; CHECK-NEXT:    [[R:%.*]] = select i1 [[OTHER]], half [[Z]], half [[SUM]]
+; CHECK-NEXT:    ret half [[R]]
+;
+  %other = fcmp une half %x, 0.0
+  %sum = fadd half %y, %x
+  %r = select i1 %other, half %z, half %sum
+  ret half %r
+}
+
+define half @select_moves_into_a_sum(i1 %t, half %x, half %y) {
+; CHECK-LABEL: define half @select_moves_into_a_sum(
+; CHECK-SAME: i1 [[T:%.*]], half [[X:%.*]], half [[Y:%.*]]) {
+; CHECK-NEXT:    [[SUM:%.*]] = select nnan i1 [[T]], half 0xH8000, half [[Y]]
+; CHECK-NEXT:    [[R:%.*]] = fadd half [[X]], [[SUM]]
+; CHECK-NEXT:    ret half [[R]]
+;
+  %sum = fadd half %x, %y
+  %r = select nnan i1 %t, half %x, half %sum
+  ret half %r
+}
+
+define half @select_of_two_scalings(i1 %t, half %x, i32 %n, i32 %m) {
+; CHECK-LABEL: define half @select_of_two_scalings(
+; CHECK-SAME: i1 [[T:%.*]], half [[X:%.*]], i32 [[N:%.*]], i32 [[M:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = select i1 [[T]], i32 [[N]], i32 [[M]]
+; CHECK-NEXT:    [[R:%.*]] = call half @llvm.ldexp.f16.i32(half [[X]], i32 [[TMP1]])
+; CHECK-NEXT:    ret half [[R]]
+;
+  %a = call half @llvm.ldexp.f16.i32(half %x, i32 %n)
+  %b = call half @llvm.ldexp.f16.i32(half %x, i32 %m)
+  %r = select i1 %t, half %a, half %b
+  ret half %r
+}
+
+define i16 @every_half_fits_the_narrow_integer(half %x) {
+; CHECK-LABEL: define i16 @every_half_fits_the_narrow_integer(
+; CHECK-SAME: half [[X:%.*]]) {
+; CHECK-NEXT:    [[WIDE:%.*]] = fptoui half [[X]] to i16
+; CHECK-NEXT:    ret i16 [[WIDE]]
+;
+  %wide = fptoui half %x to i32
+  %r = trunc i32 %wide to i16
+  ret i16 %r
+}
+
+define i16 @a_signed_half_needs_one_more_bit(half %x) {
+; CHECK-LABEL: define i16 @a_signed_half_needs_one_more_bit(
+; CHECK-SAME: half [[X:%.*]]) {
+; CHECK-NEXT:    [[WIDE:%.*]] = fptosi half [[X]] to i32
+; CHECK-NEXT:    [[R:%.*]] = trunc i32 [[WIDE]] to i16
+; CHECK-NEXT:    ret i16 [[R]]
+;
+  %wide = fptosi half %x to i32
+  %r = trunc i32 %wide to i16
+  ret i16 %r
+}
+
+define i1 @sign_of_an_extended_float(half %x) {
+; CHECK-LABEL: define i1 @sign_of_an_extended_float(
+; CHECK-SAME: half [[X:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = bitcast half [[X]] to i16
+; CHECK-NEXT:    [[R:%.*]] = icmp slt i16 [[TMP1]], 0
+; CHECK-NEXT:    ret i1 [[R]]
+;
+  %wide = fpext half %x to float
+  %bits = bitcast float %wide to i32
+  %r = icmp slt i32 %bits, 0
+  ret i1 %r
+}

@@ -118,3 +118,21 @@ define <2 x i8> @lane_of_negation(<2 x i8> %x) {
   %r = select <2 x i1> %c, <2 x i8> %a, <2 x i8> %n
   ret <2 x i8> %r
 }
+
+define <4 x i8> @blend_by_wider_lanes_would_spread_poison(<2 x i1> %t, <4 x i8> %x, <4 x i8> %y) {
+; CHECK-LABEL: define <4 x i8> @blend_by_wider_lanes_would_spread_poison(
+; CHECK-SAME: <2 x i1> [[T:%.*]], <4 x i8> [[X:%.*]], <4 x i8> [[Y:%.*]]) {
+; CHECK-NEXT:    [[LANES:%.*]] = sext <2 x i1> [[T]] to <2 x i16>
+; CHECK-NEXT:    [[MASK:%.*]] = bitcast <2 x i16> [[LANES]] to <4 x i8>
+; CHECK-NEXT:    [[TMP1:%.*]] = trunc nsw <4 x i8> [[MASK]] to <4 x i1>
+; CHECK-NEXT:    [[R:%.*]] = select <4 x i1> [[TMP1]], <4 x i8> [[X]], <4 x i8> [[Y]]
+; CHECK-NEXT:    ret <4 x i8> [[R]]
+;
+  %lanes = sext <2 x i1> %t to <2 x i16>
+  %mask = bitcast <2 x i16> %lanes to <4 x i8>
+  %rest = xor <4 x i8> %mask, splat (i8 -1)
+  %a = and <4 x i8> %mask, %x
+  %b = and <4 x i8> %rest, %y
+  %r = or <4 x i8> %a, %b
+  ret <4 x i8> %r
+}

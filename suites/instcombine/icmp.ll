@@ -95,3 +95,42 @@ define i1 @pointers_of_one_base(ptr %p, i64 %i, i64 %j) {
   %r = icmp ult ptr %a, %b
   ret i1 %r
 }
+
+define i1 @ones_of_a_not(i8 %x) {
+; CHECK-LABEL: define i1 @ones_of_a_not(
+; CHECK-SAME: i8 [[X:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = call range(i8 0, 9) i8 @llvm.ctpop.i8(i8 [[X]])
+; CHECK-NEXT:    [[R:%.*]] = icmp samesign ult i8 [[TMP1]], 3
+; CHECK-NEXT:    ret i1 [[R]]
+;
+  %not = xor i8 %x, -1
+  %ones = call i8 @llvm.ctpop.i8(i8 %not)
+  %r = icmp ugt i8 %ones, 5
+  ret i1 %r
+}
+
+define i1 @sign_bit_equals_a_boolean(i8 %x, i1 %t) {
+; CHECK-LABEL: define i1 @sign_bit_equals_a_boolean(
+; CHECK-SAME: i8 [[X:%.*]], i1 [[T:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = icmp slt i8 [[X]], 0
+; CHECK-NEXT:    [[R1:%.*]] = xor i1 [[TMP1]], [[T]]
+; CHECK-NEXT:    ret i1 [[R1]]
+;
+  %sign = lshr i8 %x, 7
+  %wide = zext i1 %t to i8
+  %r = icmp ne i8 %sign, %wide
+  ret i1 %r
+}
+
+define i1 @sign_mask_equals_a_boolean(i8 %x, i1 %t) {
+; CHECK-LABEL: define i1 @sign_mask_equals_a_boolean(
+; CHECK-SAME: i8 [[X:%.*]], i1 [[T:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = icmp slt i8 [[X]], 0
+; CHECK-NEXT:    [[R1:%.*]] = xor i1 [[TMP1]], [[T]]
+; CHECK-NEXT:    ret i1 [[R1]]
+;
+  %sign = ashr i8 %x, 7
+  %wide = sext i1 %t to i8
+  %r = icmp ne i8 %sign, %wide
+  ret i1 %r
+}

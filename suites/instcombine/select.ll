@@ -81,3 +81,79 @@ define i8 @negated_condition(i1 %b, i8 %x, i8 %y) {
   %r = select i1 %n, i8 %x, i8 %y
   ret i8 %r
 }
+
+define i8 @maximum_within_a_conjunction(i1 %a, i8 %x, i8 %y) {
+; CHECK-LABEL: define i8 @maximum_within_a_conjunction(
+; CHECK-SAME: i1 [[A:%.*]], i8 [[X:%.*]], i8 [[Y:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = call i8 @llvm.smax.i8(i8 [[X]], i8 [[Y]])
+; CHECK-NEXT:    [[R:%.*]] = select i1 [[A]], i8 [[TMP1]], i8 [[Y]]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %more = icmp sgt i8 %x, %y
+  %t = select i1 %a, i1 %more, i1 false
+  %r = select i1 %t, i8 %x, i8 %y
+  ret i8 %r
+}
+
+define i8 @minimum_within_a_disjunction(i1 %a, i8 %x, i8 %y) {
+; CHECK-LABEL: define i8 @minimum_within_a_disjunction(
+; CHECK-SAME: i1 [[A:%.*]], i8 [[X:%.*]], i8 [[Y:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = call i8 @llvm.umin.i8(i8 [[X]], i8 [[Y]])
+; CHECK-NEXT:    [[R:%.*]] = select i1 [[A]], i8 [[X]], i8 [[TMP1]]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %less = icmp ult i8 %x, %y
+  %t = select i1 %a, i1 true, i1 %less
+  %r = select i1 %t, i8 %x, i8 %y
+  ret i8 %r
+}
+
+define i8 @negated_part_of_the_condition_is_tested_once(i1 %a, i1 %b, i8 %z, i8 %x, i8 %y) {
+; CHECK-LABEL: define i8 @negated_part_of_the_condition_is_tested_once(
+; CHECK-SAME: i1 [[A:%.*]], i1 [[B:%.*]], i8 [[Z:%.*]], i8 [[X:%.*]], i8 [[Y:%.*]]) {
+; CHECK-NEXT:    [[INNER:%.*]] = select i1 [[B]], i8 [[X]], i8 [[Z]]
+; CHECK-NEXT:    [[R:%.*]] = select i1 [[A]], i8 [[Y]], i8 [[INNER]]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %not = xor i1 %a, true
+  %t = select i1 %not, i1 %b, i1 false
+  %inner = select i1 %a, i8 %y, i8 %z
+  %r = select i1 %t, i8 %x, i8 %inner
+  ret i8 %r
+}
+
+define i4 @narrowing_with_saturation(i8 %x) {
+; CHECK-LABEL: define i4 @narrowing_with_saturation(
+; CHECK-SAME: i8 [[X:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = call i8 @llvm.smax.i8(i8 [[X]], i8 -8)
+; CHECK-NEXT:    [[TMP2:%.*]] = call i8 @llvm.smin.i8(i8 [[TMP1]], i8 7)
+; CHECK-NEXT:    [[R:%.*]] = trunc nsw i8 [[TMP2]] to i4
+; CHECK-NEXT:    ret i4 [[R]]
+;
+  %moved = add i8 %x, 8
+  %fits = icmp ult i8 %moved, 16
+  %low = trunc i8 %x to i4
+  %below = icmp slt i8 %x, 0
+  %end = select i1 %below, i4 -8, i4 7
+  %r = select i1 %fits, i4 %low, i4 %end
+  ret i4 %r
+}
+
+define i8 @next_power_of_two_needs_no_test(i8 %x) {
+; CHECK-LABEL: define i8 @next_power_of_two_needs_no_test(
+; CHECK-SAME: i8 [[X:%.*]]) {
+; CHECK-NEXT:    [[LESS:%.*]] = add i8 [[X]], -1
+; CHECK-NEXT:    [[ZEROS:%.*]] = call range(i8 0, 9) i8 @llvm.ctlz.i8(i8 [[LESS]], i1 false)
+; CHECK-NEXT:    [[TMP1:%.*]] = sub nsw i8 0, [[ZEROS]]
+; CHECK-NEXT:    [[TMP2:%.*]] = and i8 [[TMP1]], 7
+; CHECK-NEXT:    [[R:%.*]] = shl nuw i8 1, [[TMP2]]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %less = add i8 %x, -1
+  %zeros = call i8 @llvm.ctlz.i8(i8 %less, i1 false)
+  %bits = sub i8 8, %zeros
+  %power = shl i8 1, %bits
+  %big = icmp ugt i8 %x, 1
+  %r = select i1 %big, i8 %power, i8 1
+  ret i8 %r
+}

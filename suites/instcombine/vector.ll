@@ -57,3 +57,126 @@ define i1 @any_lane(<4 x i1> %v) {
   %r = call i1 @llvm.vector.reduce.or.v4i1(<4 x i1> %v)
   ret i1 %r
 }
+
+define <4 x i8> @product_of_opposite_blends(<4 x i8> %x, <4 x i8> %y) {
+; CHECK-LABEL: define <4 x i8> @product_of_opposite_blends(
+; CHECK-SAME: <4 x i8> [[X:%.*]], <4 x i8> [[Y:%.*]]) {
+; CHECK-NEXT:    [[R:%.*]] = mul <4 x i8> [[X]], [[Y]]
+; CHECK-NEXT:    ret <4 x i8> [[R]]
+;
+  %a = shufflevector <4 x i8> %x, <4 x i8> %y, <4 x i32> <i32 0, i32 5, i32 2, i32 3>
+  %b = shufflevector <4 x i8> %y, <4 x i8> %x, <4 x i32> <i32 0, i32 5, i32 2, i32 3>
+  %r = mul <4 x i8> %a, %b
+  ret <4 x i8> %r
+}
+
+define <4 x i8> @joined_halves_with_a_gap(<2 x i8> %a, <2 x i8> %b, <2 x i8> %c, <2 x i8> %d) {
+; CHECK-LABEL: define <4 x i8> @joined_halves_with_a_gap(
+; CHECK-SAME: <2 x i8> [[A:%.*]], <2 x i8> [[B:%.*]], <2 x i8> [[C:%.*]], <2 x i8> [[D:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = sub <2 x i8> [[A]], [[C]]
+; CHECK-NEXT:    [[TMP2:%.*]] = sub <2 x i8> [[B]], [[D]]
+; CHECK-NEXT:    [[R:%.*]] = shufflevector <2 x i8> [[TMP1]], <2 x i8> [[TMP2]], <4 x i32> <i32 0, i32 poison, i32 2, i32 3>
+; CHECK-NEXT:    ret <4 x i8> [[R]]
+;
+  %x = shufflevector <2 x i8> %a, <2 x i8> %b, <4 x i32> <i32 0, i32 poison, i32 2, i32 3>
+  %y = shufflevector <2 x i8> %c, <2 x i8> %d, <4 x i32> <i32 0, i32 poison, i32 2, i32 3>
+  %r = sub <4 x i8> %x, %y
+  ret <4 x i8> %r
+}
+
+define <4 x i8> @broadcasts_regroup(<4 x i8> %x, <4 x i8> %y, <4 x i8> %z) {
+; CHECK-LABEL: define <4 x i8> @broadcasts_regroup(
+; CHECK-SAME: <4 x i8> [[X:%.*]], <4 x i8> [[Y:%.*]], <4 x i8> [[Z:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = xor <4 x i8> [[X]], [[Z]]
+; CHECK-NEXT:    [[TMP2:%.*]] = shufflevector <4 x i8> [[TMP1]], <4 x i8> poison, <4 x i32> <i32 1, i32 1, i32 1, i32 1>
+; CHECK-NEXT:    [[R:%.*]] = xor <4 x i8> [[TMP2]], [[Y]]
+; CHECK-NEXT:    ret <4 x i8> [[R]]
+;
+  %a = shufflevector <4 x i8> %x, <4 x i8> poison, <4 x i32> <i32 1, i32 1, i32 1, i32 1>
+  %b = shufflevector <4 x i8> %z, <4 x i8> poison, <4 x i32> <i32 1, i32 1, i32 1, i32 1>
+  %inner = xor <4 x i8> %b, %y
+  %r = xor <4 x i8> %a, %inner
+  ret <4 x i8> %r
+}
+
+define <4 x i8> @select_before_reversing(<4 x i1> %t, <4 x i8> %x, <4 x i8> %y) {
+; CHECK-LABEL: define <4 x i8> @select_before_reversing(
+; CHECK-SAME: <4 x i1> [[T:%.*]], <4 x i8> [[X:%.*]], <4 x i8> [[Y:%.*]]) {
+; CHECK-NEXT:    [[R1:%.*]] = select <4 x i1> [[T]], <4 x i8> [[X]], <4 x i8> [[Y]]
+; CHECK-NEXT:    [[R:%.*]] = call <4 x i8> @llvm.vector.reverse.v4i8(<4 x i8> [[R1]])
+; CHECK-NEXT:    ret <4 x i8> [[R]]
+;
+  %u = call <4 x i1> @llvm.vector.reverse.v4i1(<4 x i1> %t)
+  %a = call <4 x i8> @llvm.vector.reverse.v4i8(<4 x i8> %x)
+  %b = call <4 x i8> @llvm.vector.reverse.v4i8(<4 x i8> %y)
+  %r = select <4 x i1> %u, <4 x i8> %a, <4 x i8> %b
+  ret <4 x i8> %r
+}
+
+define i16 @aligned_lanes_are_one_wider_lane(<4 x i8> %x) {
+; CHECK-LABEL: define i16 @aligned_lanes_are_one_wider_lane(
+; CHECK-SAME: <4 x i8> [[X:%.*]]) {
+; CHECK-NEXT:    [[PART_BC:%.*]] = bitcast <4 x i8> [[X]] to <2 x i16>
+; CHECK-NEXT:    [[PART_EXTRACT:%.*]] = extractelement <2 x i16> [[PART_BC]], i64 1
+; CHECK-NEXT:    ret i16 [[PART_EXTRACT]]
+;
+  %part = shufflevector <4 x i8> %x, <4 x i8> poison, <2 x i32> <i32 2, i32 3>
+  %r = bitcast <2 x i8> %part to i16
+  ret i16 %r
+}
+
+define i8 @part_of_an_extracted_lane(<2 x i16> %x) {
+; CHECK-LABEL: define i8 @part_of_an_extracted_lane(
+; CHECK-SAME: <2 x i16> [[X:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = bitcast <2 x i16> [[X]] to <4 x i8>
+; CHECK-NEXT:    [[R:%.*]] = extractelement <4 x i8> [[TMP1]], i64 3
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %lane = extractelement <2 x i16> %x, i64 1
+  %high = lshr i16 %lane, 8
+  %r = trunc i16 %high to i8
+  ret i8 %r
+}
+
+define <2 x half> @conversion_before_a_shuffle(<2 x i16> %x) {
+; CHECK-LABEL: define <2 x half> @conversion_before_a_shuffle(
+; CHECK-SAME: <2 x i16> [[X:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = sitofp <2 x i16> [[X]] to <2 x half>
+; CHECK-NEXT:    [[R:%.*]] = shufflevector <2 x half> [[TMP1]], <2 x half> poison, <2 x i32> <i32 1, i32 0>
+; CHECK-NEXT:    ret <2 x half> [[R]]
+;
+  %swapped = shufflevector <2 x i16> %x, <2 x i16> poison, <2 x i32> <i32 1, i32 0>
+  %r = sitofp <2 x i16> %swapped to <2 x half>
+  ret <2 x half> %r
+}
+
+define i1 @repeated_lane_is_compared_once(<4 x i8> %x) {
+; CHECK-LABEL: define i1 @repeated_lane_is_compared_once(
+; CHECK-SAME: <4 x i8> [[X:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = extractelement <4 x i8> [[X]], i64 2
+; CHECK-NEXT:    [[R:%.*]] = icmp slt i8 [[TMP1]], 5
+; CHECK-NEXT:    ret i1 [[R]]
+;
+  %all = shufflevector <4 x i8> %x, <4 x i8> poison, <4 x i32> <i32 2, i32 2, i32 2, i32 2>
+  %bits = bitcast <4 x i8> %all to i32
+  %r = icmp slt i32 %bits, 84215045
+  ret i1 %r
+}
+
+define <2 x i16> @blend_by_a_mask_of_narrower_lanes(<4 x i1> %t, <2 x i16> %x, <2 x i16> %y) {
+; CHECK-LABEL: define <2 x i16> @blend_by_a_mask_of_narrower_lanes(
+; CHECK-SAME: <4 x i1> [[T:%.*]], <2 x i16> [[X:%.*]], <2 x i16> [[Y:%.*]]) {
+; CHECK-NEXT:    [[TMP1:%.*]] = bitcast <2 x i16> [[X]] to <4 x i8>
+; CHECK-NEXT:    [[TMP2:%.*]] = bitcast <2 x i16> [[Y]] to <4 x i8>
+; CHECK-NEXT:    [[TMP3:%.*]] = select <4 x i1> [[T]], <4 x i8> [[TMP1]], <4 x i8> [[TMP2]]
+; CHECK-NEXT:    [[R:%.*]] = bitcast <4 x i8> [[TMP3]] to <2 x i16>
+; CHECK-NEXT:    ret <2 x i16> [[R]]
+;
+  %lanes = sext <4 x i1> %t to <4 x i8>
+  %mask = bitcast <4 x i8> %lanes to <2 x i16>
+  %rest = xor <2 x i16> %mask, splat (i16 -1)
+  %a = and <2 x i16> %mask, %x
+  %b = and <2 x i16> %rest, %y
+  %r = or <2 x i16> %a, %b
+  ret <2 x i16> %r
+}

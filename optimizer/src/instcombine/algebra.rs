@@ -35,6 +35,9 @@ pub fn symmetric_pair(c: &Combiner, left: Value, right: Value) -> Option<[Value;
     if let Some((op, pair)) = c.operands_in(left, class::min_max) {
         return c.orders_as(right, opposite(op)).find(|&other| other == pair);
     }
+    if let Some(pair) = super::vector::opposite_blends(c, left, right) {
+        return Some(pair);
+    }
     let phi = |value: Value| value.as_inst().filter(|&inst| c.f.op(inst) == Op::Phi);
     let (left, right) = (phi(left)?, phi(right)?);
     let mut pairs = c.f.operands(left).iter().zip(c.f.operands(right)).map(|(&x, &y)| [x, y]);

@@ -51,6 +51,14 @@ impl Combiner<'_> {
         (a.consumes_not() || b.consumes_not()).then(|| (self.invert(&a), self.invert(&b)))
     }
 
+    /// For a `ctpop` that is about to die, makes the count of the other bits, if a `not` goes away.
+    pub fn count_of_zeros(&mut self, count: Value) -> Option<Value> {
+        let [bits] = self.operands_as(count, Ctpop).filter(|_| self.one_use(count))?;
+        let inverse = self.inverse(bits).filter(Inverse::consumes_not)?;
+        let c = self;
+        Some(build!(c, Ctpop({ c.invert(&inverse) })))
+    }
+
     fn inverse_at(&self, value: Value, dies: bool, depth: u32) -> Option<Inverse> {
         use Inverse::Same;
         if let Some(operand) = self.not_operand(value) {

@@ -93,7 +93,9 @@ fn shared_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Op::Bin(And | Or | Xor) => float::class::combine(c, inst)
             .or_else(|| float::bits::sign(c, inst))
             .or_else(|| vector::binary::hoist_shuffles(c, inst)),
-        Op::ICmp(_) => float::bits::compare(c, inst).or_else(|| vector::binary::hoist_shuffles(c, inst)),
+        Op::ICmp(_) => float::bits::compare(c, inst)
+            .or_else(|| float::bits::sign_of_resized(c, inst))
+            .or_else(|| vector::binary::hoist_shuffles(c, inst)),
         Op::Bin(_) => vector::binary::hoist_shuffles(c, inst),
         Op::Select => float::class::combine(c, inst)
             .or_else(|| float::compare::select(c, inst))

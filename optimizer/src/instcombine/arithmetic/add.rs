@@ -199,6 +199,7 @@ fn idioms(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(x * x) + one(((x << 1) + y) * y) if are_defined(c, x, y) && let sum = build!(c, x + y) => sum * sum;
         one((x * y) << 1) + one(x * x + y * y) if are_defined(c, x, y) && let sum = build!(c, x + y) => sum * sum;
         one((x << 1) * y) + one(x * x + y * y) if are_defined(c, x, y) && let sum = build!(c, x + y) => sum * sum;
+        t + K if let Some(zeros) = c.count_of_zeros(t) => (K + width) - zeros;
         // The ceiling of a logarithm, as the floor plus a correction.
         one(ZExt(Ugt(Ctpop(x), 1))) + one(t) if let Some(count) = ceiling_log2(c, x, t) => ZExt(count);
         one(ZExt(Ne(Ctpop(x), 1))) + one(t) if let Some(count) = ceiling_log2(c, x, t) => ZExt(count);

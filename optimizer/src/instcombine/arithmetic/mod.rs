@@ -4,6 +4,7 @@ pub mod add;
 pub mod divide;
 pub mod mul;
 mod negate;
+pub mod overflow;
 pub mod pointer_difference;
 pub mod remainder;
 pub mod sub;

@@ -139,6 +139,7 @@ fn idioms(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(x ^ t @ AShr(x, TOP)) - t if c.use_count_at_most(t, 2) => Select(Slt(x, 0), -[flags & NSW] x, x);
         t @ AShr(x, TOP) - one(x ^ t) if c.use_count_at_most(t, 2) => Select(Slt(x, 0), x, -x);
         try super::sign_extension_of_high_bits(c, inst);
+        K - t if let Some(zeros) = c.count_of_zeros(t) => zeros + (K - width);
         C - one(Ctpop(x)) if c.equals(C, width) => Ctpop(!x);
         one(x * x) - one(y * y) if is_whole(c, x) && is_whole(c, y) && let kept = all & (when(width > 1, NUW) | when(width > 2, NSW)) => (x +[kept] y) *[kept] (x -[kept] y);
         ZExt(p:icmp(x, y)) - ZExt(q:icmp(x, y)) if p.is_greater() && p.is_strict() && q == p.swapped() && c.is_int(x)

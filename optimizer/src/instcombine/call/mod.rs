@@ -11,7 +11,7 @@ use rir_ir::Intrinsic::{Assume, FMulAdd, Fma, Memcpy, MemcpyInline, Memmove, Mem
 use rir_ir::{Attr, AttrKind, AttrPlace, TailKind};
 
 use super::prelude::*;
-use super::{float, hoist, vector};
+use super::{algebra, float, hoist, vector};
 use crate::analysis::passes_on_poison;
 use crate::analysis::pointer::{null_is_valid, object_size, returned_argument};
 use crate::pattern::Patterns;
@@ -36,6 +36,9 @@ fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     if commutes && args[0].is_const() && !args[1].is_const() {
         c.f.swap_operands(call, 0, 1);
         return Some(call.into());
+    }
+    if commutes && let Some(pair) = algebra::symmetric_pair(c, args[0], args[1]) {
+        return Some(c.intrinsic(op, c.flags(call), c.ty(call), &[&pair, &args[2..]].concat()));
     }
     let specific = match op {
         Intrinsic::LifetimeEnd | Intrinsic::VaEnd => markers::end(c, call, op),

@@ -8,6 +8,7 @@ use rir_ir::fold::{PointerWidths, cast_pair};
 
 use super::hoist;
 use super::prelude::*;
+use crate::pattern::Patterns;
 
 pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let (op, [x]) = c.operands_in(inst.into(), class::cast)?;
@@ -46,6 +47,9 @@ pub fn common(c: &mut Combiner, inst: Inst) -> Option<Value> {
             => both[when(first == op, c.flags(x) & when(op == Trunc, c.flags(inst)))](y);
         Select(test, _, _) if (!compares_own_type(c, test) || (op == Trunc && c.may_change_type(from, to))) && (op != BitCast || c.ctx.lanes(from) == c.ctx.lanes(to))
             && let Some(value) = hoist::into_select(c, inst, x) => value;
+        one(_) if matches!(op, FPToUI | FPToSI | UIToFP | SIToFP) && c.width(x) == c.width(inst)
+            && let Some((vector, unused, mask)) = c.as_shuffle(x) && c.is_poison(unused) && c.ty(vector) == from && c.lane_count(x).is_some()
+            && let converted = build!(c, op[c.flags(inst)](vector)) => { c.permute(converted, mask) };
     }
     (!scalar_ints || c.may_change_type(from, to)).then(|| hoist::into_phi(c, inst, x))?
 }

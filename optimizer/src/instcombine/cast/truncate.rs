@@ -3,6 +3,7 @@
 use super::retype;
 use crate::instcombine::demanded;
 use crate::instcombine::prelude::*;
+use crate::pattern::Patterns;
 
 pub fn visit(c: &mut Combiner, inst: Inst, value: Value) -> Option<Value> {
     let (ty, wide, narrow) = (c.ty(inst), c.width(value), c.width(inst));
@@ -14,6 +15,8 @@ pub fn visit(c: &mut Combiner, inst: Inst, value: Value) -> Option<Value> {
         LShr(SExt(x), K) if let most = wide - narrow.max(c.width(x)) && c.every_lane(K, |n| n.limited(wide) <= most) && (c.ty(x) == ty || c.one_use(value))
             && let Some(n) = c.map_lanes(K, |n| Some(ApInt::new(wide, n.limited(c.width(x) - 1).into()))) => SExt(AShr[c.flags(value)](x, Trunc(n, x)));
         one(_) if let Some(lane) = of_lane(c, value, ty) => lane;
+        one(op:cast(x)) if narrows && matches!(op, FPToUI | FPToSI) && let Some(kind) = c.ctx.float_kind(c.ty(x)).filter(|kind| kind.is_ieee())
+            && narrow as i32 > kind.max_exponent() + i32::from(op == FPToSI) => op(x);
         one(_) if narrows && let Some(narrowed) = of_operation(c, value, ty) => narrowed;
         one(x << K) if narrows && c.every_lane(K, |n| n.limited(narrow) < narrow) && !matches!(c.operands_in(x, class::shr), Some((_, [_, Value::Const(_)]))) => Trunc(x) << Trunc(K);
         one(Ctlz(ZExt(x), poison)) if c.ty(x) == ty && narrow > wide.ilog2() => Ctlz(x, poison) + { wide - narrow };
@@ -62,18 +65,26 @@ fn funnel_amount(c: &Combiner, amount: Value, rest: Value, rotates: bool) -> Opt
     None
 }
 
-/// Some whole lane of a vector that was cast to an integer.
+/// Some whole lane of a vector that was cast to an integer, or a part of a lane that was extracted.
 fn of_lane(c: &mut Combiner, value: Value, ty: Type) -> Option<Value> {
     let (bits, start) = match c.with_int(value) {
         Some((LShr, bits, n)) => (bits, shift_amount(n)?),
         _ => (value, 0),
     };
-    let [vector] = c.operands_as(bits, BitCast).filter(|&[vector]| c.is_vector(vector) && !c.is_vector(bits))?;
+    // The vector as `count` integers like `bits`, of which that is number `at`.
+    let (vector, count, at) = match c.parts(bits).filter(|_| !c.is_vector(bits))? {
+        (Op::Cast(BitCast), &[vector]) if c.is_vector(vector) => (vector, 1, 0),
+        (Op::ExtractElement, &[vector, at]) if c.one_use(bits) => {
+            let count = c.lane_count(vector)?;
+            (vector, count, Some(c.int_of(at)?.limited(count)).filter(|&at| at < count)?)
+        }
+        _ => return None,
+    };
     let (whole, width) = (c.width(bits), c.ctx.scalar_bits(ty));
     if !whole.is_multiple_of(width) || !start.is_multiple_of(width) {
         return None;
     }
-    let lanes = c.cast(BitCast, vector, c.ctx.vector_type(ty, rir_ir::Lanes::fixed(whole / width)));
+    let lanes = c.cast(BitCast, vector, c.ctx.vector_type(ty, rir_ir::Lanes::fixed(whole / width * count)));
     let index = if c.ctx.layout.big_endian { whole - width - start } else { start } / width;
-    Some(c.emit(Op::ExtractElement, NO_FLAGS, ty, &[lanes, c.ctx.small_int(Type::I64, index.into()).into()]))
+    Some(c.extract(lanes, c.lane_index(whole / width * at + index)))
 }

@@ -1,6 +1,7 @@
 //! An operation compared with a constant: the comparison moves to its operand.
 
 use crate::instcombine::prelude::*;
+use crate::pattern::Patterns;
 
 #[derive(Clone, Copy)]
 struct Test<'k> {
@@ -22,7 +23,8 @@ pub fn visit(c: &mut Combiner, p: IntPred, value: Value, k: &ApInt) -> Option<Va
         Op::Bin(LShr | AShr) => right_shift(c, test),
         Op::Bin(UDiv | SDiv | URem | SRem) => division(c, test),
         Op::Cast(Trunc) => truncation(c, test),
-        Op::Call(_) => call(c, test),
+        Op::Cast(BitCast) => repeated_lane(c, test),
+        Op::Call(_) => call(c, test).or_else(|| ones_of_inverse(c, test)),
         Select => three_cases(c, test),
         _ => None,
     };
@@ -453,4 +455,24 @@ fn call(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
 /// The operands that pass a test: those of `passing` that are not clamped, and maybe all that are.
 fn with_clamped(passing: &ConstantRange, unclamped: &ConstantRange, clamped_passes: bool) -> Option<ConstantRange> {
     if clamped_passes { passing.exact_union(&unclamped.inverse()) } else { passing.exact_intersect(unclamped) }
+}
+
+/// Two integers that each repeat one lane compare as those lanes do.
+fn repeated_lane(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
+    let lanes = c.as_cast(value, BitCast).filter(|&lanes| c.is_int(lanes) && !c.is_vector(value))?;
+    let ((vector, _, mask), width) = (c.as_shuffle(lanes)?, c.width(lanes));
+    let is_broadcast = mask.iter().all(|&pick| pick == mask[0]) && mask[0] < c.lane_count(vector)?;
+    if !is_broadcast || width == k.width() || (0..k.width()).any(|bit| k.bit(bit) != k.bit(bit % width)) {
+        return None;
+    }
+    let lane = c.extract(vector, c.lane_index(mask[0]));
+    Some(build!(c, p(lane, { k.trunc(width) })))
+}
+
+/// `!x` has as many ones as `x` has zeros.
+fn ones_of_inverse(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
+    let ones = k.to_u64().and_then(|ones| u32::try_from(ones).ok()).filter(|_| !p.is_signed())?;
+    let zeros = k.width().checked_sub(ones)?;
+    let count = c.count_of_zeros(value)?;
+    Some(build!(c, { p.swapped() }(count, zeros)))
 }

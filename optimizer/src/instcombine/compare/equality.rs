@@ -29,6 +29,8 @@ fn either_way(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option
         one(-x & x), x => above(Ctpop(x), bound);
         one(AShr(x << C, C)), x if let Some(n) = shift_amount(C).filter(|&n| n > 0) && let half = ApInt::one_bit(C.width(), C.width() - n - 1)
             => below(x + { half.clone() }, { half.shl(1) });
+        one(LShr(x, TOP)), one(ZExt(t)) if c.is_bool(t) => p(Slt(x, 0), t);
+        one(AShr(x, TOP)), one(SExt(t)) if c.is_bool(t) => p(Slt(x, 0), t);
         one(x | K), K => p(x & !K, 0);
         one(!x & y), 0 if !y.is_const() && c.power_of_two(y, false) => { p.inverse() }(y & x, 0);
         one(x ^ K), y if !y.is_const() && !c.is(K, -1) => p(x ^ y, K);

@@ -7,6 +7,7 @@ mod equality;
 mod operations;
 mod pointers;
 
+use super::arithmetic::overflow;
 use super::prelude::*;
 use super::{algebra, hoist};
 
@@ -35,6 +36,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         _ if right.is_const() && let Some(value) = hoist::into_phi(c, inst, left) => value;
         try of_select(c, p, left, right);
         try of_select(c, p.swapped(), right, left);
+        try overflow::carry(c, p, left, right).or_else(|| overflow::carry(c, p.swapped(), right, left));
         try pointers::visit(c, p, left, right);
         try casts::visit(c, p, left, right);
         _ if p.is_equality() && let Some(value) = equality::visit(c, p, left, right) => value;

@@ -24,6 +24,18 @@ pub fn sign(c: &mut Combiner, inst: Inst) -> Option<Value> {
     None
 }
 
+/// A float keeps its sign when it changes its size, unless it is a NaN, whose sign may then be either.
+pub fn sign_of_resized(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let (bits, when_negative) = c.sign_test(inst.into()).filter(|&(bits, _)| c.one_use(bits))?;
+    let resized = float_behind(c, bits)?;
+    let (_, x) = c.as_any_cast(resized).filter(|(op, _)| matches!(op, FPExt | FPTrunc))?;
+    if !c.ctx.float_kind(c.ty(x))?.is_ieee() || [x, resized].iter().any(|&it| c.query().flushes(c.ty(it))) {
+        return None;
+    }
+    let bits = c.cast(BitCast, x, c.ctx.with_scalar(c.ty(x), c.ctx.int_type(c.width(x))));
+    Some(if when_negative { build!(c, Slt(bits, 0)) } else { build!(c, Sgt(bits, -1)) })
+}
+
 /// An `icmp` that tests for a zero, an infinity, or an exponent of all zeros or all ones.
 pub fn compare(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let (pred, [left, right]) = c.operands_in(inst.into(), class::equality)?;

@@ -144,6 +144,9 @@ pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
             => Select[f | c.flags(test) & (NNAN | NINF)]({ p.inverse() }[c.flags(test)](x, y), b, a);
         Oeq(x, K), scaled, x if c.is_float_zero(K) && keeps_zero(c, scaled, x) => x;
         Une(x, K), x, scaled if c.is_float_zero(K) && keeps_zero(c, scaled, x) => x;
+        Oeq(x, K), _, _ if let Some(value) = known_equal(c, inst, 1, x, K) => value;
+        Une(x, K), _, _ if let Some(value) = known_equal(c, inst, 2, x, K) => value;
+        try into_operation(c, inst, true).or_else(|| into_operation(c, inst, false));
         p:fcmp(x, K), FSub(K1, x), x if no_nans && p.ordered() == Ole && c.is_float_zero(K) && c.is_float(K1, 0.0)
             => FAbs[f](x);
         p:fcmp(x, K), x, FSub(K1, x) if no_nans && p.ordered() == Ogt && c.is_float_zero(K) && c.is_float(K1, 0.0)
@@ -174,6 +177,44 @@ pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let is_poison_for_nan =
         c.has(test, NNAN) || c.is_float_zero(y) && c.has(chosen, NNAN) && c.as_fneg(chosen) == Some(x);
     (is_poison_for_nan && is_compared(on_true) && is_compared(on_false)).then(|| c.add_flags(inst, NNAN))?
+}
+
+/// Simplifies the operation in the arm of a select that is taken when `x` equals the constant `k`.
+fn known_equal(c: &mut Combiner, select: Inst, arm: usize, x: Value, k: Value) -> Option<Value> {
+    let (operation, number) = (c.f.operand(select, arm), c.float_of(k).filter(|k| k.kind().is_ieee())?);
+    let (op, [z, _]) = c.orders_in(operation, class::binary).find(|&(_, [_, same])| same == x)?;
+    if c.query().flushes(c.ty(x)) || c.is_vector(x) != c.is_vector(c.f.operand(select, 0)) {
+        return None;
+    }
+    // Either zero compares equal, and only -0 notices which one is added.
+    let is_neutral = match op {
+        FAdd | FSub => number.is_zero() && (c.has(operation, NSZ) || c.query().fp_class(z).is_never(FpClass::NEG_ZERO)),
+        _ => matches!(op, FMul | FDiv) && number.is(1.0),
+    };
+    if is_neutral {
+        return Some(c.set_operand(select, arm, z));
+    }
+    (c.one_use(operation) && FpClass::NORMAL.contains(number.class())).then(|| {
+        let changed = build!(c, op[c.flags(operation)](z, k));
+        c.set_operand(select, arm, changed)
+    })
+}
+
+/// `test ? x op y : x` is `x op (test ? y : identity)`, if no NaN has to keep its bits.
+fn into_operation(c: &mut Combiner, select: Inst, is_first: bool) -> Option<Value> {
+    let ([test, a, b], f) = (c.operands(select), c.flags(select));
+    let (changed, x) = if is_first { (a, b) } else { (b, a) };
+    let (op, [_, y]) =
+        c.orders_in(changed, class::binary).find(|&(op, [same, _])| same == x && matches!(op, FAdd | FSub | FMul))?;
+    if !f.contains(NNAN) || !c.one_use(changed) || x.is_const() || y.is_const() || c.query().flushes(c.ty(x)) {
+        return None;
+    }
+    let own = c.flags(changed);
+    let kept = own - ((NNAN | NINF | NSZ) - f);
+    let zero = if op == FAdd && !kept.contains(NSZ) { -0.0 } else { 0.0 };
+    let neutral = c.float_like(x, if op == FMul { 1.0 } else { zero });
+    let (a, b) = if is_first { (y, neutral) } else { (neutral, y) };
+    Some(build!(c, op[kept](x, Select[f | own & NINF](test, a, b))))
 }
 
 /// Whether `scaled` is `x` whenever that compares equal to zero.

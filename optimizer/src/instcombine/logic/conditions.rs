@@ -1,6 +1,7 @@
 //! Two conditions joined by `and`, `or` or `xor` that one comparison can do for.
 
 use super::masks;
+use crate::instcombine::arithmetic::overflow;
 use crate::instcombine::prelude::*;
 
 /// `left op right`. The rules are written for `and`; for `or` they see each condition negated.
@@ -36,6 +37,7 @@ pub fn combine(c: &mut Combiner, left: Value, right: Value, op: BinOp, lazy: boo
         _, Select(test, x, y) if let Some(holds) = c.implies(left, op == And, test).filter(|_| !lazy && c.ty(test) == c.ty(left)) => { Operator::Lazy(op) }(left, { if holds { x } else { y } });
         Select(test, x, y), _ if let Some(holds) = c.implies(right, op == And, test).filter(|_| !lazy && c.ty(test) == c.ty(left)) => { Operator::Lazy(op) }(right, { if holds { x } else { y } });
         try pair(c, left, right, lazy);
+        x, y if op == Or && let Some(value) = overflow::or_compared(c, x, y).or_else(|| overflow::or_compared(c, y, x)) => value;
         _, one(ordered(logical(x, y))) if !lazy && let Some(joined) = pair(c, left, x, false) => { c.logic_like(right, op) }(joined, y);
         _, one(ordered(logical(x, y))) if !lazy && let Some(joined) = pair(c, left, y, false) => { c.logic_like(right, op) }(x, joined);
         one(ordered(logical(x, y))), _ if !lazy && let Some(joined) = pair(c, x, right, false) => { c.logic_like(left, op) }(joined, y);
@@ -155,7 +157,7 @@ fn of_zero_tests(c: &mut Combiner, join: Join) -> Option<Value> {
 }
 
 /// The values of `x` for which `x + offset pred bound` holds.
-fn region(c: &Combiner, test: Value, look_through: bool) -> Option<(Value, ConstantRange)> {
+pub fn region(c: &Combiner, test: Value, look_through: bool) -> Option<(Value, ConstantRange)> {
     let (pred, [x, bound]) = c.operands_in(test, class::icmp)?;
     let region = ConstantRange::exact_icmp(pred, c.int_of(bound)?);
     Some(match c.with_int(x) {

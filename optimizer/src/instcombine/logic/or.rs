@@ -52,8 +52,10 @@ fn of_masks(c: &mut Combiner, inst: Inst) -> Option<Value> {
     if c.one_use(left) || c.one_use(right) {
         rules! { c, inst:
             (m & x) | (n & y) if let Some(test) = blend_condition(c, m, n) => Select(test, x, y);
+            (m & x) | (n & y) if let Some((test, lanes)) = narrow_blend_condition(c, m, n)
+                => BitCast(Select(test, BitCast(x, lanes), BitCast(y, lanes)));
             (test & x) | !(test | y) if c.is_bool(test) => Select(test, x, !y);
-        (SExt(test) & x) | !(SExt(test) | y) if c.is_bool(test) => Select(test, x, !y);
+            (SExt(test) & x) | !(SExt(test) | y) if c.is_bool(test) => Select(test, x, !y);
         }
     }
     None
@@ -69,6 +71,16 @@ fn blend_condition(c: &mut Combiner, mask: Value, other: Value) -> Option<Value>
         SExt(x), one(!SExt(x)) if c.is_bool(x) => x;
     }
     None
+}
+
+/// The same for masks that were made with narrower lanes, and the vector of those. With wider ones, a blend would
+/// spread poison from one lane of `x` to its neighbour.
+fn narrow_blend_condition(c: &Combiner, mask: Value, other: Value) -> Option<(Value, Value)> {
+    let [lanes] = c.operands_as(mask, BitCast).filter(|&[lanes]| c.is_int(lanes))?;
+    let test = Some(c.peel(lanes, SExt)).filter(|&test| c.is_bool(test))?;
+    let inverts_after = c.one_use(other) && c.not_operand(other).is_some_and(|bits| c.peel(bits, BitCast) == lanes);
+    let inverts_before = c.not_operand(c.peel(c.peel(other, BitCast), SExt)) == Some(test);
+    (c.width(mask).is_multiple_of(c.width(lanes)) && (inverts_after || inverts_before)).then_some((test, lanes))
 }
 
 fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {

@@ -1,6 +1,7 @@
 //! Selects that spell an intrinsic: minimum, maximum, magnitude, saturation, three-way comparison.
 
 use crate::instcombine::compare::other_strictness;
+use crate::instcombine::logic::conditions::region;
 use crate::instcombine::prelude::*;
 use crate::pattern::Patterns;
 
@@ -46,6 +47,17 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
         { x } -[NSW] { y }, { y } -[NSW] { x } if matches!(p, Sgt | Sge) && !c.has(a, NUW) => Abs(a, true);
         op:min_max({ x }, C1), C2 if ordering && c.is(y, C2) && op == opposite(min_max_for(p)) && p.holds(C1, C2) => { min_max_for(p) }(a, b);
         Trunc({ x }), K if ordering && c.fold(Op::Cast(Trunc), c.ty(a), &[y]) == Some(K) => Trunc({ min_max_for(p) }(x, y));
+        _, one(Select(q:icmp(z, C), C1, C2)) if p == Ult && dies && (a == z || c.one_use(a) && c.peel(a, Trunc) == z)
+            && let Some((low, high)) = clamp_bounds(c, [x, y], z, q, C)
+            && let (under, over) = if q == Slt { (C1, C2) } else { (C2, C1) } && let last = high.plus(-1)
+            && under.sext(C.width()) == low && over.sext(C.width()) == last
+            => Trunc(SMin(SMax(z, low), last));
+        // The next power of two needs no test, if the count is 0 or the width where the test would give 1.
+        one(1 << one(C - t @ one(Ctlz(z, false)))), 1 if c.equals(C, C.width()) && C.width().is_power_of_two() && C.width() > 2
+            && let Some(values) = values_unless(c, test, c.operands::<2>(c.root)[1] == a, z)
+            && ConstantRange::inclusive(ApInt::signed_min(C.width()), ApInt::zero(C.width())).contains_range(&values)
+            && let (Some(step), Some(count)) = (z.as_inst(), t.as_inst()) && let _ = unflagged(c, step)
+            => 1 << (-{ unflagged(c, count) } & { C.plus(-1) });
         _, one(Select(one(q:icmp(z, C)), u, v)) if p == Ult && dies && let Some((low, high)) = clamp_bounds(c, [x, y], z, q, C)
             && c.not_undef(z) && let (under, over) = if q == Slt { (u, v) } else { (v, u) }
             && (a == z || (c.peel(a, Trunc) == z && u.is_const() && v.is_const()))
@@ -75,6 +87,17 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
             => Fshr({ if w == z || c.not_poison(z) { z } else { build!(c, Freeze(z)) } }, w, n);
     }
     None
+}
+
+/// The values of `z` for which `test` is not `truth`, if the two are one step away from the same variable.
+fn values_unless(c: &Combiner, test: Value, truth: bool, z: Value) -> Option<ConstantRange> {
+    let (x, holds) = region(c, test, true)?;
+    let others = if truth { holds.inverse() } else { holds };
+    match c.parts(z)? {
+        (Op::Bin(Add), &[same, step]) if same == x => Some(others.offset(c.int_of(step)?)),
+        (Op::Bin(Sub), &[start, same]) if same == x => Some(others.negate().offset(c.int_of(start)?)),
+        _ => None,
+    }
 }
 
 /// The flags that still hold when the operation is also applied to `bound`.

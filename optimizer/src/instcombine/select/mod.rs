@@ -6,6 +6,7 @@ mod tested;
 
 use rir_ir::fold::identity;
 
+use super::arithmetic::overflow;
 use super::prelude::*;
 use super::{demanded, hoist};
 
@@ -25,6 +26,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(Slt(t @ SRem(x, 2), 0), 1, t) if c.width(x) > 2 => x & 1;
         try tested::visit(c, inst);
         try idioms::visit(c, inst);
+        try overflow::saturation(c, inst);
         Select(_, one(x + y), one(x - z)) => x + Select(test, y, -z);
         Select(_, one(x - z), one(x + y)) => x + Select(test, -z, y);
         Select(_, t @ (x & C1), one(x | C2)) if *C1 == !C2 => t |[DISJOINT] Select(test, 0, C2);
@@ -62,6 +64,9 @@ fn of_like_operations(c: &mut Combiner, inst: Inst) -> Option<Value> {
         op:cast(x), op(y) if c.ty(x) == c.ty(y) && lanes_fit(c, x) && (both_die || (c.is_vector(test) && op == BitCast)) => op[flags](Select(test, x, y));
         { Op::FNeg }(x), { Op::FNeg }(y) if one_dies => { Op::FNeg }[flags | own](Select[flags | own](test, x, y));
         op:min_max(z, x), op(z, y) if one_dies => op(Select(test, x, y), z);
+        { Intrinsic::Ldexp }(x, n), { Intrinsic::Ldexp }(y, m) if one_dies && c.ty(n) == c.ty(m)
+            => { let args = [(x, y), (n, m)].map(|(a, b)| if a == b { a } else { build!(c, Select(test, a, b)) });
+                 c.intrinsic(Intrinsic::Ldexp, flags | own & (Flags::NNAN | Flags::NINF), c.ty(inst), &args) };
         p:icmp(z, x), p(z, y) if one_dies && lanes_fit(c, x) && !z.is_const() => p(z, Select(test, x, y));
         p:icmp(x, K), p(y, K) if one_dies && lanes_fit(c, x) => p(Select(test, x, y), K);
         ordered(op:binary(z, x)), ordered(op(z, y)) if both_die && let test = guarded(c, op) => op[flags](z, Select(test, x, y));
@@ -141,10 +146,29 @@ fn nested(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(and(_, Eq(x, y)), x, y) if c.is_int(x) => y;
         Select(and(a, Ne(x, y)), x, y) if c.is_int(x) && sees(c, a) => Select(a, x, y);
         Select(or(a, Eq(x, y)), x, y) if c.is_int(x) && sees(c, a) => Select(a, x, y);
-        Select(and(a, b), x, t @ Select(a, y, z)) if (c.one_use(test) || c.one_use(t)) && sees(c, a) && !c.is_bool(inst) => Select(a, Select(b, x, y), z);
-        Select(or(a, b), t @ Select(a, y, z), x) if (c.one_use(test) || c.one_use(t)) && sees(c, a) && !c.is_bool(inst) => Select(a, y, Select(b, z, x));
+        Select(one(and(a, one(p:icmp(x, y)))), x, y) if c.is_int(x) && !p.is_equality() && sees(c, a) => Select(a, { min_max_for(p) }(x, y), y);
+        Select(one(or(a, one(p:icmp(x, y)))), x, y) if c.is_int(x) && !p.is_equality() && sees(c, a) => Select(a, x, { min_max_for(p) }(x, y));
+        Select(!join, x, y) if let Some(value) = on_part_of_condition(c, join, y, x) => value;
+        Select(join, x, y) if let Some(value) = on_part_of_condition(c, join, x, y) => value;
     }
     None
+}
+
+/// `a && b ? x : (a ? y : z)` tests `a` once as `a ? (b ? x : y) : z`, and likewise with `||`.
+fn on_part_of_condition(c: &mut Combiner, join: Value, on_true: Value, on_false: Value) -> Option<Value> {
+    let ([test], (op, _)) = (c.operands(c.root), c.operands_in::<_, 2>(join, class::logical)?);
+    let inner = Some(if op == And { on_false } else { on_true }).filter(|&it| c.one_use(test) || c.one_use(it))?;
+    let [own, first, second] = c.operands_as(inner, Select)?;
+    // Poison in the second operand of a lazy join does not always reach the result.
+    let is_seen = |a| c.operands_as(join, Select).is_none_or(|[first]| first == a);
+    let (a, b, y, z) = c.orders_as(join, Operator::Logical(op)).filter(|&[a, _]| is_seen(a)).find_map(|[a, b]| {
+        let is_opposite = c.not_operand(a) == Some(own) || c.not_operand(own) == Some(a);
+        (own == a).then_some((a, b, first, second)).or(is_opposite.then_some((a, b, second, first)))
+    })?;
+    Some(match op {
+        And => build!(c, Select(a, Select(b, on_true, y), z)),
+        _ => build!(c, Select(a, y, Select(b, z, on_false))),
+    })
 }
 
 /// An operation in an arm, on a select with the same condition, sees only that arm of it.

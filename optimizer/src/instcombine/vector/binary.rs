@@ -15,6 +15,11 @@ pub fn with_safe_lanes(c: &Combiner, op: BinOp, constant: Value, on_right: bool)
     c.fill_lanes(constant, c.ctx.small_int(c.ctx.scalar_type(c.ty(constant)), (op.is_division() && on_right).into()))
 }
 
+/// Whether all lanes are the same, so that their order does not matter.
+fn is_uniform(c: &Combiner, vector: Value) -> bool {
+    c.splat_scalar(vector).is_some() && c.as_shuffle(vector).is_none_or(|(.., mask)| !mask.contains(&POISON_LANE))
+}
+
 /// Does the operation first, and then the shuffle that its operands share.
 pub fn hoist_shuffles(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let (op, flags) = (c.f.op(inst), c.f.flags(inst));
@@ -25,9 +30,6 @@ pub fn hoist_shuffles(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let apply =
         |c: &mut Combiner, x, y| c.emit(op, flags, c.ctx.with_scalar(c.ty(x), c.ctx.scalar_type(c.ty(inst))), &[x, y]);
     let one_dies = c.one_use(left) || c.one_use(right) || left == right;
-    let is_uniform = |c: &Combiner, x| {
-        c.splat_scalar(x).is_some() && c.as_shuffle(x).is_none_or(|(.., mask)| !mask.contains(&POISON_LANE))
-    };
     rules! { c, left, right:
         VectorReverse(x), VectorReverse(y) if one_dies => VectorReverse({ apply(c, x, y) });
         one(VectorReverse(x)), y if is_uniform(c, y) => VectorReverse({ apply(c, x, y) });
@@ -35,11 +37,17 @@ pub fn hoist_shuffles(c: &mut Combiner, inst: Inst) -> Option<Value> {
     }
     let joined = |value| {
         let (low, high, mask) = c.as_shuffle(value).filter(|_| c.one_use(value))?;
-        (mask.iter().copied().eq(0..2 * c.lane_count(low)?) && !c.is_undef(high)).then_some((low, high, mask))
+        let is_in_order = (0..).zip(mask).all(|(lane, &pick)| pick == lane || pick == POISON_LANE);
+        (is_in_order && mask.len() == 2 * c.lane_count(low)? as usize && !c.is_undef(high)).then_some((low, high, mask))
     };
-    if let Some(((a, b, mask), (x, y, _))) = joined(left).zip(joined(right)) {
+    if let Some(((a, b, mask), (x, y, same))) = joined(left).zip(joined(right))
+        && mask == same
+    {
         let (low, high) = (apply(c, a, x), apply(c, b, y));
         return Some(c.shuffle(low, high, mask));
+    }
+    if let Some(value) = regroup_broadcasts(c, inst) {
+        return Some(value);
     }
     // The operation is about to see lanes that the shuffle dropped.
     if !is_safe_with_any_operands(c.ctx, c.f, inst) {
@@ -55,6 +63,45 @@ pub fn hoist_shuffles(c: &mut Combiner, inst: Inst) -> Option<Value> {
     };
     let result = apply(c, x, y);
     Some(c.permute(result, mask))
+}
+
+/// The vector and the lane of it that is in every lane of `value` that is not poison.
+fn broadcast(c: &Combiner, value: Value) -> Option<(Value, u32)> {
+    let (vector, _, mask) = c.as_shuffle(value).filter(|&(vector, ..)| c.ty(vector) == c.ty(value))?;
+    let mut picks = mask.iter().copied().filter(|&pick| pick != POISON_LANE);
+    let lane = picks.next().filter(|&lane| picks.all(|pick| pick == lane))?;
+    (lane < c.ctx.lanes(c.ty(vector))?.count).then_some((vector, lane))
+}
+
+/// `splat(x) op (y op splat(z))` is `splat(x op z) op y`, which has one shuffle.
+fn regroup_broadcasts(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let count = c.ctx.lanes(c.ty(inst))?.count as usize;
+    let source = |c: &Combiner, value: Value, lane| match value.is_const() {
+        true => is_uniform(c, value).then_some(value),
+        false => c
+            .as_shuffle(value)
+            .filter(|&(z, _, mask)| c.ty(z) == c.ty(value) && mask.iter().all(|&pick| pick == lane))
+            .map(|(z, ..)| z),
+    };
+    rules! { c, inst:
+        op:binary(one(s), one(op(y, t))) if op.is_commutative() && !op.is_float() && let Some((x, lane)) = broadcast(c, s)
+            && let Some(z) = source(c, t, lane) && let both = build!(c, op(x, z))
+            => op({ c.permute(both, &vec![lane; count]) }, y);
+    }
+    None
+}
+
+/// Selects first, and then reverses.
+fn select_of_reversed(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let operands: [Value; 3] = c.operands(inst);
+    let forward = operands.map(|it| c.as_unary(it, VectorReverse));
+    let reversed = || operands.into_iter().zip(forward).filter(|(_, forward)| forward.is_some());
+    if reversed().count() < 2 || !reversed().any(|(it, _)| c.one_use(it)) {
+        return None;
+    }
+    let [test, a, b] = [0, 1, 2].map(|at| forward[at].or(Some(operands[at]).filter(|&it| is_uniform(c, it))));
+    let (test, a, b) = (test?, a?, b?);
+    Some(build!(c, VectorReverse(Select[c.flags(inst)](test, a, b))))
 }
 
 /// The constant, shaped like `source`, that `mask` turns into this one.
@@ -83,6 +130,9 @@ fn unshuffled(c: &Combiner, op: Op, constant: Value, source: Value, mask: &[u32]
 
 /// A select on a constant is a shuffle.
 pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    if let Some(value) = select_of_reversed(c, inst) {
+        return Some(value);
+    }
     let ([test, a, b], count) = (c.operands(inst), c.lane_count(inst)?);
     let pick =
         |(lane, truth): (u32, rir_ir::Const)| Some(if c.ctx.as_int(truth)?.is_one() { lane } else { lane + count });

@@ -19,6 +19,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
             && is_reverse(mask) && mask.len() % 2 == 0 && matches!(c.width(x), 1 | 8)
             && (c.width(x) == 1 || c.ctx.layout.is_native_width(c.width(inst)))
             => { if c.width(x) == 1 { BitReverse } else { Bswap } }(BitCast(v));
+        x if is_plain && !c.is_vector(inst) && let Some(lane) = of_slice(c, x, ty) => lane;
         one(ExtractElement(v, i)) if is_plain && !c.is_vector(inst)
             => { let whole = build!(c, BitCast(v, { c.ctx.with_scalar(c.ty(v), ty) })); c.extract(whole, i) };
         one(op:logic(one(BitCast(x)), y)) if are_int_vectors && is_home(c, x) => op(x, BitCast(y));
@@ -29,4 +30,16 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
             => Select(test, BitCast(x), y);
     }
     cast::common(c, inst)
+}
+
+/// An aligned run of lanes is one lane of the same vector with wider lanes.
+fn of_slice(c: &mut Combiner, slice: Value, ty: Type) -> Option<Value> {
+    let (vector, _, mask) = c.as_shuffle(slice)?;
+    let (count, start, length) = (c.lane_count(vector)?, mask[0], mask.len() as u32);
+    let is_aligned = length < count && start < count && count.is_multiple_of(length) && start.is_multiple_of(length);
+    if !is_aligned || !mask.iter().copied().eq(start..start + length) {
+        return None;
+    }
+    let wide = c.cast(BitCast, vector, c.ctx.vector_type(ty, rir_ir::Lanes::fixed(count / length)));
+    Some(c.extract(wide, c.lane_index(start / length)))
 }

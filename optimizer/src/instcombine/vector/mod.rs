@@ -11,13 +11,14 @@ pub mod shuffle;
 use rir_ir::POISON_LANE;
 
 use super::prelude::*;
+use crate::pattern::Patterns;
 
 /// Vectors with more lanes are left alone, so that a set of lanes fits in a word.
 const MAX_LANES: u32 = 128;
 
 impl Combiner<'_> {
     /// The length of a fixed vector that is not too long.
-    fn lane_count(&self, value: impl Into<Value>) -> Option<u32> {
+    pub fn lane_count(&self, value: impl Into<Value>) -> Option<u32> {
         self.ctx.fixed_lanes(self.ty(value)).filter(|&count| count <= MAX_LANES)
     }
 
@@ -38,7 +39,7 @@ impl Combiner<'_> {
         self.shuffle(vector, self.poison_like(vector), mask)
     }
 
-    fn extract(&mut self, vector: Value, index: Value) -> Value {
+    pub fn extract(&mut self, vector: Value, index: Value) -> Value {
         self.emit(Op::ExtractElement, NO_FLAGS, self.ctx.scalar_type(self.ty(vector)), &[vector, index])
     }
 
@@ -46,7 +47,7 @@ impl Combiner<'_> {
         self.emit(Op::InsertElement, NO_FLAGS, self.ty(vector), &[vector, lane, index])
     }
 
-    fn lane_index(&self, lane: u32) -> Value {
+    pub fn lane_index(&self, lane: u32) -> Value {
         self.ctx.small_int(Type::I64, lane.into()).into()
     }
 }
@@ -54,6 +55,13 @@ impl Combiner<'_> {
 /// Whether each lane of a shuffle of two vectors of `count` lanes stays in its place.
 fn is_blend(mask: &[u32], count: u32) -> bool {
     mask.len() == count as usize && (0..).zip(mask).all(|(lane, &pick)| pick == POISON_LANE || pick % count == lane)
+}
+
+/// The two vectors that `left` and `right` blend, if each takes the lanes that the other leaves.
+pub fn opposite_blends(c: &Combiner, left: Value, right: Value) -> Option<[Value; 2]> {
+    let ((x, y, mask), other) = (c.as_shuffle(left)?, c.as_shuffle(right)?);
+    let count = c.lane_count(x).filter(|&count| is_blend(mask, count) && !mask.contains(&POISON_LANE))?;
+    (other == (y, x, mask) || other == (x, y, &commuted(mask, count))).then_some([x, y])
 }
 
 /// The mask for the same shuffle with its operands exchanged.

@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn prepare<'a>(sources: &'a Sources<'a>) -> Result<(Script<'a>, Variables<'a>), Rejection<'a>> {
+pub fn prepare<'a>(sources: &'a Sources<'a>) -> Result<(Script<'a>, Variables<'a>), Rejection<'a>> {
     let script = Script::parse(sources)?;
     let variables = Variables::new(&script).map_err(Rejection::Faults)?;
     Ok((script, variables))

@@ -3,6 +3,7 @@
 //! - [`FileCheck`] checks text from a Rust test.
 //! - [`run`] is the whole tool, and [`CommandLine`] its flags without running it.
 //! - [`lint`] finds the directives that FileCheck would ignore.
+//! - [`repair`] mends those that an intended change of the output has broken.
 //!
 //! ```
 //! rir_checker::FileCheck::new("CHECK: mov [[REG:r[0-9]+]], 1\nCHECK-NEXT: push [[REG]]\n")
@@ -23,6 +24,7 @@ mod number;
 mod options;
 mod parse;
 mod regex;
+pub mod repair;
 mod report;
 mod source;
 mod text;

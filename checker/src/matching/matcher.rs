@@ -54,15 +54,31 @@ impl<'a> Matcher<'a> {
     ///
     /// A use that has no value is reported, and matches any text.
     pub fn prepare(&mut self, directive: &Directive<'a>) -> Vec<Fault<'a>> {
+        let faults = self.prepare_pieces(self.script.pieces(directive), directive.line);
+        self.skips_newline = directive.form.kind == Kind::Empty;
+        faults
+    }
+
+    /// The same for a part of the pattern on `line` of the check file.
+    pub fn prepare_pieces(&mut self, pieces: &[Piece<'a>], line: Option<usize>) -> Vec<Fault<'a>> {
         let mut faults = Vec::new();
         self.definitions.clear();
-        self.skips_newline = directive.form.kind == Kind::Empty;
-        self.plan = match self.script.pieces(directive) {
+        self.skips_newline = false;
+        self.plan = match pieces {
             [] => Plan::End,
             [Piece::Text(text)] => Plan::Literal(text),
-            pieces => self.assemble(pieces, directive.line, &mut faults),
+            pieces => self.assemble(pieces, line, &mut faults),
         };
         faults
+    }
+
+    /// What a directive that is passed over would have defined is unknown, so its uses match anything.
+    pub fn forget_definitions(&mut self, directive: &Directive<'a>) {
+        for piece in self.script.pieces(directive) {
+            if let Piece::Open { name, capture } = *piece {
+                self.variables.assign(name, capture, None);
+            }
+        }
     }
 
     /// The prepared pattern, if it is plain text.

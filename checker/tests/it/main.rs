@@ -7,6 +7,7 @@ mod lint;
 mod patterns;
 mod reference;
 mod rendering;
+mod repair;
 
 use std::ffi::OsString;
 

@@ -7,7 +7,7 @@ use rir_tool::Cancelled;
 use super::compare::Expected;
 use crate::matching::Matcher;
 use crate::parse::directive::Kind;
-use crate::parse::{Directive, Piece, Script};
+use crate::parse::{Directive, Script};
 
 /// The most directives, and the most of both directives and lines, to pass over to get back in step.
 const MAX_SKIPPED_DIRECTIVES: usize = 24;
@@ -69,7 +69,7 @@ impl<'a> Aligner<'_, 'a> {
     fn next_match(&mut self, units: &[Unit<'a>], lines: &[Range<usize>]) -> Result<Option<(usize, usize)>, Cancelled> {
         for skipped in 0..=MAX_SKIPPED.min(units.len() + lines.len()) {
             if let (1..=MAX_SKIPPED_DIRECTIVES, Some(unit)) = (skipped, units.get(skipped.wrapping_sub(1))) {
-                self.forget_definitions(unit);
+                unit.iter().for_each(|directive| self.matcher.forget_definitions(directive));
             }
             for (missing, unit) in units.iter().enumerate().take(skipped.min(MAX_SKIPPED_DIRECTIVES) + 1) {
                 if let Some(line) = lines.get(skipped - missing)
@@ -80,15 +80,6 @@ impl<'a> Aligner<'_, 'a> {
             }
         }
         Ok(None)
-    }
-
-    /// What a passed-over directive would have defined is unknown, so its uses match anything.
-    fn forget_definitions(&mut self, unit: Unit<'a>) {
-        for piece in unit.iter().flat_map(|directive| self.script.pieces(directive)) {
-            if let Piece::Open { name, capture } = *piece {
-                self.matcher.variables.assign(name, capture, None);
-            }
-        }
     }
 
     fn matches(&mut self, unit: Unit<'a>, mut line: Range<usize>) -> Result<bool, Cancelled> {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::Dialect;
 use crate::options::{CheckGlobals, Filter, FilterKind, Options};
 
 /// A flag that could not be read, and why.
@@ -24,6 +25,7 @@ enum Action {
     List(fn(&mut Options, Vec<String>)),
     Filter(FilterKind),
     Globals,
+    Dialect,
     Version,
 }
 
@@ -32,6 +34,19 @@ const FLAGS: &[(&str, Action)] = &[
     ("--tool-binary", Action::Text(|o, path| o.tool_binary = Some(path))),
     ("--opt-binary", Action::Text(|o, path| o.tool_binary = Some(path))),
     ("--function", Action::Text(|o, name| o.function = Some(name))),
+    ("--llc-binary", Action::Text(|o, path| o.programs.push(("llc", path)))),
+    ("--llvm-mca-binary", Action::Text(|o, path| o.programs.push(("llvm-mca", path)))),
+    ("--clang", Action::Text(|o, path| o.programs.push(("clang", path)))),
+    ("--dialect", Action::Dialect),
+    ("--functions", Action::List(|o, list| o.functions = list)),
+    ("--default-march", Action::Text(|o, name| o.default_march = Some(name))),
+    ("--extra_scrub", Action::Switch(|o| o.extra_scrub = true)),
+    ("--x86_scrub_sp", Action::Switch(|o| o.x86_scrub_sp = true)),
+    ("--no_x86_scrub_sp", Action::Switch(|o| o.x86_scrub_sp = false)),
+    ("--x86_scrub_rip", Action::Switch(|o| o.x86_scrub_rip = true)),
+    ("--no_x86_scrub_rip", Action::Switch(|o| o.x86_scrub_rip = false)),
+    ("--no_x86_scrub_mem_shuffle", Action::Switch(|o| o.x86_scrub_mem_shuffle = false)),
+    ("--print-fixed-stack", Action::Switch(|o| o.print_fixed_stack = true)),
     ("-p", Action::Switch(|o| o.preserve_names = true)),
     ("--preserve-names", Action::Switch(|o| o.preserve_names = true)),
     ("--function-signature", Action::Switch(|o| o.function_signature = true)),
@@ -71,18 +86,19 @@ enum Setting {
     List(fn(&mut Options, Vec<String>), Vec<String>),
     Filter(Filter),
     Globals(CheckGlobals),
+    Dialect(Dialect),
     Version(u32),
 }
 
-/// Flags of `update_test_checks.py`, in the order given. The default is none.
+/// Flags of LLVM's update scripts, in the order given. The default is none.
 #[derive(Clone, Debug, Default)]
-pub struct Flags(Vec<Setting>);
+pub struct Flags(Vec<(&'static str, Setting)>);
 
 impl Flags {
     /// Takes the script's flags out of a command line. Returns them and, in order, the other words: paths, the
     /// caller's own flags with their values, and everything from `--` on.
     ///
-    /// A flag that takes several patterns takes the words up to the next flag or `.ll` file.
+    /// A flag that takes several patterns takes the words up to the next flag or name of a test.
     pub fn parse<S: Into<String>>(words: impl IntoIterator<Item = S>) -> Result<(Self, Vec<String>), FlagError> {
         let mut words = words.into_iter().map(Into::into).peekable();
         let (mut settings, mut rest) = (Vec::new(), Vec::new());
@@ -94,7 +110,7 @@ impl Flags {
             }
             let (name, attached) = word.split_once('=').map_or((&*word, None), |(name, value)| (name, Some(value)));
             match lookup(name) {
-                Some(action) => settings.push(read_setting(name, action, attached, &mut words)?),
+                Some((flag, action)) => settings.push((flag, read_setting(name, action, attached, &mut words)?)),
                 None => rest.push(word),
             }
         }
@@ -109,6 +125,13 @@ impl Flags {
         options
     }
 
+    /// The first flag that does more than choose a program or ask for details.
+    pub fn first_for_generating(&self) -> Option<&'static str> {
+        let is_general =
+            |flag: &&str| flag.ends_with("-binary") || ["--tool", "--clang", "-v", "--verbose"].contains(flag);
+        self.0.iter().map(|(flag, _)| *flag).find(|flag| !is_general(flag))
+    }
+
     /// Parses the text after `UTC_ARGS:`.
     pub(crate) fn parse_recorded(text: &str) -> Result<Self, FlagError> {
         let (flags, rest) = Self::parse(split_words(text)?)?;
@@ -119,7 +142,7 @@ impl Flags {
     }
 
     pub(crate) fn apply(&self, options: &mut Options) {
-        for setting in &self.0 {
+        for (_, setting) in &self.0 {
             match setting {
                 Setting::Switch(set) => set(options),
                 Setting::Text(set, text) => set(options, text.clone()),
@@ -127,18 +150,19 @@ impl Flags {
                 Setting::Filter(filter) if options.filters.contains(filter) => {}
                 Setting::Filter(filter) => options.filters.push(filter.clone()),
                 Setting::Globals(choice) => options.check_globals = Some(*choice),
+                Setting::Dialect(dialect) => options.dialect = Some(*dialect),
                 Setting::Version(version) => options.version = *version,
             }
         }
     }
 }
 
-fn lookup(name: &str) -> Option<Action> {
-    if let Some((_, action)) = FLAGS.iter().find(|(flag, _)| *flag == name) {
-        return Some(*action);
+fn lookup(name: &str) -> Option<(&'static str, Action)> {
+    if let Some(exact) = FLAGS.iter().find(|(flag, _)| *flag == name) {
+        return Some(*exact);
     }
     let mut longer = FLAGS.iter().filter(|(flag, _)| name.len() >= SHORTEST_ABBREVIATION && flag.starts_with(name));
-    longer.next().filter(|_| longer.next().is_none()).map(|(_, action)| *action)
+    longer.next().filter(|_| longer.next().is_none()).copied()
 }
 
 fn read_setting(
@@ -157,13 +181,18 @@ fn read_setting(
         Action::Switch(set) => Setting::Switch(set),
         Action::Text(set) => Setting::Text(set, value()?),
         Action::Filter(kind) => Setting::Filter(Filter { kind, pattern: value()? }),
+        Action::Dialect => {
+            let (name, names) = (value()?, Dialect::all().map(Dialect::name).collect::<Vec<_>>().join(", "));
+            let dialect = Dialect::all().find(|dialect| dialect.name() == name);
+            Setting::Dialect(dialect.ok_or_else(|| error(&format!("takes one of {names}")))?)
+        }
         Action::Version => {
             let version = value()?.parse().ok().filter(|&version| version >= 1);
             Setting::Version(version.ok_or_else(|| error("needs a number from 1 up"))?)
         }
         Action::List(set) => {
             let mut list = vec![value()?];
-            let is_pattern = |word: &String| attached.is_none() && !word.starts_with('-') && !word.ends_with(".ll");
+            let is_pattern = |word: &String| attached.is_none() && !word.starts_with('-') && !is_test_name(word);
             list.extend(std::iter::from_fn(|| words.next_if(is_pattern)));
             Setting::List(set, list)
         }
@@ -174,6 +203,11 @@ fn read_setting(
             Setting::Globals(choice.ok_or_else(|| error("takes none, smart or all"))?)
         }
     })
+}
+
+fn is_test_name(word: &str) -> bool {
+    let endings = [".ll", ".mir", ".mlir", ".s", ".c", ".cpp", ".cl", ".cu", ".hip", ".m", ".mm", ".test", ".txt"];
+    endings.iter().any(|ending| word.ends_with(ending))
 }
 
 /// Splits at blanks, with a POSIX shell's quotes and backslashes.

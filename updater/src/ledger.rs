@@ -68,7 +68,7 @@ impl<'a> Ledger<'a> {
         fn directives<'t>(lines: &[&'t str]) -> impl Iterator<Item = &'t str> {
             lines.iter().filter(|line| line.contains(':')).map(|line| line.trim())
         }
-        checks.retain(|_, [new, old]| !directives(new).eq(directives(old)));
+        checks.retain(|name, [new, old]| !name.is_empty() && !directives(new).eq(directives(old)));
         checks.into_keys().map(String::from).collect()
     }
 

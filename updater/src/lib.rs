@@ -48,8 +48,10 @@ mod update;
 mod writer;
 
 pub use dialect::Dialect;
+pub use escape::Literal;
 pub use flags::{FlagError, Flags};
 pub use options::{CheckGlobals, Filter, FilterKind, NEW_FILE_VERSION, NEWEST_VERSION, Options};
 pub use report::{Refusal, Update, Warning};
 pub use run::{RunOutput, Stage};
+pub use syntax::defined_function;
 pub use test_file::{Origin, TestFile};

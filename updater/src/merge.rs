@@ -14,6 +14,7 @@ pub struct Run<'a> {
     /// Indices into [`Merged::prefixes`].
     pub prefixes: Vec<usize>,
     pub module: &'a Module<'a>,
+    pub given: RunOutput<'a>,
 }
 
 pub struct Prefix<'a> {
@@ -46,7 +47,7 @@ impl<'a> Merged<'a> {
                 prefix.add_globals(module, prefixes.last() == Some(&index));
                 prefix.lines.push(output.line);
             }
-            merged.runs.push(Run { line: output.line, prefixes, module });
+            merged.runs.push(Run { line: output.line, prefixes, module, given: *output });
         }
         merged
     }

@@ -1,5 +1,7 @@
 //! The settings in force for a file, and how its NOTE line records them.
 
+use crate::Dialect;
+
 /// The format version of a file that has none yet.
 pub const NEW_FILE_VERSION: u32 = 6;
 /// Files of a higher format version are refused.
@@ -70,7 +72,18 @@ pub struct Options {
     pub tool: Option<String>,
     /// `--tool-binary` or `--opt-binary`: the program to run for `tool`. Take it from [`Flags::options`](crate::Flags::options): a test must not choose it.
     pub tool_binary: Option<String>,
+    /// `--llc-binary`, `--clang` and the like, by the name of the tool. These too are only for the command line.
+    pub programs: Vec<(&'static str, String)>,
+    pub dialect: Option<Dialect>,
     pub function: Option<String>,
+    pub functions: Vec<String>,
+    pub default_march: Option<String>,
+    /// Only recorded: what it would scrub is scrubbed wherever RUN lines disagree on it.
+    pub extra_scrub: bool,
+    pub x86_scrub_sp: bool,
+    pub x86_scrub_rip: bool,
+    pub x86_scrub_mem_shuffle: bool,
+    pub print_fixed_stack: bool,
     pub preserve_names: bool,
     pub scrub_attributes: bool,
     pub check_attributes: bool,
@@ -100,7 +113,16 @@ impl Options {
         Self {
             tool: None,
             tool_binary: None,
+            programs: Vec::new(),
+            dialect: None,
             function: None,
+            functions: Vec::new(),
+            default_march: None,
+            extra_scrub: false,
+            x86_scrub_sp: true,
+            x86_scrub_rip: false,
+            x86_scrub_mem_shuffle: true,
+            print_fixed_stack: false,
             preserve_names: false,
             scrub_attributes: false,
             check_attributes: false,
@@ -151,7 +173,7 @@ impl Options {
 /// Spells out options as the flags of a NOTE line. A dialect adds its own in the order that its script writes them.
 pub(crate) struct Record<'a> {
     options: &'a Options,
-    text: String,
+    pub text: String,
 }
 
 impl<'a> Record<'a> {
@@ -197,10 +219,8 @@ impl<'a> Record<'a> {
         self.switch("--check-globals", is_needed).switch(choice.word(), is_needed && needs_word)
     }
 
-    /// Adds the flags that all of LLVM's scripts share.
-    pub fn finish(mut self) -> String {
-        let options = self.options;
-        for filter in &options.filters {
+    pub fn filters(mut self) -> Self {
+        for filter in &self.options.filters {
             let flag = match filter.kind {
                 FilterKind::Keep => "--filter",
                 FilterKind::Drop => "--filter-out",
@@ -208,7 +228,14 @@ impl<'a> Record<'a> {
             };
             self = self.value(flag, Some(&quoted(&filter.pattern)));
         }
-        self.switch("--include-generated-funcs", options.include_generated_funcs)
+        self
+    }
+
+    /// Adds the flags that all of LLVM's scripts share.
+    pub fn finish(self) -> String {
+        let options = self.options;
+        self.filters()
+            .switch("--include-generated-funcs", options.include_generated_funcs)
             .switch("--disable", !options.enabled)
             .list("--replace-value-regex", &options.replace_value_regex)
             .value("--prefix-filecheck-ir-name", Some(&options.prefix_filecheck_ir_name))

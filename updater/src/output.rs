@@ -13,6 +13,8 @@ pub struct Function<'a> {
     /// What follows the name, up to the body.
     pub signature: String,
     pub body: String,
+    /// The same with less detail, for a prefix whose RUN lines disagree on that detail.
+    pub looser: Option<Box<Self>>,
 }
 
 /// The kinds of global definition, in the order that their checks are written.

@@ -13,6 +13,7 @@ pub struct Patterns {
     replaced_values: Vec<Regex>,
     checked_globals: Vec<Regex>,
     hex_globals: Vec<Regex>,
+    checked_functions: Vec<Regex>,
 }
 
 impl Patterns {
@@ -25,15 +26,16 @@ impl Patterns {
             filters: filters.collect::<Result<_, Refusal>>()?,
             replaced_values: all(&options.replace_value_regex, "", "")?,
             checked_globals: all(&options.global_value_regex, "^[@!]", " = ")?,
+            checked_functions: all(&options.functions, "", "")?,
             hex_globals: all(&options.global_hex_value_regex, "^@", " = ")?,
         })
     }
 
     /// The lines of a body that the filters let through. The first filter that matches a line decides.
-    pub fn filter<'a>(&self, body: &'a str) -> impl Iterator<Item = &'a str> {
+    pub fn filter<'a>(&self, body: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
         let keep_unmatched = self.filters.iter().all(|(kind, _)| *kind != FilterKind::Keep);
         let mut ended = false;
-        body.lines().filter(move |line| {
+        body.filter(move |line| {
             if ended {
                 return false;
             }
@@ -53,6 +55,11 @@ impl Patterns {
 
     pub fn replace_in_body(&self, body: String) -> String {
         self.replaced_values.iter().fold(body, |body, regex| replace_values(regex, &body))
+    }
+
+    /// Applies `--functions` to the name that a function has in the source.
+    pub fn checks_function(&self, name: &str) -> bool {
+        self.checked_functions.is_empty() || self.checked_functions.iter().any(|regex| regex.is_match(name))
     }
 
     pub fn checks_global(&self, definition: &str) -> bool {

@@ -15,6 +15,10 @@ pub struct Update {
     pub changed_functions: Vec<String>,
     /// With `--function`: the numbers of the lines that hold its checks. All the others are as they were.
     pub renewed_lines: Option<Vec<Range<usize>>>,
+    /// Lines other than checks have new numbers, or new text.
+    pub moves_lines: bool,
+    /// The tool might print something else for the new text, or reject it, so the RUN lines must run on that too.
+    pub needs_rerun: bool,
     /// How many check lines were removed from a file that no script had generated.
     pub hand_written_replaced: usize,
     pub warnings: Vec<Warning>,
@@ -78,6 +82,17 @@ pub enum Refusal {
     /// `--update-only` was given, and no script made the file.
     NotGenerated,
     NoDialect,
+    /// The file has this dialect, `--dialect` names another, and there is no `--force-update`.
+    OtherDialect(Dialect),
+    /// The RUN line at `line` prints something else than another, and has no prefix that the other lacks.
+    Disagreement {
+        line: usize,
+    },
+    /// The survey for the RUN line at `line` printed something unexpected.
+    BadSurvey {
+        line: usize,
+        cause: String,
+    },
     /// The dialect's comments would not be comments in this test.
     OtherLanguage(Dialect),
     /// `--function` names this function, and it gets no checks.
@@ -96,13 +111,16 @@ pub enum Refusal {
 impl Refusal {
     /// True where the file is sound but not ours to update; LLVM's script passes over such a file and exits 0.
     pub fn is_skip(&self) -> bool {
-        matches!(self, Self::OtherScript(_) | Self::OptedOut | Self::NotGenerated)
+        matches!(self, Self::OtherScript(_) | Self::OtherDialect(_) | Self::OptedOut | Self::NotGenerated)
     }
 
     /// The RUN line at fault.
     pub fn line(&self) -> Option<usize> {
         match self {
-            Self::RunUnchecked { line } | Self::FunctionUnchecked { line, .. } => Some(*line),
+            Self::RunUnchecked { line }
+            | Self::Disagreement { line }
+            | Self::BadSurvey { line, .. }
+            | Self::FunctionUnchecked { line, .. } => Some(*line),
             _ => None,
         }
     }
@@ -122,6 +140,13 @@ impl fmt::Display for Refusal {
             }
             Self::OptedOut => f.write_str("its first line says 'Do not autogenerate'"),
             Self::NotGenerated => f.write_str("its checks were not generated, and --update-only was given"),
+            Self::OtherDialect(dialect) => {
+                write!(f, "its checks are in the {} dialect; --force-update replaces them all the same", dialect.name())
+            }
+            Self::Disagreement { .. } => f.write_str(
+                "this RUN line shares its prefixes with one that prints something else; give each one of its own as well",
+            ),
+            Self::BadSurvey { cause, .. } => write!(f, "cannot read where the compiler found the functions: {cause}"),
             Self::NoDialect => f.write_str("rir-lit cannot generate checks for this kind of test"),
             Self::OtherLanguage(dialect) => write!(f, "the {} dialect is not for this test's language", dialect.name()),
             Self::NoSuchFunction(name) => write!(f, "no checks can be generated for a function named '{name}'"),

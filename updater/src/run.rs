@@ -16,6 +16,16 @@ impl Stage {
         let is_version = |rest: &str| rest.strip_prefix('-').is_some_and(is_number);
         self.program.strip_prefix(name).is_some_and(|rest| rest.is_empty() || is_version(rest))
     }
+
+    /// The value of a flag, in any of the forms `-flag=value`, `--flag=value` and `-flag value`.
+    pub(crate) fn value_of(&self, flag: &str) -> Option<&str> {
+        self.arguments.iter().enumerate().find_map(|(at, word)| {
+            match word.strip_prefix('-')?.trim_start_matches('-').strip_prefix(flag)? {
+                "" => self.arguments.get(at + 1).map(String::as_str),
+                rest => rest.strip_prefix('='),
+            }
+        })
+    }
 }
 
 /// What a RUN line piped into FileCheck.
@@ -28,4 +38,12 @@ pub struct RunOutput<'a> {
     /// The commands in front of FileCheck.
     pub pipeline: &'a [Stage],
     pub output: &'a [u8],
+    /// What the command printed that [`TestFile::surveys`](crate::TestFile::surveys) asked for.
+    pub survey: &'a [u8],
+    /// Folders that are others on another machine, such as those of `%s` and `%t`.
+    pub folders: &'a [&'a str],
+    /// FileCheck's `--match-full-lines`.
+    pub matches_full_lines: bool,
+    /// FileCheck's `--strict-whitespace`.
+    pub has_strict_whitespace: bool,
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::options::{NEW_FILE_VERSION, NEWEST_VERSION, Options};
 use crate::syntax::{ADVERT, Directive, FLAGS_KEY, UNUSED_NOTE, find_check};
-use crate::{Dialect, Flags, Refusal, Stage};
+use crate::{Dialect, Flags, Refusal, RunOutput, Stage};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -24,7 +24,8 @@ pub enum Origin {
 impl Origin {
     /// Reads the start of a test, which may be in any encoding.
     pub fn of(test: &[u8]) -> Self {
-        let first = String::from_utf8_lossy(test.split(|&byte| byte == b'\n').next().unwrap_or_default());
+        let first = test.split(|&byte| byte == b'\n').nth(note_index(test));
+        let first = String::from_utf8_lossy(first.unwrap_or_default());
         if first.contains("NOTE: Do not autogenerate") {
             return Self::OptedOut;
         }
@@ -50,8 +51,10 @@ pub struct TestFile<'a> {
     pub(crate) leader: Option<&'a str>,
     /// `--function` on the command line, which leaves the other functions as they are.
     pub(crate) only_function: Option<String>,
+    /// The index of the line that the NOTE has, or gets.
+    pub(crate) note_index: usize,
     /// The generated list of unused prefixes, by index into `lines`.
-    unused_list: Range<usize>,
+    pub(crate) unused_list: Range<usize>,
     /// The flags of each `UTC_ARGS` comment, by index into `lines`.
     flag_changes: Vec<(usize, Flags)>,
     has_byte_order_mark: bool,
@@ -82,13 +85,15 @@ impl<'a> TestFile<'a> {
             Origin::OtherScript(_) => recorded_flags(&lines, 0).or_else(|_| recorded_flags(&lines, 1))?,
             _ => recorded_flags(&lines, 0)?,
         };
-        if let (true, Some((0, recorded))) = (origin.has_note(), flag_changes.first()) {
+        let note_index = note_index(bytes);
+        if let Some((_, recorded)) = flag_changes.first().filter(|(at, _)| *at == note_index && origin.has_note()) {
             recorded.apply(&mut options);
         }
         Ok(Self {
             extension: name.rsplit_once('.').map_or("", |(_, extension)| extension),
             leader: lines.iter().find_map(|line| Some(line.split_once("RUN:")?.0.trim())),
             only_function,
+            note_index,
             unused_list: if text.contains(UNUSED_NOTE) { unused_list(&lines) } else { 0..0 },
             flag_changes,
             has_byte_order_mark: whole.len() != text.len(),
@@ -126,10 +131,19 @@ impl<'a> TestFile<'a> {
     /// The dialect that its NOTE line names, or else the one that its RUN lines call for. `pipelines` has, for each
     /// pipeline of theirs that ends in a FileCheck of this test, the commands before that.
     pub fn dialect(&self, pipelines: &[Vec<Stage>]) -> Result<Dialect, Refusal> {
-        match self.origin {
-            Origin::Generated(dialect) => Ok(dialect),
+        match (&self.origin, self.options.dialect) {
+            (&Origin::Generated(own), Some(wanted)) if own != wanted && !self.options.force_update => {
+                Err(Refusal::OtherDialect(own))
+            }
+            (_, Some(dialect)) | (&Origin::Generated(dialect), None) => Ok(dialect),
             _ => Dialect::of_new_file(self, pipelines).ok_or(Refusal::NoDialect),
         }
+    }
+
+    /// Further runs of the tool that the dialect needs in order to place the checks. Each is the index of one of
+    /// `runs`, and the arguments for the first command of its pipeline. What that prints is the run's `survey`.
+    pub fn surveys(&self, dialect: Dialect, runs: &[RunOutput<'_>]) -> Vec<(usize, Vec<String>)> {
+        dialect.0.surveys(self, runs)
     }
 
     /// Whether it is LLVM IR, as far as comments go.
@@ -137,10 +151,10 @@ impl<'a> TestFile<'a> {
         self.extension == "ll" || (self.extension != "mir" && self.leader.is_some_and(|it| it.starts_with(';')))
     }
 
-    /// Whether a line is the NOTE line or in the list of unused prefixes, which an update writes anew.
-    pub(crate) fn is_boilerplate(&self, index: usize) -> bool {
-        let is_note = |(front, _): (&str, &str)| index == 0 || Some(front.trim_end()) == self.leader;
-        self.unused_list.contains(&index) || self.lines[index].split_once(ADVERT).is_some_and(is_note)
+    /// Whether a line is the NOTE line, which an update writes anew.
+    pub(crate) fn is_note(&self, index: usize) -> bool {
+        let is_note = |(front, _): (&str, &str)| index == self.note_index || Some(front.trim_end()) == self.leader;
+        self.lines[index].split_once(ADVERT).is_some_and(is_note)
     }
 
     /// The flags of the `UTC_ARGS` comment on a line.
@@ -157,6 +171,11 @@ impl<'a> TestFile<'a> {
         }
         text
     }
+}
+
+/// A `#!` line must stay the first.
+fn note_index(test: &[u8]) -> usize {
+    usize::from(test.starts_with(b"#!"))
 }
 
 /// Whatever was added below the list, against its advice, is no part of it.

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use crate::dialect::Reading;
+use crate::escape::Literal;
 use crate::ledger::ensure_no_run_lost;
 use crate::merge::Merged;
 use crate::options::Novelty;
 use crate::patterns::Patterns;
-use crate::syntax::{ADVERT, FLAGS_KEY};
+use crate::syntax::{ADVERT, FLAGS_KEY, find_check};
 use crate::writer::Writer;
 use crate::{Dialect, Options, Origin, Refusal, RunOutput, TestFile, Update, Warning};
 
@@ -38,12 +39,18 @@ impl TestFile<'_> {
     }
 
     fn update_with(&self, options: &Options, dialect: Dialect, runs: &[RunOutput]) -> Result<Update, Refusal> {
-        let is_generated = matches!(self.origin(), Origin::Generated(_));
-        let dialect = if is_generated { dialect } else { dialect.refined_by(runs) };
+        let is_chosen = matches!(self.origin(), Origin::Generated(_)) || options.dialect.is_some();
+        let dialect = if is_chosen { dialect } else { dialect.refined_by(runs) };
         let leader = dialect.0.comment(self).ok_or(Refusal::OtherLanguage(dialect))?;
         let patterns = &Patterns::compile(options)?;
+        let prefixes: Vec<&str> = runs.iter().flat_map(|run| run.prefixes).map(String::as_str).collect();
+        let folders = runs.first().map_or(&[][..], |run| run.folders);
+        let literal = &Literal::new(folders, &prefixes, &options.replace_value_regex);
         let outputs: Vec<Cow<str>> = runs.iter().map(|run| output_text(run.output)).collect();
-        let modules = outputs.iter().map(|output| dialect.0.read(Reading { output, options, patterns }));
+        let modules = outputs
+            .iter()
+            .zip(runs)
+            .map(|(output, run)| dialect.0.read(Reading { output, run, test: self, options, patterns, literal }));
         let modules = modules.collect::<Result<Vec<_>, _>>()?;
         let merged = Merged::new(runs, &modules, &|a, b| dialect.0.reconcile(a, b, options));
 
@@ -74,14 +81,18 @@ impl TestFile<'_> {
             ensure_no_run_lost(self, &merged, &text)?;
         }
 
-        let prefixes: Vec<&str> = merged.prefixes.iter().map(|prefix| prefix.name).collect();
         // One function's checks do not make a file generated: the next update would replace all the others.
         if only.is_none() || (*self.origin() == Origin::Unmarked && !self.has_checks(&prefixes)) {
-            text.insert_str(0, &note(dialect, leader, options));
+            let start = text.split_inclusive('\n').take(self.note_index).map(str::len).sum();
+            text.insert_str(start, &note(dialect, leader, options));
             renewed_lines.iter_mut().flatten().for_each(|lines| *lines = lines.start + 1..lines.end + 1);
         }
         let dropped_checks = ledger.dropped.iter().filter(|line| self.lines[line.index].contains(':'));
+        let moves_lines = self.is_moved_in(&text, &prefixes);
         Ok(Update {
+            moves_lines,
+            // Comments in IR mean nothing to a compiler. Elsewhere they shift line numbers, or are no comments at all.
+            needs_rerun: moves_lines && (self.extension != "ll" || dialect.is_snapshot()),
             text: self.encode(text),
             dialect,
             changed_functions,
@@ -89,6 +100,13 @@ impl TestFile<'_> {
             hand_written_replaced: if *self.origin() == Origin::Unmarked { dropped_checks.count() } else { 0 },
             warnings,
         })
+    }
+
+    /// False if `text` just has checks in the place of other checks.
+    fn is_moved_in(&self, text: &str, prefixes: &[&str]) -> bool {
+        let is_check = |line: &str| find_check(line, prefixes).is_some();
+        let is_inert = |(new, old): (&str, &&str)| new == *old || (is_check(new) && is_check(old));
+        text.lines().count() != self.lines.len() || !text.lines().zip(&self.lines).all(is_inert)
     }
 }
 

@@ -6,8 +6,8 @@ use crate::ledger::{Block, Dropped, Ledger};
 use crate::merge::Merged;
 use crate::output::Function;
 use crate::patterns::Patterns;
-use crate::syntax::{Directive, UNUSED_NOTE};
-use crate::{Options, TestFile, Warning};
+use crate::syntax::{Directive, UNUSED_NOTE, find_check};
+use crate::{Options, Refusal, TestFile, Warning};
 
 pub struct Writer<'a> {
     pub test: &'a TestFile<'a>,
@@ -21,10 +21,11 @@ pub struct Writer<'a> {
     pub leader: &'a str,
     /// What starts each comment that is written: the leader, with any indentation.
     pub margin: Cow<'a, str>,
+    /// Whether the old list of unused prefixes is left out, for [`Self::list_unused_prefixes`] to write it anew.
+    pub renews_unused_list: bool,
     pub text: String,
     pub ledger: Ledger<'a>,
     pub warnings: Vec<Warning>,
-    /// The index of the current line; past the last line, their number.
     at: usize,
     next: usize,
     /// By prefix: whether a function is checked under it.
@@ -47,6 +48,7 @@ impl<'a> Writer<'a> {
             merged,
             leader,
             margin: leader.into(),
+            renews_unused_list: true,
             text: String::new(),
             ledger: Ledger::default(),
             warnings: Vec::new(),
@@ -64,7 +66,7 @@ impl<'a> Writer<'a> {
             self.at = self.next.min(self.test.lines.len());
             let line = self.test.lines.get(self.at)?.trim_end();
             self.next += 1;
-            if self.test.is_boilerplate(self.at) {
+            if self.test.is_note(self.at) || (self.renews_unused_list && self.test.unused_list.contains(&self.at)) {
                 continue;
             }
             if let Some(flags) = self.test.flags_at(self.at) {
@@ -77,6 +79,20 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// The index of the current line; past the last line, their number.
+    pub fn index(&self) -> usize {
+        self.at
+    }
+
+    /// Writes the current line back as it was, with any trailing blanks.
+    pub fn copy_line(&mut self) {
+        self.line(&[self.test.lines[self.at]]);
+    }
+
+    pub fn drop_earlier_line(&mut self, index: usize) {
+        self.ledger.dropped.push(Dropped { index, function: None });
+    }
+
     /// Notes that the current line was part of the old checks, and of which function if its place says so.
     pub fn drop_line(&mut self, function: Option<&'a str>) {
         self.ledger.dropped.push(Dropped { index: self.at, function });
@@ -85,6 +101,22 @@ impl<'a> Writer<'a> {
     /// Whether the line is a check that this update renews.
     pub fn is_check(&self, line: &str) -> bool {
         Directive::parse(line).is_some_and(|directive| self.merged.find(directive.prefix).is_some())
+    }
+
+    /// [`Self::is_check`] for any comment leader, and also for the forms that LLVM's scripts leave, as `-COUNT-2`.
+    pub fn is_any_check(&self, line: &str) -> bool {
+        let rest = line.trim_start().strip_prefix(self.leader);
+        let text = rest.map(|rest| rest.trim_start_matches(|c| self.leader.contains(c) || c == ' ' || c == '\t'));
+        let Some(head) = text.and_then(|text| text.split_inclusive(':').next()) else { return false };
+        let is_under = |name| head.starts_with(name) && find_check(head, &[name]).is_some();
+        self.merged.prefixes.iter().any(|prefix| is_under(prefix.name))
+    }
+
+    /// Writes an empty line, unless the last one was.
+    pub fn blank_line(&mut self) {
+        if !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
     }
 
     pub fn line(&mut self, parts: &[&str]) {
@@ -169,6 +201,8 @@ impl<'a> Writer<'a> {
         let start = self.text.len();
         write(self);
         self.is_used[prefix] = true;
+        // What follows a `#` only tells apart functions of one name.
+        let function = function.split('#').next().unwrap_or(function);
         self.ledger.blocks.push(Block { function, prefix, text: start..self.text.len(), before: self.at });
     }
 
@@ -185,17 +219,34 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Refuses if RUN lines disagreed on something, so that it has no checks.
+    pub fn ensure_agreement(&self) -> Result<(), Refusal> {
+        self.warnings.iter().try_for_each(|warning| match warning {
+            Warning::Conflict { lines, .. } => Err(Refusal::Disagreement { line: lines[0] }),
+            _ => Ok(()),
+        })
+    }
+
+    /// The prefixes under which no function is checked.
+    pub fn unused_prefixes(&self) -> Vec<usize> {
+        (0..self.is_used.len()).filter(|&prefix| !self.is_used[prefix]).collect()
+    }
+
     /// FileCheck rejects a prefix without checks, so each such prefix gets one that always matches.
     pub fn list_unused_prefixes(&mut self) {
-        let mut unused: Vec<usize> = (0..self.is_used.len()).filter(|&prefix| !self.is_used[prefix]).collect();
+        let (test, merged) = (self.test, self.merged);
+        let mut unused: Vec<&str> = self.unused_prefixes().into_iter().map(|at| merged.prefixes[at].name).collect();
+        // A RUN line that gives no checks may rely on its entry.
+        let is_run = |name: &str| test.lines.iter().any(|line| line.contains("RUN:") && line.contains(name));
+        let old = test.lines[test.unused_list.clone()].iter().skip(1).filter_map(|line| Directive::parse(line));
+        unused.extend(old.map(|entry| entry.prefix).filter(|name| merged.find(name).is_none() && is_run(name)));
         if unused.is_empty() || !self.here.generate_body_for_unused_prefixes {
             return;
         }
-        unused.sort_by_key(|&prefix| self.merged.prefixes[prefix].name);
-        self.margin = self.leader.into();
-        self.comment(&[self.leader, " ", UNUSED_NOTE]);
-        for prefix in unused {
-            self.check(prefix, &[": {{.*}}"]);
+        unused.sort_unstable();
+        self.line(&[self.leader, self.leader, " ", UNUSED_NOTE]);
+        for name in unused {
+            self.line(&[self.leader, " ", name, ": {{.*}}"]);
         }
     }
 }

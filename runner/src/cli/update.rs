@@ -19,11 +19,14 @@ use crate::report::print;
 use crate::schedule::{Stop, worker_count};
 use crate::suite::python::LitOptions;
 use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test, discover};
-use crate::update::{Change, Report, Updater, is_generated};
+use crate::update::{Change, Report, Review, Updater, is_generated, runs_opt};
 use crate::validate::ValidationOptions;
 
 const SCRIPT_FLAGS: &str = "\
-Flags of update_test_checks.py:
+Which checks to write:
+  --dialect ir|analysis|asm|mir|c|mca|mlir|text   [default: the file's, or what its RUN lines call for]
+
+Flags of LLVM's update scripts:
   --opt-binary PATH, --tool NAME, --tool-binary PATH, --version N, --function NAME,
   --function-signature, --check-attributes, --scrub-attributes, --check-inst-comments,
   --check-globals [none|smart|all],
@@ -31,10 +34,14 @@ Flags of update_test_checks.py:
   --filter RE, --filter-out RE, --filter-out-after RE, --replace-value-regex RE...,
   -p, --preserve-names, --prefix-filecheck-ir-name P, --reset-variable-names, --disable, --enable,
   --no-generate-body-for-unused-prefixes, -u, --update-only, --force-update, -v, --verbose
+  For llc: --llc-binary PATH, --default-march NAME, --x86_scrub_rip, --no_x86_scrub_sp,
+    --no_x86_scrub_mem_shuffle, --extra_scrub, --print-fixed-stack
+  For clang and llvm-mca: --clang PATH, --functions RE..., --llvm-mca-binary PATH
 
 Examples:
   rir-lit update suites/instcombine              renew the generated checks in a folder
   rir-lit update --opt build/bin/opt fold.ll     write the checks of one file with your own opt
+  rir-lit update --repair --review hand.ll       mend hand-written checks, asking about each change
   rir-lit update --check suites/                 show what is stale, and write nothing
 
 Exit status: 0 if all went well, 1 if a file was refused or is stale, 2 for bad usage or a bad config.";
@@ -48,6 +55,12 @@ pub(super) struct UpdateArgs {
     /// Write nothing: print a diff, and exit with 1 if a generated file is stale or cannot be checked
     #[arg(long)]
     check: bool,
+    /// Mend the hand-written checks that fail, with the smallest edits, and show them
+    #[arg(long)]
+    repair: bool,
+    /// Ask before each change of a repair
+    #[arg(long, requires = "repair", conflicts_with = "check")]
+    review: bool,
     /// How many files are updated at once [env: LIT_MAX_WORKERS] [default: one for each core]
     #[arg(short = 'j', long, value_name = "N")]
     workers: Option<NonZeroUsize>,
@@ -81,6 +94,9 @@ pub(super) fn take_script_flags(words: &mut Vec<OsString>) -> Result<Flags> {
 }
 
 pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
+    if let Some(flag) = flags.first_for_generating().filter(|_| args.repair) {
+        return Err(Error::new(format!("{flag} is for generated checks, and cannot be given with --repair")));
+    }
     let options = flags.options();
     let binary = options.tool_binary.as_deref().map(|text| Opt::find(text, Path::new(""))).transpose();
     let mut suites = args.suites.clone();
@@ -89,9 +105,14 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
         (Some(Opt::Program(program)), Some(tool)) => programs.push((tool, program)),
         (opt, _) => suites.opt = opt.or(suites.opt),
     }
+    for (tool, path) in &options.programs {
+        if let Opt::Program(program) = Opt::find(path, Path::new("")).map_err(Error::new)? {
+            programs.push((tool.to_string(), program));
+        }
+    }
     let is_chosen = suites.opt.is_some() || !programs.is_empty();
     let found = find(&args.paths, &mut suites, is_chosen)?;
-    if let Some(test) = found.tests.iter().find(|test| !is_chosen && test.suite.kind == Kind::Bare) {
+    if let Some(test) = found.tests.iter().find(|test| !is_chosen && test.suite.kind == Kind::Bare && runs_opt(test)) {
         return Err(Error::new(format!(
             "no config says which opt is to write the checks of {}: give --opt PATH or --opt builtin",
             files::shortened(&test.source()).display()
@@ -101,18 +122,22 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
     let execution = ExecutionOptions { timeout, no_warm, validation, ..ExecutionOptions::default() };
     let color = args.color.is_on_for_stdout();
     let named = args.paths.iter().filter(|path| !path.is_dir()).filter_map(|path| std::path::absolute(path).ok());
+    let review = Review::default();
     let updater = Updater {
         executor: &Executor::new(&found, &suites, &execution, color),
         flags,
         programs: &programs,
+        repairs: args.repair,
+        review: args.review.then_some(&review),
         only_check: args.check,
         named: &named.map(|path| files::real(&path)).collect::<Vec<_>>(),
     };
     let tests: Vec<&Test> = found.tests.iter().collect();
-    let reports = updater.run(&tests, worker_count(args.workers)?)?;
+    let reports = updater.run(&tests, if args.review { 1 } else { worker_count(args.workers)? })?;
     reports.show(options.verbose, color);
     if args.github.is_on() {
-        let problems: Vec<Problem> = reports.files.iter().filter_map(problem_of).collect();
+        let problems: Vec<Problem> =
+            reports.files.iter().filter_map(|report| problem_of(report, args.repair)).collect();
         let outcome = format!("{} of {} file(s) stale or refused", problems.len(), reports.files.len());
         args.github.publish("rir-lit update", &outcome, &problems, 0)?;
     }
@@ -123,7 +148,7 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
     })
 }
 
-fn problem_of(report: &Report) -> Option<Problem> {
+fn problem_of(report: &Report, repairs: bool) -> Option<Problem> {
     let place = |line: Option<usize>, message: &str| Place {
         file: report.file.clone(),
         line: line.unwrap_or(1),
@@ -132,7 +157,8 @@ fn problem_of(report: &Report) -> Option<Problem> {
     };
     match &report.change {
         Change::Stale { diff } => {
-            Some(Problem::in_file("Stale", place(first_change(diff), "run `rir-lit update` on this file"), diff))
+            let advice = format!("run `rir-lit update{}` on this file", if repairs { " --repair" } else { "" });
+            Some(Problem::in_file("Stale", place(first_change(diff), &advice), diff))
         }
         Change::Unchecked(reason) => Some(Problem::in_file("Unchecked", place(None, reason), "")),
         Change::Refused { line, cause, detail } => Some(Problem::in_file("Refused", place(*line, cause), detail)),
@@ -158,7 +184,9 @@ pub(super) fn renew<'t>(
     if tests.is_empty() {
         return Ok(None);
     }
-    let updater = Updater { executor, flags: &Flags::default(), programs: &[], only_check: false, named: &[] };
+    let flags = &Flags::default();
+    let updater =
+        Updater { executor, flags, programs: &[], repairs: false, review: None, only_check: false, named: &[] };
     let reports = updater.run(&tests, workers)?;
     print("\nUpdating the generated tests that failed:\n");
     reports.show(true, executor.style().color);

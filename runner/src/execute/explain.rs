@@ -124,6 +124,11 @@ impl<'t> Explanation<'t> {
         self.places.push(Place { file, line: line.unwrap_or(1), column: None, message: message.to_owned() });
     }
 
+    /// Whether a FileCheck, ours or another, has said that it did not find a line where it should be.
+    pub fn tells_of_missed_check(&self) -> bool {
+        ["expected string not found", "is not on the line after"].iter().any(|message| self.text.contains(message))
+    }
+
     pub fn add_findings(&mut self, source: &[u8], findings: &[Finding], style: Style) {
         let file = self.test.source();
         self.say("# checks that can never fail:");
@@ -210,9 +215,9 @@ pub(super) fn timeout_message(limit: Option<Duration>) -> String {
     format!("Reached timeout of {} seconds", limit.unwrap_or_default().as_secs_f64())
 }
 
-/// This program as it was called, with `first` and `flags`.
+/// This program as it was called, with the words of `first` and `flags`.
 pub(super) fn own_command(first: &str, flags: Vec<String>) -> String {
     let program = std::env::args_os().next().map_or("rir-lit".to_owned(), |name| name.to_string_lossy().into_owned());
-    let words = [program, first.to_owned()].into_iter().chain(flags);
+    let words = [program].into_iter().chain(first.split(' ').map(String::from)).chain(flags);
     words.map(|word| quote(&word).into_owned()).collect::<Vec<_>>().join(" ")
 }

@@ -114,6 +114,11 @@ impl<'a> Executor<'a> {
         &self.launcher
     }
 
+    /// Set once the whole run is to end.
+    pub fn cancel(&self) -> &Cancel {
+        &self.cancel
+    }
+
     pub fn style(&self) -> Style {
         self.style
     }
@@ -214,11 +219,10 @@ impl<'a> Executor<'a> {
         let is_plain_failure = *code == Code::Fail && !*is_objected;
         if is_plain_failure
             && matches!(transcript.outcome, Outcome::Failed { .. })
-            && update::is_generated(&prepared.source)
+            && let Some(verb) = update::remedy(&prepared.source, explanation.tells_of_missed_check())
         {
             let opt = self.assumes_opt(test).then(|| "--opt=builtin".to_owned());
-            explanation.update =
-                Some(explain::own_command("update", self.suites.words().into_iter().chain(opt).collect()));
+            explanation.update = Some(explain::own_command(verb, self.suites.words().into_iter().chain(opt).collect()));
         }
         if self.updates_expected && is_plain_failure {
             let is_renewed = explanation.add_renewal(expected::renew(&prepared, transcript));

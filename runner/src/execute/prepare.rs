@@ -158,4 +158,10 @@ impl Executor<'_> {
         let script = format!("{}.script", prepared.paths.scratch_stem).into();
         Ok(Runnable { commands, shell: Shell::External { bash: Some(bash), script }, obstacle: Some(obstacle) })
     }
+
+    /// The shell nearest to the test's own that asks a hook about each command, which a real bash does not.
+    pub fn hooked_shell(&self, test: &Test, commands: &[Command]) -> Shell {
+        let bash = test.config.bash.clone().filter(|bash| self.need_of_bash(test, bash, commands).is_none());
+        bash.map_or(Shell::Internal, |bash| Shell::LikeBash { bash })
+    }
 }

@@ -1,27 +1,33 @@
 //! Writing a test's CHECK lines from what its RUN lines print.
 //!
-//! `plan` picks the RUN lines, and `capture` keeps what would have reached FileCheck. The `rir-updater` crate
-//! makes the new text of that. It is written only if no function is refuted and the new checks pass.
+//! `plan` picks the RUN lines, and `capture` runs them and keeps what would have reached FileCheck. From that,
+//! `generate` or `repair` makes a draft of the new text. It is written only if no function is refuted and the new checks
+//! pass, and put back if they do not once they are in the file.
 
+mod bystanders;
 mod capture;
+mod generate;
 mod plan;
 mod proof;
+mod repair;
 mod report;
+mod review;
 
-use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rir_shell::{Outcome, Shell, Transcript};
 use rir_tool::{Cancel, Cancelled};
-use rir_updater::{Flags, Origin, RunOutput, Stage, TestFile, Update};
+use rir_updater::{Flags, Origin, Stage};
 
+pub use plan::runs_opt;
 pub use report::{Change, Report, Reports};
+pub use review::Review;
 
-use self::capture::{Capture, Postponed};
-use self::plan::{Plan, Subject};
+use self::bystanders::Bystanders;
+use self::capture::Postponed;
+use self::plan::Commands;
 use crate::error::Result;
 use crate::execute::{Executor, Prepared, Refusal};
 use crate::files;
@@ -31,9 +37,18 @@ use crate::script::ScriptError;
 use crate::suite::{Kind, Test};
 use crate::validate::{Mode, Objection, Validation};
 
+/// How often a file is written before its checks must have stopped changing its tool's output.
+const MOST_ROUNDS: usize = 3;
+const UNSUPPORTED: &str = "it is unsupported in this configuration; name the file to try all the same";
+
 /// Whether an update would renew the checks of this test, and lose nothing.
 pub fn is_generated(source: &[u8]) -> bool {
     matches!(Origin::of(source), Origin::Generated(_))
+}
+
+/// The command that may cure a test whose RUN line has failed, if one may.
+pub fn remedy(source: &[u8], has_missed_check: bool) -> Option<&'static str> {
+    if is_generated(source) { Some("update") } else { has_missed_check.then_some("update --repair") }
 }
 
 /// What the updates of a run share.
@@ -42,6 +57,10 @@ pub struct Updater<'a> {
     pub flags: &'a Flags,
     /// The names and programs of the tools other than `opt` that flags choose.
     pub programs: &'a [(String, PathBuf)],
+    /// Mend the checks that fail, and generate none.
+    pub repairs: bool,
+    /// Ask before each change of a repair.
+    pub review: Option<&'a Review>,
     /// Write nothing, and make a diff.
     pub only_check: bool,
     /// The real paths of the files that the user named one by one.
@@ -50,6 +69,65 @@ pub struct Updater<'a> {
 
 /// A file is left as it is, for a reason that ends up in its [`Change`].
 type Step<T> = std::result::Result<T, Change>;
+
+/// The new text of a test, which passes on the output that the old one gave.
+struct Draft {
+    old: Vec<u8>,
+    new: Vec<u8>,
+    /// The calls of FileCheck that it was made from.
+    calls: Vec<Postponed>,
+    /// The new text might give another output.
+    needs_rerun: bool,
+    /// The RUN lines that gave no checks, and that the new text might break all the same.
+    bystanders: Option<Bystanders>,
+    /// What to report once it is written.
+    change: Change,
+}
+
+impl Draft {
+    fn unchanged(prepared: &Prepared<'_>) -> Self {
+        let (old, new) = (prepared.source.clone(), prepared.source.clone());
+        Self { old, new, calls: Vec::new(), needs_rerun: false, bystanders: None, change: Change::Unchanged }
+    }
+}
+
+/// One run of a test's RUN lines towards a draft.
+#[derive(Clone, Copy)]
+struct Round<'a> {
+    /// The user named the file, and not just its folder.
+    is_named: bool,
+    mode: Mode,
+    cancel: &'a Cancel,
+    /// The draft that the file now holds.
+    previous: Option<&'a Draft>,
+}
+
+impl Round<'_> {
+    /// What does not apply to a file is an error only if the user named that file.
+    fn inapplicable(self, change: Change) -> Change {
+        match change {
+            Change::Refused { cause, .. } if !self.is_named => Change::Skipped(cause),
+            other => other,
+        }
+    }
+
+    fn is_validated(self) -> bool {
+        self.mode != Mode::Off
+    }
+
+    /// Whether the previous draft was made from the same output, and so stands.
+    fn has_seen(self, calls: &[Postponed]) -> bool {
+        self.previous.is_some_and(|draft| draft.calls.iter().map(|it| &it.input).eq(calls.iter().map(|it| &it.input)))
+    }
+
+    /// Whether the previous draft has changed the output by more than moving line numbers would.
+    fn has_disturbed(self, calls: &[Postponed]) -> bool {
+        fn wording(calls: &[Postponed]) -> impl Iterator<Item = &u8> {
+            calls.iter().flat_map(|it| &it.input).filter(|byte| !byte.is_ascii_digit() && !byte.is_ascii_whitespace())
+        }
+        self.previous.is_some_and(|draft| !wording(&draft.calls).eq(wording(calls)))
+    }
+}
 
 impl From<Refusal> for Change {
     fn from(refusal: Refusal) -> Self {
@@ -97,12 +175,11 @@ impl Updater<'_> {
         if self.flags.options().update_only && origin.as_ref().is_some_and(|origin| !origin.has_note()) {
             return Report { change: Change::NotGenerated, ..report };
         }
+        let is_marked = origin.is_some_and(|origin| origin.has_note());
         let update = std::panic::AssertUnwindSafe(|| self.try_update(test, &mut report));
         let panicked = |_| Err(Change::refused(None, "rir-lit panicked. Please report this as a bug."));
         let change = match std::panic::catch_unwind(update).unwrap_or_else(panicked) {
-            Err(Change::Skipped(reason)) if self.only_check && origin.is_some_and(|origin| origin.has_note()) => {
-                Change::Unchecked(reason)
-            }
+            Err(Change::Skipped(reason)) if self.only_check && !self.repairs && is_marked => Change::Unchecked(reason),
             Ok(change) | Err(change) => change,
         };
         Report { change, ..report }
@@ -112,164 +189,107 @@ impl Updater<'_> {
         if test.python.is_some() {
             return Err(Change::Skipped("its format is one that only Python's lit can run".to_owned()));
         }
-        let is_named = self.is_named(test);
-        // What does not apply to a file is an error only if the user named that file.
-        let inapplicable = |change| match change {
-            Change::Refused { cause, .. } if !is_named => Change::Skipped(cause),
-            other => other,
-        };
-        let mut prepared = Prepared::read(test)?;
-        if let Some(script) = plan::script_of(&prepared)? {
-            prepared.script = script;
-        }
-        let file = TestFile::parse(&test.path, &prepared.source, self.flags)?;
-        file.ensure_updatable()?;
-        let mut plan = Plan::new(Subject { source: &prepared.paths.source }, &prepared, &file)
-            .map_err(|change| if file.origin().has_note() { change } else { inapplicable(change) })?;
-        ensure_wanted(&prepared, &file, &plan, is_named).map_err(inapplicable)?;
-        for line in &plan.passed_over {
-            let dialect = plan.dialect.name();
-            report.warn(format!("the RUN line at line {line} gives no checks: the {dialect} dialect is not for it"));
-        }
-
-        let cancel = self.executor.cancel_for(test);
-        let validation = Validation::new(self.executor.validation_mode(test).unwrap_or(Mode::On), &prepared)?;
-        let calls = self.capture(&prepared, &file, &mut plan, &validation, &cancel)?;
-        report.validation = validation.judge(self.executor, test, &cancel);
-        cancel.check()?;
-        ensure_valid(&validation.objections(&report.validation))?;
-        let runs: Vec<RunOutput<'_>> = calls.iter().filter_map(Postponed::output).collect();
-        let update = file.update(plan.dialect, &runs).map_err(|refusal| match refusal {
-            rir_updater::Refusal::NoSuchFunction(_) => inapplicable(refusal.into()),
-            _ => refusal.into(),
-        })?;
-        update.warnings.iter().for_each(|warning| report.warn(warning));
-        self.try_checks(&calls, &prepared.source, &update, report, &cancel)?;
-        if update.text.as_bytes() == prepared.source || (self.only_check && file.is_older_spelling(&update, &runs)) {
+        let cancel = &self.executor.cancel_for(test);
+        let mode = self.executor.validation_mode(test).unwrap_or(Mode::On);
+        let round = Round { is_named: self.is_named(test), mode, cancel, previous: None };
+        let mut draft = self.draft(test, round, report)?;
+        if draft.new == draft.old {
             return Ok(Change::Unchanged);
+        } else if self.only_check {
+            return Ok(Change::stale(&report.file, &draft.old, &draft.new));
         }
-        if self.executor.validation_mode(test) != Some(Mode::Off) {
-            report.unproved = proof::unproved(&update.changed_functions, &plan.feeding, &report.validation);
+        if let Some(review) = self.review {
+            let color = self.executor.style().color;
+            let (chosen, declined) = review.choose(&report.file, &draft.old, &draft.new, color, self.executor.cancel());
+            self.executor.cancel().check()?;
+            if chosen == draft.old {
+                return Err(Change::refused(None, "its repair was declined"));
+            }
+            // Without a change that it needs, the test is known to fail.
+            let change = Change::repaired(&report.file, &draft.old, &chosen, declined);
+            draft = Draft { new: chosen, needs_rerun: declined == 0, change, ..draft };
         }
-        if self.only_check {
-            return Ok(Change::stale(&report.file, &prepared.source, update.text.as_bytes()));
+        write(&report.file, &draft.old, &draft.new)?;
+        let (original, change) = (draft.old.clone(), std::mem::replace(&mut draft.change, Change::Unchanged));
+        let (bystanders, cancel) = (draft.bystanders.take(), &self.executor.cancel_for(test));
+        let failing = || bystanders.as_ref().map_or(Ok(Vec::new()), |it| self.failing(test, it, cancel));
+        let failing_now = self.settle(test, &mut draft, cancel).and_then(|()| failing());
+        if failing_now.as_ref().is_ok_and(Vec::is_empty) {
+            return Ok(change);
         }
-        write(&report.file, &prepared.source, update.text.as_bytes())?;
-        Ok(Change::Updated { hand_written_replaced: update.hand_written_replaced })
+        write(&report.file, &draft.new, &original)?;
+        // What fails with the old text too is not this update's doing.
+        let (failing_now, failing_before) = (failing_now?, failing()?);
+        if let Some(broken) = failing_now.into_iter().find(|index| !failing_before.contains(index)) {
+            let line = bystanders.and_then(|it| it.line_of(broken));
+            return Err(Change::refused(
+                line,
+                "this RUN line gives no checks, and fails once the new ones are in the file",
+            ));
+        }
+        write(&report.file, &original, &draft.new)?;
+        Ok(change)
+    }
+
+    fn draft(&self, test: &Test, round: Round<'_>, report: &mut Report) -> Step<Draft> {
+        let prepared = Prepared::read(test)?;
+        if self.repairs { self.repair(prepared, round, report) } else { self.generate(prepared, round, report) }
+    }
+
+    /// Runs the test as it has been written, until its output stays the same. New checks move the code, which
+    /// shows in line numbers. Only the real file can tell: its path and its neighbours matter to the tool.
+    fn settle(&self, test: &Test, written: &mut Draft, cancel: &Cancel) -> Step<()> {
+        if !written.needs_rerun {
+            return Ok(());
+        }
+        for _ in 0..MOST_ROUNDS {
+            let round = Round { is_named: true, mode: Mode::Off, cancel, previous: Some(written) };
+            let next = self.draft(test, round, &mut Report::new(test.source())).map_err(|change| match change {
+                Change::Refused { cause, detail, .. } => {
+                    Change::Refused { line: None, cause: format!("with the new checks in the file, {cause}"), detail }
+                }
+                other => other,
+            })?;
+            if next.new == next.old {
+                return Ok(());
+            }
+            write(&test.source(), &written.new, &next.new)?;
+            *written = next;
+        }
+        Err(Change::refused(None, "its output changes every time, so that no checks would hold"))
     }
 
     fn is_named(&self, test: &Test) -> bool {
         [test.source(), test.suite.home.join(&test.path)].iter().any(|path| self.named.contains(&files::real(path)))
     }
 
-    /// Runs the plan, and returns the calls of FileCheck on the lines that did not fail.
-    fn capture(
+    /// Runs the commands, and fails if their output `is_wanted` and validation objects to it.
+    fn run_validated(
         &self,
         prepared: &Prepared<'_>,
-        file: &TestFile<'_>,
-        plan: &mut Plan,
-        validation: &Validation,
-        cancel: &Cancel,
+        script: &mut Commands,
+        takes: &dyn Fn(&[Stage]) -> bool,
+        is_wanted: &mut dyn FnMut(&[Postponed]) -> Step<bool>,
+        round: Round<'_>,
+        report: &mut Report,
     ) -> Step<Vec<Postponed>> {
+        let validation = Validation::new(round.mode, prepared)?;
         let tools = self.executor.tools(prepared.test);
-        let dialect = plan.dialect;
-        let capture = Capture {
-            subject: Subject { source: &prepared.paths.source },
-            takes: &|pipeline: &[Stage]| dialect.takes(pipeline, file.options()),
-            programs: self.programs,
-            has_opt: !self.executor.assumes_opt(prepared.test),
-            inner: &validation.watch(&tools),
-            calls: RefCell::default(),
-        };
-        let transcript = loop {
-            // bash would ask no hook.
-            let transcript = self.executor.attempt_in(Shell::Internal, prepared, &plan.commands, &capture, cancel);
-            match transcript.outcome {
-                Outcome::Failed { line, .. } if plan.give_up(line) => capture.calls.borrow_mut().clear(),
-                _ => break transcript,
-            }
-        };
-        ensure_fed(&transcript, plan)?;
-        let mut calls = capture.calls.into_inner();
-        let failed = |line| transcript.commands.iter().any(|record| record.line == line && record.status != 0);
-        calls.retain(|call| !failed(call.line));
+        let calls = self.capture(prepared, script, takes, &validation.watch(&tools), round.cancel)?;
+        if !is_wanted(&calls)? {
+            return Ok(calls);
+        }
+        report.validation = validation.judge(self.executor, prepared.test, round.cancel);
+        round.cancel.check()?;
+        ensure_valid(&validation.objections(&report.validation))?;
         Ok(calls)
     }
-
-    /// Fails if a RUN line would fail the new checks. After `--function`, others may go on failing as they did.
-    fn try_checks(
-        &self,
-        calls: &[Postponed],
-        old: &[u8],
-        update: &Update,
-        report: &mut Report,
-        cancel: &Cancel,
-    ) -> Step<()> {
-        let (new, style) = (update.text.as_bytes(), self.executor.style());
-        fn line_of(text: &[u8], number: usize) -> Option<&[u8]> {
-            Some(text.split(|&byte| byte == b'\n').nth(number.checked_sub(1)?)?.trim_ascii())
-        }
-        for call in calls {
-            let Some(complaint) = call.complaint(new, style, cancel)? else { continue };
-            if let Some(renewed) = &update.renewed_lines
-                && let Some(before) = call.complaint(old, style, cancel)?
-                && complaint.failures.iter().all(|failure| {
-                    !renewed.iter().any(|lines| lines.contains(&failure.line))
-                        && before.failures.iter().any(|it| line_of(old, it.line) == line_of(new, failure.line))
-                })
-            {
-                report.warn(format!("the RUN line at line {} still fails the checks of other functions", call.line));
-                continue;
-            }
-            let cause = "this RUN line would fail the new checks".to_owned();
-            return Err(Change::Refused { line: Some(call.line), cause, detail: complaint.said });
-        }
-        Ok(())
-    }
 }
 
-/// Fails if the file has nothing to update, or if it was only found in a folder and an update might be unwelcome.
-fn ensure_wanted(prepared: &Prepared<'_>, file: &TestFile<'_>, plan: &Plan, is_named: bool) -> Step<()> {
+/// Whether the suite would run the test. Without a config, nothing says which features the tool has.
+fn applies(prepared: &Prepared<'_>) -> bool {
     let test = prepared.test;
-    let prefixes: Vec<&str> = plan.prefixes.iter().map(String::as_str).chain(["CHECK"]).collect();
-    let is_unmarked = *file.origin() == Origin::Unmarked;
-    let has_checks = || file.has_checks(&prefixes);
-    // Without a config, nothing says which features the tool has.
-    let applies = test.suite.kind == Kind::Bare || !test.config.unsupported && prepared.check_applies(true).is_ok();
-    let cause = if plan.feeding.is_empty() && (!plan.passed_over.is_empty() || has_checks() || is_unmarked && !is_named)
-    {
-        format!("no RUN line pipes into FileCheck what the {} dialect has checks for", plan.dialect.name())
-    } else if is_named {
-        return Ok(());
-    } else if is_unmarked && has_checks() {
-        "its checks are hand-written; name the file to replace them".to_owned()
-    } else if !applies {
-        "it is unsupported in this configuration; name the file to try all the same".to_owned()
-    } else {
-        return Ok(());
-    };
-    Err(Change::refused(None, cause))
-}
-
-/// Fails unless each command that new checks rest on ran and succeeded.
-fn ensure_fed(transcript: &Transcript, plan: &Plan) -> Step<()> {
-    let matters = |line: usize| match &transcript.outcome {
-        Outcome::Failed { line: last, .. } if line == *last => true,
-        _ => plan.feeding.contains(&line),
-    };
-    match &transcript.outcome {
-        Outcome::Passed | Outcome::Failed { .. } => {}
-        Outcome::TimedOut { .. } | Outcome::Interrupted { .. } => return Err(Cancelled.into()),
-        Outcome::SyntaxError { line, message }
-        | Outcome::Unresolved { line, message }
-        | Outcome::HardFailure { line, message } => return Err(Change::refused(Some(*line), message)),
-    }
-    let Some(record) = transcript.commands.iter().find(|record| record.status != 0 && matters(record.line)) else {
-        return Ok(());
-    };
-    let program = record.words.first().map(|word| word.to_string_lossy()).unwrap_or_default();
-    let cause = format!("{program} {}", crate::execute::ending(record.status));
-    Err(Change::Refused { line: Some(record.line), cause, detail: record.stderr.text() })
+    test.suite.kind == Kind::Bare || !test.config.unsupported && prepared.check_applies(true).is_ok()
 }
 
 fn ensure_valid(objections: &[Objection<'_>]) -> Step<()> {

@@ -13,9 +13,11 @@ use rir_tool::MemoryHost;
 use rir_updater::{Dialect, Stage, TestFile};
 
 use super::Step;
+use super::bystanders::Bystanders;
 use crate::execute::{Prepared, Role};
 use crate::files;
 use crate::script::{Command, Script, ScriptError};
+use crate::suite::Test;
 
 /// The test whose checks are updated.
 #[derive(Clone, Copy)]
@@ -50,6 +52,12 @@ impl Subject<'_> {
         self.filecheck(&words.skip_while(|word| Role::of(word) != Role::FileCheck).collect::<Vec<_>>())
     }
 
+    /// Whether a FileCheck has `--implicit-check-not` and names no prefix.
+    fn only_forbids(&self, list: &List) -> bool {
+        let mut calls = list.pipelines().flat_map(|it| &it.commands).filter_map(|command| self.filecheck_in(command));
+        calls.any(|call| call.options.prefixes.is_empty() && !call.options.implicit_check_not.is_empty())
+    }
+
     fn prefixes<'p>(&self, pipelines: impl Iterator<Item = &'p Pipeline>) -> Vec<String> {
         let lines = pipelines.flat_map(|pipeline| &pipeline.commands).filter_map(|command| self.filecheck_in(command));
         lines.flat_map(|line| line.options.check_prefixes().into_iter().map(String::from).collect::<Vec<_>>()).collect()
@@ -68,13 +76,22 @@ fn stage(command: &syntax::Command) -> Stage {
 /// The dialect of a test's checks, and the commands that an update runs.
 pub(super) struct Plan {
     pub dialect: Dialect,
-    pub commands: Vec<Command>,
-    /// The RUN lines that give checks. None of their commands may fail.
-    pub feeding: Vec<usize>,
+    pub script: Commands,
     /// The RUN lines that call FileCheck on the test in another way. Their checks are kept.
     pub passed_over: Vec<usize>,
     /// The prefixes of all calls of FileCheck on the test.
     pub prefixes: Vec<String>,
+    /// A call of FileCheck forbids something, and is complete without a check.
+    pub only_forbids: bool,
+    pub bystanders: Option<Bystanders>,
+}
+
+/// The commands to run, and which of them may fail.
+#[derive(Default)]
+pub(super) struct Commands {
+    pub commands: Vec<Command>,
+    /// The RUN lines that give checks. None of their commands may fail.
+    pub feeding: Vec<usize>,
     /// The lines that may fail.
     optional: Vec<usize>,
 }
@@ -87,9 +104,11 @@ struct Line {
 }
 
 impl Plan {
-    pub fn new(subject: Subject<'_>, prepared: &Prepared<'_>, file: &TestFile<'_>) -> Step<Self> {
+    pub fn new(prepared: &Prepared<'_>, file: &TestFile<'_>) -> Step<Self> {
+        let subject = Subject { source: &prepared.paths.source };
         let (mut lines, mut passed_over) = (Vec::new(), Vec::new());
-        for command in prepared.expand()?.into_iter().filter(|command| !command.text.is_empty()) {
+        let commands = prepared.expand()?;
+        for command in commands.iter().filter(|command| !command.text.is_empty()).cloned() {
             match rir_shell::parse(&command.text) {
                 Ok(list) => {
                     lines.push(Line { prefixes: subject.prefixes(list.pipelines()), command, list, feeds: false })
@@ -99,27 +118,54 @@ impl Plan {
         }
         let stages = |line: &Line| line.list.pipelines().filter_map(|it| subject.stages(it)).collect::<Vec<_>>();
         let dialect = file.dialect(&lines.iter().flat_map(stages).collect::<Vec<_>>())?;
+        let is_taken = |line: &Line| stages(line).iter().any(|pipeline| dialect.takes(pipeline, file.options()));
+        // FileCheck needs no check if it only forbids something. Beside other RUN lines, that is all such a line is for.
+        let only_forbids = |line: &Line| subject.only_forbids(&line.list) && !file.has_checks(&["CHECK"]);
+        let checks_elsewhere = lines.iter().any(|line| is_taken(line) && line.prefixes.iter().all(|it| it != "CHECK"));
         let mut feeding = Vec::new();
         for line in &mut lines {
-            line.feeds = stages(line).iter().any(|pipeline| dialect.takes(pipeline, file.options()));
+            let is_complete = checks_elsewhere && only_forbids(line);
+            line.feeds = is_taken(line) && !is_complete;
             if line.feeds {
                 feeding.extend(line.command.line);
                 if dialect.feeds_on_stdin() {
                     line.command.text = fed_on_stdin(subject, &line.command.text, &line.list);
                 }
-            } else if !line.prefixes.is_empty() {
+            } else if !line.prefixes.is_empty() && !is_complete {
                 passed_over.extend(line.command.line);
             }
         }
         let prefixes = lines.iter().flat_map(|line| &line.prefixes).cloned().collect();
-        let mut plan = Self { dialect, commands: Vec::new(), feeding, passed_over, prefixes, optional: Vec::new() };
-        plan.choose_commands(&lines, &prepared.paths.scratch_stem);
-        Ok(plan)
+        let mut script = Commands { feeding, ..Commands::default() };
+        script.choose_commands(&lines, &prepared.paths.scratch_stem);
+        let bystanders = Bystanders::among(&commands, &script.feeding, &prepared.paths.scratch_stem);
+        Ok(Self { dialect, script, passed_over, prefixes, only_forbids: lines.iter().any(only_forbids), bystanders })
+    }
+}
+
+impl Commands {
+    /// These commands, of which none may fail.
+    pub fn all(commands: Vec<Command>) -> Self {
+        Self { feeding: commands.iter().filter_map(|command| command.line).collect(), commands, optional: Vec::new() }
+    }
+
+    /// These commands, which fail as the suite's shell has it.
+    pub fn as_in_a_run(commands: Vec<Command>) -> Self {
+        Self { commands, ..Self::default() }
+    }
+
+    /// These commands, of which any may fail.
+    pub fn each_optional(commands: Vec<Command>) -> Self {
+        Self { optional: commands.iter().filter_map(|command| command.line).collect(), commands, feeding: Vec::new() }
+    }
+
+    pub fn is_optional(&self, line: usize) -> bool {
+        self.optional.contains(&line)
     }
 
     /// Leaves out `line` if it may fail, and says so. A missing program ends a script, whatever `||` follows it.
     pub fn give_up(&mut self, line: usize) -> bool {
-        let is_optional = self.optional.contains(&line);
+        let is_optional = self.is_optional(line);
         self.commands.retain(|command| !is_optional || command.line != Some(line));
         is_optional
     }
@@ -151,6 +197,14 @@ impl Plan {
     }
 }
 
+/// Whether any RUN line of the test calls `opt`.
+pub fn runs_opt(test: &Test) -> bool {
+    let commands = Prepared::read(test).ok().and_then(|prepared| prepared.expand().ok()).unwrap_or_default();
+    let is_opt = |command: &syntax::Command| Role::of(command.words[0].text.as_ref()) == Role::Opt;
+    let mut lists = commands.iter().filter_map(|command| rir_shell::parse(&command.text).ok());
+    lists.any(|list| list.pipelines().flat_map(|pipeline| &pipeline.commands).any(is_opt))
+}
+
 /// Has the tool read the test from standard input, as LLVM's script does, so that no check holds the test's path.
 fn fed_on_stdin(subject: Subject<'_>, text: &str, list: &List) -> String {
     let tools = list.pipelines().filter(|pipeline| subject.stages(pipeline).is_some());
@@ -166,15 +220,44 @@ fn fed_on_stdin(subject: Subject<'_>, text: &str, list: &List) -> String {
 /// The test's script as an update reads it. Every `%if` holds, as for LLVM's script: checks that several targets
 /// share must come from all of them. A `%s` on its own is one word, whatever the path.
 pub(super) fn script_of(prepared: &Prepared<'_>) -> Result<Option<Script>, ScriptError> {
-    static CONDITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"%if [^%\n]*%\{").expect("a valid regex"));
     static SOURCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([ \t<])%s([\s|])").expect("a valid regex"));
     let mut source = Cow::Borrowed(&prepared.source[..]);
     if prepared.script.has_conditionals() {
-        source = CONDITION.replace_all(&source, b"%if true %{").into_owned().into();
+        source = with_condition(&source, "true").into();
     }
     if let Cow::Owned(_) = quote(&prepared.paths.source) {
         let quoted = if prepared.paths.source.contains('\'') { "$1\"%s\"$2" } else { "$1'%s'$2" };
         source = SOURCE.replace_all(&source, quoted.as_bytes()).into_owned().into();
     }
     matches!(source, Cow::Owned(_)).then(|| Script::parse(&source)).transpose()
+}
+
+/// The test with this condition in each `%if`.
+fn with_condition(source: &[u8], condition: &str) -> Vec<u8> {
+    static CONDITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"%if [^%\n]*%\{").expect("a valid regex"));
+    CONDITION.replace_all(source, format!("%if {condition} %{{").as_bytes()).into_owned()
+}
+
+/// The line and each prefix of the calls of FileCheck on the test that an `%if` leaves out in this configuration.
+pub(super) fn switched_off(prepared: &Prepared<'_>) -> Step<Vec<(usize, String)>> {
+    let subject = Subject { source: &prepared.paths.source };
+    let calls = |prepared: &Prepared<'_>| -> Step<Vec<(usize, String)>> {
+        let parsed = |command: Command| Some((command.line?, rir_shell::parse(&command.text).ok()?));
+        let lines = prepared.expand()?.into_iter().filter_map(parsed);
+        Ok(lines
+            .flat_map(|(line, list)| subject.prefixes(list.pipelines()).into_iter().map(move |it| (line, it)))
+            .collect())
+    };
+    let (here, mut elsewhere) = (calls(prepared)?, Vec::new());
+    for condition in ["true", "!true"].into_iter().filter(|_| prepared.script.has_conditionals()) {
+        let script = Script::parse(&with_condition(&prepared.source, condition))?;
+        elsewhere.extend(calls(&Prepared { script, ..Prepared::read(prepared.test)? })?);
+    }
+    elsewhere.retain(|call| !here.contains(call));
+    Ok(elsewhere)
+}
+
+/// The folders that are others on another machine, so that no check may name them.
+pub(super) fn folders<'p>(prepared: &'p Prepared<'_>) -> [&'p str; 2] {
+    [prepared.paths.source.rsplit_once('/').map_or("", |(folder, _)| folder), prepared.paths.scratch_folder()]
 }

@@ -16,6 +16,11 @@ pub enum Change {
     Updated {
         hand_written_replaced: usize,
     },
+    /// `declined` changes were left out in a review, so that the test still fails.
+    Repaired {
+        diff: String,
+        declined: usize,
+    },
     /// It would be updated, but for `--check`.
     Stale {
         diff: String,
@@ -41,22 +46,25 @@ impl Change {
     }
 
     pub(super) fn stale(path: &Path, old: &[u8], new: &[u8]) -> Self {
-        let name = files::shortened(path).to_string_lossy();
-        let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-        Self::Stale { diff: TextDiff::from_lines(&*old, &*new).unified_diff().header(&name, &name).to_string() }
+        Self::Stale { diff: diff(path, old, new) }
+    }
+
+    pub(super) fn repaired(path: &Path, old: &[u8], new: &[u8], declined: usize) -> Self {
+        Self::Repaired { diff: diff(path, old, new), declined }
     }
 
     /// In the order of the summary.
-    const WORDS: [&'static str; 6] = ["updated", "stale", "unchanged", "skipped", "unchecked", "refused"];
+    const WORDS: [&'static str; 7] = ["updated", "repaired", "stale", "unchanged", "skipped", "unchecked", "refused"];
 
     fn word(&self) -> &'static str {
         Self::WORDS[match self {
             Self::Updated { .. } => 0,
-            Self::Stale { .. } => 1,
-            Self::Unchanged => 2,
-            Self::Skipped(_) | Self::NotGenerated => 3,
-            Self::Unchecked(_) => 4,
-            Self::Refused { .. } => 5,
+            Self::Repaired { .. } => 1,
+            Self::Stale { .. } => 2,
+            Self::Unchanged => 3,
+            Self::Skipped(_) | Self::NotGenerated => 4,
+            Self::Unchecked(_) => 5,
+            Self::Refused { .. } => 6,
         }]
     }
 }
@@ -91,7 +99,12 @@ impl Report {
             Change::Updated { hand_written_replaced: count } => {
                 format!("{word}: {name}: replaced {count} hand-written check line(s)\n")
             }
-            Change::Stale { diff } => format!("{word}: {name}\n{}", if color { colored(diff) } else { diff.clone() }),
+            Change::Repaired { declined: count @ 1.., .. } => {
+                format!("{word}: {name}: in part; it still fails without the {count} declined change(s)\n")
+            }
+            Change::Stale { diff } | Change::Repaired { diff, .. } => {
+                format!("{word}: {name}\n{}", if color { colored(diff) } else { diff.clone() })
+            }
             Change::Skipped(reason) | Change::Unchecked(reason) => format!("{word}: {name}: {reason}\n"),
             Change::Refused { line, cause, detail } => {
                 let at_line = line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -130,10 +143,12 @@ impl Reports {
         Self { files, stop }
     }
 
-    /// Whether no file was refused, is stale or may be.
+    /// Whether no file was refused or left failing, is stale or may be.
     pub fn is_clean(&self) -> bool {
-        let is_red =
-            |change: &Change| matches!(change, Change::Refused { .. } | Change::Stale { .. } | Change::Unchecked(_));
+        let is_red = |change: &Change| match change {
+            Change::Repaired { declined, .. } => *declined > 0,
+            _ => matches!(change, Change::Refused { .. } | Change::Stale { .. } | Change::Unchecked(_)),
+        };
         !self.files.iter().any(|report| is_red(&report.change))
     }
 
@@ -155,7 +170,14 @@ impl Reports {
     }
 }
 
-fn colored(diff: &str) -> String {
+fn diff(path: &Path, old: &[u8], new: &[u8]) -> String {
+    let name = files::shortened(path).to_string_lossy();
+    let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+    TextDiff::from_lines(&*old, &*new).unified_diff().header(&name, &name).to_string()
+}
+
+/// `diff` starts with two lines of heading.
+pub(super) fn colored(diff: &str) -> String {
     let paint = |(index, line): (usize, &str)| {
         let style = match line.as_bytes().first() {
             _ if index < 2 => "1",

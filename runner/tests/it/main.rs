@@ -3,6 +3,7 @@
 mod command_line;
 mod compat;
 mod configs;
+mod dialects;
 mod expected;
 mod external_shell;
 mod faults;
@@ -12,6 +13,7 @@ mod github;
 mod html;
 mod lint;
 mod python;
+mod repair;
 mod reports;
 mod sandbox;
 mod scripts;

@@ -143,7 +143,7 @@ fn a_source_tree_needs_no_site_config() {
 fn update_tests_renews_only_generated_tests_that_failed() {
     let loose = current().replace("; CHECK-NEXT:    ret i8 [[X]]\n", "");
     let sandbox = Sandbox::with(&[("a.ll", &stale()), ("hand.ll", &hand_written()), ("loose.ll", &loose)]);
-    sandbox.run("hand.ll").exits(1).omits("To update");
+    sandbox.run("hand.ll").exits(1).says(" update --repair --opt=builtin hand.ll\n");
     sandbox.run("a.ll").exits(1).says(" update --opt=builtin a.ll\n****");
     sandbox.run("--opt builtin --update-tests .").exits(1).says("1 file(s): 1 updated");
     assert_eq!(["a.ll", "hand.ll", "loose.ll"].map(|name| sandbox.read(name)), [current(), hand_written(), loose]);

@@ -47,7 +47,7 @@ pub fn read(reading: Reading<'_>) -> Module<'_> {
 pub fn tidy_function<'a>(reading: Reading<'a>, name: &'a str, body: &str) -> Function<'a> {
     let Reading { options, patterns, .. } = reading;
     let mut tidy_body = String::with_capacity(body.len());
-    for line in patterns.filter(body) {
+    for line in patterns.filter(body.lines()) {
         push_tidy(options, &mut tidy_body, line);
         tidy_body.push('\n');
     }

@@ -1,5 +1,6 @@
 //! Tests of the updater through its public interface, with made-up tool output.
 
+mod dialects;
 mod files;
 mod formats;
 mod names;
@@ -20,13 +21,15 @@ fn flags(words: &str) -> Flags {
     flags
 }
 
+fn pipeline(command: &str) -> Vec<Stage> {
+    let mut arguments: Vec<String> = command.split(' ').map(String::from).collect();
+    vec![Stage { program: arguments.remove(0), arguments }]
+}
+
 /// Updates `text` from RUN lines at its top. Each is given by its prefixes, its command and what that printed.
 fn try_update(words: &str, name: &str, text: &str, runs: &[(&str, &str, &str)]) -> Result<Update, Refusal> {
     let list = |text: &str, separator| text.split(separator).map(String::from).collect::<Vec<_>>();
-    let pipeline = |command| {
-        let mut arguments = list(command, ' ');
-        vec![Stage { program: arguments.remove(0), arguments }]
-    };
+
     let prefixes: Vec<_> = runs.iter().map(|run| list(run.0, ',')).collect();
     let pipelines: Vec<_> = runs.iter().map(|run| pipeline(run.1)).collect();
     let outputs = runs.iter().enumerate().map(|(at, run)| RunOutput {
@@ -34,6 +37,10 @@ fn try_update(words: &str, name: &str, text: &str, runs: &[(&str, &str, &str)]) 
         prefixes: &prefixes[at],
         pipeline: &pipelines[at],
         output: run.2.as_bytes(),
+        // A made-up output may have the answer to a survey after a form feed.
+        survey: run.2.split_once('\x0c').map_or("", |(_, survey)| survey).as_bytes(),
+        folders: &["/work dir"],
+        ..RunOutput::default()
     });
     let file = TestFile::parse(name, text.as_bytes(), &flags(words))?;
     file.update(file.dialect(&pipelines)?, &outputs.collect::<Vec<_>>())

@@ -1,17 +1,15 @@
 //! `rir-tv`'s command line.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Parser;
 use rir_ir::{Module, ParseOptions};
 use rir_tool::{Cancel, Invocation};
 
-use crate::functions::{match_up, match_within};
-use crate::{FunctionPair, Options, Report, Verdict};
+use crate::module::match_within;
+use crate::{Comparison, FunctionPair, Options, Prover, Report, Selection, Verdict};
 
 const ALL_PROVED: u8 = 0;
 const REFUTED: u8 = 1;
@@ -56,9 +54,9 @@ struct Args {
     /// How many times a loop may go round after the first, where induction fails
     #[arg(long, value_name = "N", default_value_t = Options::default().unroll, value_parser = clap::value_parser!(u32).range(..=10_000))]
     unroll: u32,
-    /// Assume that no argument is undef; poison is still considered
+    /// Assume that no argument, memory or result of a call is undef; poison is still considered
     #[arg(long)]
-    no_undef_arguments: bool,
+    no_undef: bool,
     /// Also write each function's query to FILE, as SMT-LIB; unsat means that it refines
     #[arg(long, value_name = "FILE")]
     emit_smt: Option<PathBuf>,
@@ -137,130 +135,88 @@ fn check(args: &Args, invocation: &mut Invocation, optimize: Optimize) -> Result
         source =
             rir_ir::read(&input, &options, cancel).map_err(|error| format!("{}:{error}", args.source.display()))?;
     }
-    let jobs = select(args, &source, target.as_ref())?;
     let options = Options {
         budget: (args.budget * 1e6) as u64,
         unroll: args.unroll,
-        undef: !args.no_undef_arguments,
+        undef: !args.no_undef,
         ..Options::default()
     };
+    let prover = Prover { timeout: args.timeout, ..Prover::new(options, cancel) };
+    let only: Vec<String> =
+        args.function.iter().map(|name| name.strip_prefix('@').unwrap_or(name).to_owned()).collect();
+    if let Some(jobs) = args.jobs {
+        // This fails only if the process has its threads already.
+        _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global();
+    }
+    let is_wanted = |name: &String| only.is_empty() || only.contains(name);
+    let (mut pairs, reports): (_, Vec<Report>) = match &target {
+        Some(target) => {
+            let comparison = Comparison::new(&source, target);
+            ensure_known(&only, &comparison.names().collect::<Vec<_>>())?;
+            (comparison.functions(), comparison.validate(&prover, Selection { only: &only, waived: &[] }))
+        }
+        None => {
+            let jobs = match_within(&source);
+            let names: Vec<_> =
+                jobs.iter().map(|job| job.as_ref().map_or_else(Clone::clone, FunctionPair::name)).collect();
+            if jobs.iter().all(Result::is_err) {
+                let file = args.source.display();
+                return Err(format!("{file} does not define both @src and @tgt; give a second file, or --passes"));
+            }
+            ensure_known(&only, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
+            let wanted: Vec<usize> = (0..jobs.len()).filter(|&at| is_wanted(&names[at])).collect();
+            let report = |at: usize| match &jobs[at] {
+                Ok(pair) => prover.prove(pair),
+                Err(name) => Report::new(name, Verdict::Unsupported, "it has no counterpart"),
+            };
+            let reports = crate::module::in_parallel(&wanted, |_| true, report).into_iter().map(|(_, it)| it).collect();
+            (jobs.into_iter().flatten().collect::<Vec<_>>(), reports)
+        }
+    };
+    if reports.is_empty() {
+        return Err(format!("{} defines no function, and nothing else has changed", args.source.display()));
+    }
     if let Some(path) = &args.emit_smt {
-        let scripts = scripts(&jobs, &options, cancel);
+        pairs.retain(|pair| is_wanted(&pair.name()));
+        let scripts = scripts(&pairs, &options, cancel);
         invocation
             .host
             .write(path, scripts.as_bytes())
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
-    let verdicts =
-        report_all(args, &jobs, &options, invocation).map_err(|error| format!("cannot write the results: {error}"))?;
-    Ok(match verdicts.iter().all(|&verdict| verdict == Verdict::Proved) {
-        _ if verdicts.contains(&Verdict::Refuted) => REFUTED,
-        true => ALL_PROVED,
-        false => UNDECIDED,
+    print(args, &reports, invocation.stdout).map_err(|error| format!("cannot write the results: {error}"))?;
+    Ok(match reports.iter().map(|report| report.verdict).max_by_key(|verdict| verdict.severity()) {
+        Some(Verdict::Refuted) => REFUTED,
+        Some(Verdict::Proved) | None => ALL_PROVED,
+        Some(Verdict::Bounded | Verdict::Unknown | Verdict::Unsupported) => UNDECIDED,
     })
 }
 
-/// A pair of functions, or the name of one that has no counterpart.
-type Job<'m> = Result<FunctionPair<'m>, String>;
-
-fn select<'m>(args: &Args, source: &'m Module, target: Option<&'m Module>) -> Result<Vec<Job<'m>>, String> {
-    let mut jobs = target.map_or_else(|| match_within(source), |target| match_up(source, target));
-    if jobs.iter().all(Result::is_err) {
-        return Err(match (&args.target, target) {
-            (Some(path), _) => {
-                format!("{} and {} define no function of the same name", args.source.display(), path.display())
-            }
-            (_, Some(_)) => format!("{} defines no function that is left after the passes", args.source.display()),
-            _ => {
-                format!("{} does not define both @src and @tgt; give a second file, or --passes", args.source.display())
-            }
-        });
-    }
-    if !args.function.is_empty() {
-        let name = |job: &Job| job.as_ref().map_or_else(Clone::clone, FunctionPair::name);
-        let names: Vec<String> = jobs.iter().map(name).collect();
-        let wanted: Vec<&str> = args.function.iter().map(|name| name.strip_prefix('@').unwrap_or(name)).collect();
-        if let Some(missing) = wanted.iter().find(|&&wanted| names.iter().all(|name| name != wanted)) {
-            let hint = rir_tool::nearest(missing, names.iter().map(String::as_str))
-                .map(|near| format!("; did you mean @{near}?"));
-            return Err(format!("there is no function @{missing}{}", hint.unwrap_or_default()));
-        }
-        jobs.retain(|job| wanted.contains(&name(job).as_str()));
-    }
-    Ok(jobs)
+fn ensure_known(wanted: &[String], names: &[&str]) -> Result<(), String> {
+    let Some(missing) = wanted.iter().find(|wanted| !names.contains(&wanted.as_str())) else { return Ok(()) };
+    let hint = rir_tool::nearest(missing, names.iter().copied()).map(|near| format!("; did you mean @{near}?"));
+    Err(format!("there is no function @{missing}{}", hint.unwrap_or_default()))
 }
 
-fn scripts(jobs: &[Job], options: &Options, cancel: &Cancel) -> String {
+fn scripts(pairs: &[FunctionPair], options: &Options, cancel: &Cancel) -> String {
     let script = |pair: &FunctionPair| {
         let body =
             pair.smt_script(options, cancel).unwrap_or_else(|why| format!("; no query: {}\n", why.escape_debug()));
         format!("; @{}\n{body}", pair.name().escape_debug())
     };
-    jobs.iter().flatten().map(script).collect::<Vec<_>>().join("(reset)\n")
+    pairs.iter().map(script).collect::<Vec<_>>().join("(reset)\n")
 }
 
-fn report(args: &Args, job: &Job, options: &Options, cancel: &Cancel) -> Report {
-    let plain =
-        |function, verdict, reason: &str| Report { function, verdict, reason: reason.to_owned(), counterexample: None };
-    match job {
-        Err(name) => plain(name.clone(), Verdict::Unsupported, "it has no counterpart"),
-        Ok(pair) if args.passes.is_some() && !pair.is_changed() => plain(pair.name(), Verdict::Proved, "unchanged"),
-        Ok(pair) => pair.validate(
-            options,
-            &args.timeout.map_or(cancel.clone(), |limit| cancel.with_deadline(Instant::now() + limit)),
-        ),
+fn print(args: &Args, reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
+    for report in reports.iter().filter(|report| !args.quiet || report.verdict != Verdict::Proved) {
+        if args.json { writeln!(out, "{}", serde_json::to_string(report)?) } else { writeln!(out, "{report}") }?;
     }
-}
-
-/// Prints the reports in order, each as soon as those before it are done.
-fn report_all(args: &Args, jobs: &[Job], options: &Options, invocation: &mut Invocation) -> io::Result<Vec<Verdict>> {
-    let (cancel, out) = (invocation.cancel, &mut *invocation.stdout);
-    let mut verdicts = Vec::new();
-    if let [job] = jobs {
-        verdicts.push(print(args, &report(args, job, options, cancel), out)?);
-        return Ok(verdicts);
+    if args.json || reports.len() == 1 {
+        return Ok(());
     }
-    let workers =
-        args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(jobs.len());
-    let next = AtomicUsize::new(0);
-    std::thread::scope(|scope| {
-        let (sender, receiver) = std::sync::mpsc::channel();
-        for _ in 0..workers {
-            let (sender, next) = (sender.clone(), &next);
-            scope.spawn(move || {
-                let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                    .take_while(|&index| index < jobs.len());
-                claimed
-                    .map(|index| (index, report(args, &jobs[index], options, cancel)))
-                    .try_for_each(|done| sender.send(done).ok())
-            });
-        }
-        drop(sender);
-        let mut waiting = BTreeMap::new();
-        for (index, report) in receiver {
-            waiting.insert(index, report);
-            while let Some(report) = waiting.remove(&verdicts.len()) {
-                verdicts.push(print(args, &report, out)?);
-            }
-        }
-        io::Result::Ok(())
-    })?;
-    if !args.json {
-        let count = |verdict| verdicts.iter().filter(|&&own| own == verdict).count();
-        let counts = Verdict::ALL
-            .into_iter()
-            .filter(|&verdict| count(verdict) > 0)
-            .map(|verdict| format!("{} {verdict}", count(verdict)));
-        writeln!(out, "{} functions: {}", verdicts.len(), counts.collect::<Vec<_>>().join(", "))?;
-    }
-    Ok(verdicts)
-}
-
-fn print(args: &Args, report: &Report, out: &mut dyn Write) -> io::Result<Verdict> {
-    match (args.quiet && report.verdict == Verdict::Proved, args.json) {
-        (true, _) => {}
-        (_, true) => writeln!(out, "{}", serde_json::to_string(report)?)?,
-        _ => writeln!(out, "{report}")?,
-    }
-    Ok(report.verdict)
+    let count = |verdict| reports.iter().filter(|report| report.verdict == verdict).count();
+    let counts = Verdict::ALL.into_iter().filter(|&verdict| count(verdict) > 0);
+    let counts: Vec<_> = counts.map(|verdict| format!("{} {verdict}", count(verdict))).collect();
+    let noun = if reports.iter().all(|report| report.subject.is_function()) { "functions" } else { "symbols" };
+    writeln!(out, "{} {noun}: {}", reports.len(), counts.join(", "))
 }

@@ -6,16 +6,16 @@
 
 mod budget;
 mod cli;
-
-mod functions;
+mod module;
 mod refine;
 mod report;
+#[expect(unused_imports, reason = "it exports `outline` and `global_label`, which only it uses")]
 mod semantics;
 mod smt;
 
 pub use cli::{Optimize, OptimizerRun, run};
-pub use functions::{FunctionPair, changed_functions, namesakes};
-pub use report::{Counterexample, Report, Verdict};
+pub use module::{Comparison, FunctionPair, Prover, Selection, changed_functions, namesakes};
+pub use report::{Counterexample, Report, Subject, Verdict};
 use rir_ir::{Module, ParseError, ParseOptions};
 use rir_tool::Cancel;
 
@@ -74,7 +74,7 @@ impl FunctionPair<'_> {
             Ok(Finding::Unknown(reason)) => (Verdict::Unknown, reason),
             Err(stop) => explain(stop),
         };
-        Report { function: self.name(), verdict, reason, counterexample }
+        Report { counterexample, ..Report::new(self.name(), verdict, reason) }
     }
 
     /// An SMT-LIB script that is unsatisfiable if the target refines the source within the unrolling
@@ -93,9 +93,9 @@ fn explain(stop: Stop) -> (Verdict, String) {
     }
 }
 
-/// Validates each function that both modules define, one after the other.
+/// All the reports of [`Comparison::validate`].
 pub fn validate_modules(source: &Module, target: &Module, options: &Options, cancel: &Cancel) -> Vec<Report> {
-    namesakes(source, target).iter().map(|pair| pair.validate(options, cancel)).collect()
+    Comparison::new(source, target).validate(&Prover::new(*options, cancel), Selection::default())
 }
 
 /// [`validate_modules`] on text.

@@ -1,11 +1,9 @@
 //! Holding the text that `opt` wrote against the text that it read.
 
-use rayon::prelude::*;
 use rir_ir::{Module, ParseOptions};
 use rir_optimizer::Survey;
 use rir_tool::Cancel;
-use rir_validator::{FunctionPair, Options, Report, namesakes};
-use rustc_hash::FxHashSet;
+use rir_validator::{Options, Prover, Report, Selection};
 
 use super::waiver::Waivers;
 use super::{FunctionResult, RunResult, Verdict, pipeline};
@@ -21,33 +19,27 @@ impl Comparison<'_> {
     /// The verdicts on the functions that changed, or why there are none.
     pub fn all(&self, input: &[u8], output: &[u8], waivers: &Waivers) -> Result<RunResult, String> {
         let [source, target] = self.read(input, output)?;
-        let pairs = namesakes(&source, &target);
-        let judge = |pair: &FunctionPair<'_>| match waivers.reason_for(&pair.name()) {
-            Some(reason) => FunctionResult::new(pair.name(), Verdict::Waived, reason),
-            None => pair.validate(&self.options, self.cancel).into(),
+        let selection = Selection { only: &[], waived: &waivers.names() };
+        let reports = rir_validator::Comparison::new(&source, &target).validate(&self.prover(), selection);
+        let (unchanged, changed): (Vec<_>, Vec<_>) = reports.into_iter().partition(Report::is_unchanged);
+        let result = |report: Report| match waivers.reason_for(&report.function) {
+            Some(reason) => FunctionResult::new(report.function, Verdict::Waived, reason),
+            None => report.into(),
         };
-        // One function can take far longer than all the others, so each is a job of its own.
-        let changed = pairs.par_iter().with_max_len(1).filter(|pair| pair.is_changed());
-        let mut functions: Vec<FunctionResult> = changed.map(judge).collect();
-        let unchanged = pairs.len() - functions.len();
+        let functions = changed.into_iter().map(result).collect();
+        Ok(RunResult { unchanged: unchanged.len(), functions, ..RunResult::default() })
+    }
 
-        let kept: FxHashSet<_> = pairs.iter().map(|pair| pair.source.1.global).collect();
-        for lost in source.functions.iter().filter(|function| !kept.contains(&function.global)) {
-            let name = FunctionPair { source: (&source, lost), target: (&source, lost) }.name();
-            functions.push(match waivers.reason_for(&name) {
-                Some(reason) => FunctionResult::new(name, Verdict::Waived, reason),
-                None => FunctionResult::new(name, Verdict::Unsupported, "the output does not define it"),
-            });
-        }
-        Ok(RunResult { unchanged, functions, ..RunResult::default() })
+    fn prover(&self) -> Prover<'_> {
+        Prover::new(self.options, self.cancel)
     }
 
     /// Those of `functions` that are refuted.
     pub fn refuted(&self, input: &[u8], output: &[u8], functions: &[&str]) -> Vec<String> {
         let Ok([source, target]) = self.read(input, output) else { return Vec::new() };
-        let pairs = namesakes(&source, &target).into_par_iter();
-        let suspects = pairs.filter(|pair| functions.contains(&&*pair.name()) && pair.is_changed());
-        let reports = suspects.map(|pair| pair.validate(&self.options, self.cancel));
+        let only: Vec<String> = functions.iter().map(|&name| name.to_owned()).collect();
+        let selection = Selection { only: &only, waived: &[] };
+        let reports = rir_validator::Comparison::new(&source, &target).validate(&self.prover(), selection).into_iter();
         reports.filter(|report| report.verdict == rir_validator::Verdict::Refuted).map(|it| it.function).collect()
     }
 

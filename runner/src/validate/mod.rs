@@ -82,6 +82,7 @@ impl Validation {
         };
         // Where an undecided function fails its test, it is worth more work.
         let options = if self.mode == Mode::Strict { Options::default() } else { Options::QUICK };
+        let options = Options { interprocedural: false, ..options };
         let comparison = Comparison { survey: &rerun.run.survey, options, cancel: rerun.cancel };
         let mut result = comparison.all(&input, &output, &self.waivers)?;
         blame(&comparison, filter, &input, &run_passes, &mut result.functions);

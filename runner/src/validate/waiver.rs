@@ -22,6 +22,10 @@ impl Waivers {
         source.find_iter(MARK).map(read_at).collect::<Result<_, _>>().map(Self)
     }
 
+    pub(super) fn names(&self) -> Vec<String> {
+        self.0.iter().map(|(name, _)| name.clone()).collect()
+    }
+
     pub(super) fn reason_for(&self, function: &str) -> Option<&str> {
         self.0.iter().find(|(name, _)| name == function).map(|(_, reason)| reason.as_str())
     }

@@ -4,17 +4,20 @@ mod arithmetic;
 mod command_line;
 mod loops;
 mod memory;
+mod modules;
 mod values;
 
 use rir_tool::Cancel;
-use rir_validator::{Options, Report, Verdict, validate_texts};
+use rir_validator::{Options, Report, Verdict, namesakes};
 
 /// Validates `@f` with the body `before` against the body `after`. In the bodies, `;` ends a line.
 /// `header` is the function's, after any declarations.
 fn report(header: &str, before: &str, after: &str) -> Report {
     let [source, target] = [before, after].map(|body| format!("{header} {{\n{}\n}}\n", body.replace(';', "\n")));
-    let reports = validate_texts(source.as_bytes(), target.as_bytes(), &Options::default(), &Cancel::new());
-    reports.unwrap_or_else(|error| panic!("{error}")).remove(0)
+    let read = |text: String| rir_ir::read(text.as_bytes(), &Default::default(), &Cancel::new());
+    let [source, target] = [source, target].map(|text| read(text).unwrap_or_else(|error| panic!("{error}")));
+    // The prover alone, which also gets pairs that the module would call unchanged.
+    namesakes(&source, &target)[0].validate(&Options::default(), &Cancel::new())
 }
 
 #[track_caller]

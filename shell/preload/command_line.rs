@@ -19,14 +19,9 @@ pub unsafe fn is_held_by(object: &sys::LoadedObject, arguments: *mut *mut c_char
         }
         // The first argument is the same for every fork.
         let sought = [arguments as usize, *arguments.add(1) as usize];
-        let mut variables = object.segments().iter().filter(|it| it.kind == sys::PT_LOAD && it.flags & sys::PF_W != 0);
-        // Constructors cannot write to what the dynamic linker has made read-only.
-        let read_only = object.segment(sys::PT_GNU_RELRO).map_or(0..0, |it| it.address..it.address + it.memory_size);
-        variables.any(|segment| {
-            let first = if read_only.contains(&segment.address) { read_only.end & !0xfff } else { segment.address };
-            let start = (object.base + first.max(segment.address)).next_multiple_of(size_of::<usize>());
-            let count =
-                (object.base + segment.address + segment.memory_size).saturating_sub(start) / size_of::<usize>();
+        object.variables().any(|variables| {
+            let start = variables.start.next_multiple_of(size_of::<usize>());
+            let count = variables.end.saturating_sub(start) / size_of::<usize>();
             core::slice::from_raw_parts(start as *const usize, count).iter().any(|word| sought.contains(word))
         })
     }

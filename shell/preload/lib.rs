@@ -7,7 +7,7 @@
 
 mod bind;
 mod command_line;
-mod compact;
+mod memory;
 mod protocol;
 mod report;
 mod server;
@@ -26,8 +26,8 @@ static mut HAS_READ_OWN_VARIABLE: bool = false;
 #[unsafe(link_section = ".init_array")]
 static CONSTRUCTOR: unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) = cover_tracks;
 
-/// Runs before any other constructor. Takes the socket off stdin, and `LD_PRELOAD` out of the
-/// environment.
+/// Runs before any other constructor. Takes the socket off stdin, and what the launcher has added
+/// out of the environment.
 ///
 /// # Safety
 /// Only the dynamic linker calls it, with the process's own writable environment.
@@ -36,7 +36,17 @@ unsafe extern "C" fn cover_tracks(_: c_int, _: *mut *mut c_char, variables: *mut
         SOCKET = sys::fcntl(0, sys::F_DUPFD_CLOEXEC, 3);
         sys::close(0);
         sys::open(c"/dev/null".as_ptr(), 0);
-        let Some(mut entry) = find_variable(variables, b"LD_PRELOAD") else { return };
+        let is_ours = |entry: &*mut *mut c_char| CStr::from_ptr((**entry).add(protocol::TUNABLES.len() + 1)).to_bytes() == protocol::OWN_TUNABLES.as_bytes();
+        find_variable(variables, protocol::TUNABLES.as_bytes()).filter(is_ours).into_iter().for_each(|it| remove(it));
+        find_variable(variables, b"LD_PRELOAD").into_iter().for_each(|entry| remove(entry));
+        memory::align_heap();
+    }
+}
+
+/// # Safety
+/// `entry` is in a writable array of C strings that ends with a null pointer.
+unsafe fn remove(mut entry: *mut *mut c_char) {
+    unsafe {
         (*entry).write_bytes(0, CStr::from_ptr(*entry).count_bytes());
         while !(*entry).is_null() {
             *entry = *entry.add(1);

@@ -26,8 +26,22 @@ pub const CLONE: u32 = 2;
 /// Call the first of the named functions, and then with its result those others that exist. Not
 /// answered.
 pub const CALL: u32 = 3;
-/// Spend some time on making forks cheaper: bind calls, and move code onto huge pages. Not answered.
-pub const TUNE: u32 = 4;
+/// Bind the calls that each fork would bind lazily. Not answered.
+pub const BIND: u32 = 4;
+/// Map the attached file over code that has the same contents. The strings are its first address, its end, and 1 if it
+/// is executable, in decimal. Not answered.
+pub const MAP: u32 = 5;
+/// Give each fork its heap on huge pages. Only [`RUN`] and [`MAP`] may follow. Not answered.
+pub const USE_HUGE_PAGES: u32 = 6;
+/// Move the relocated tables onto huge pages. Not answered.
+pub const COMPACT: u32 = 7;
+
+pub const HUGE_PAGE: usize = 2 << 20;
+
+/// The variable from which glibc takes its settings, and what the launcher sets it to if the test has not. The
+/// allocator then keeps more freed blocks at hand, in place of merging them and splitting them again.
+pub const TUNABLES: &str = "GLIBC_TUNABLES";
+pub const OWN_TUNABLES: &str = "glibc.malloc.tcache_count=32767:rir-lit=1";
 
 pub const MAX_STRINGS: usize = 8 << 10;
 pub const MAX_BYTES: usize = 120 << 10;

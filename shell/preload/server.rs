@@ -5,8 +5,9 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
 
 use crate::command_line::Layout;
+use crate::memory::{self, Inherited};
 use crate::protocol::{self, Header, MAX_BYTES, MAX_STRINGS};
-use crate::{bind, compact, sys};
+use crate::{bind, sys};
 
 /// What `main` is called with. Returned in two registers.
 #[repr(C)]
@@ -35,11 +36,15 @@ struct Request {
 /// # Safety
 /// There is one thread, which the launcher checks before it sends a request. It is called once.
 pub unsafe fn serve(mut socket: c_int, layout: Option<Layout>) -> Arguments {
+    let mut inherited = Inherited::default();
     unsafe {
         while let Some(request) = receive(socket) {
             match request.header.kind {
                 protocol::RUN => match sys::fork() {
-                    0 => return become_command(socket, request, layout),
+                    0 => {
+                        inherited.move_to_huge_pages();
+                        return become_command(socket, request, layout);
+                    }
                     pid => supervise(socket, pid, request.fds),
                 },
                 protocol::CLONE => {
@@ -57,10 +62,19 @@ pub unsafe fn serve(mut socket: c_int, layout: Option<Layout>) -> Arguments {
                         functions.iter().for_each(|&name| _ = call(name, argument));
                     }
                 }
-                protocol::TUNE => {
-                    bind::bind();
-                    compact::compact();
+                protocol::BIND => bind::bind(),
+                protocol::COMPACT => memory::compact_tables(),
+                protocol::MAP => {
+                    let number = |text: &*mut c_char| CStr::from_ptr(*text).to_str().ok()?.parse::<usize>().ok();
+                    if let [start, end, is_executable] = request.strings
+                        && let (Some(start), Some(end)) = (number(start), number(end))
+                    {
+                        let execute = if number(is_executable) == Some(1) { sys::PROT_EXEC } else { 0 };
+                        memory::map_image(request.fds[0], start..end, sys::PROT_READ | execute);
+                    }
+                    sys::close(request.fds[0]);
                 }
+                protocol::USE_HUGE_PAGES => inherited = Inherited::prepare(),
                 _ => break,
             }
         }

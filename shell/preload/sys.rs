@@ -1,11 +1,16 @@
 //! The parts of glibc on x86-64 that the library uses. It is built without any crate.
 
 use core::ffi::{c_char, c_int, c_long, c_void};
+use core::ops::Range;
 
 pub const EINTR: c_int = 4;
 pub const F_DUPFD_CLOEXEC: c_int = 1030;
+pub const M_MMAP_THRESHOLD: c_int = -3;
+pub const M_TOP_PAD: c_int = -2;
+pub const M_TRIM_THRESHOLD: c_int = -1;
 pub const MADV_HUGEPAGE: c_int = 14;
-pub const MADV_COLLAPSE: c_int = 25;
+pub const MAP_FIXED: c_int = 0x10;
+pub const MAP_PRIVATE: c_int = 2;
 pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
 pub const MREMAP_MAYMOVE_FIXED: c_int = 3;
 pub const MSG_NOSIGNAL: c_int = 0x4000;
@@ -17,7 +22,6 @@ pub const PROT_EXEC: c_int = 4;
 pub const PT_LOAD: u32 = 1;
 pub const PT_DYNAMIC: u32 = 2;
 pub const PT_GNU_RELRO: u32 = 0x6474_e552;
-pub const PF_X: u32 = 1;
 pub const PF_W: u32 = 2;
 pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
 pub const RTLD_DI_SERINFO: c_int = 4;
@@ -92,6 +96,15 @@ impl LoadedObject {
     pub fn segment(&self, kind: u32) -> Option<&Segment> {
         self.segments().iter().find(|segment| segment.kind == kind)
     }
+
+    /// The addresses that stay writable once the dynamic linker is done.
+    pub fn variables(&self) -> impl Iterator<Item = Range<usize>> {
+        let read_only = self.segment(PT_GNU_RELRO).map_or(0..0, |it| it.address..it.address + it.memory_size);
+        self.segments().iter().filter(|it| it.kind == PT_LOAD && it.flags & PF_W != 0).map(move |segment| {
+            let first = if read_only.contains(&segment.address) { read_only.end & !0xfff } else { segment.address };
+            self.base + first.max(segment.address)..self.base + segment.address + segment.memory_size
+        })
+    }
 }
 
 /// The public start of glibc's `link_map`.
@@ -119,6 +132,8 @@ unsafe extern "C" {
     pub static mut _r_debug: Rendezvous;
 
     pub safe fn __errno_location() -> *mut c_int;
+    pub fn __libc_free(block: *mut c_void);
+    pub fn __libc_malloc(size: usize) -> *mut c_void;
     pub safe fn _exit(status: c_int) -> !;
     pub fn chdir(path: *const c_char) -> c_int;
     pub safe fn close(fd: c_int) -> c_int;
@@ -132,6 +147,7 @@ unsafe extern "C" {
     pub fn fork() -> c_int;
     pub safe fn kill(pid: c_int, signal: c_int) -> c_int;
     pub fn madvise(address: usize, length: usize, advice: c_int) -> c_int;
+    pub fn mallopt(setting: c_int, value: c_int) -> c_int;
     pub fn mmap(address: usize, length: usize, protection: c_int, flags: c_int, fd: c_int, offset: i64) -> isize;
     pub fn mprotect(address: usize, length: usize, protection: c_int) -> c_int;
     pub fn mremap(address: usize, length: usize, new_length: usize, flags: c_int, ...) -> isize;
@@ -141,6 +157,7 @@ unsafe extern "C" {
     pub fn read(fd: c_int, buffer: *mut c_void, length: usize) -> isize;
     pub fn recv(fd: c_int, buffer: *mut c_void, length: usize, flags: c_int) -> isize;
     pub fn recvmsg(fd: c_int, message: *mut Message, flags: c_int) -> isize;
+    pub fn sbrk(increment: isize) -> usize;
     pub fn send(fd: c_int, buffer: *const c_void, length: usize, flags: c_int) -> isize;
     pub safe fn setpgid(pid: c_int, group: c_int) -> c_int;
     pub fn syscall(number: c_long, ...) -> c_long;

@@ -40,6 +40,7 @@ pub struct StartCounts {
 pub struct Launcher {
     options: LauncherOptions,
     pool: warm::Pool,
+    pub(crate) progress: warm::Progress,
     /// Each command leads a process group.
     groups: Groups,
     killed: AtomicBool,
@@ -55,12 +56,18 @@ impl Launcher {
         Self {
             options,
             pool: warm::Pool::default(),
+            progress: warm::Progress::default(),
             groups: Groups::default(),
             killed: AtomicBool::new(false),
             empty_input: OnceLock::new(),
             cold_starts: AtomicU64::new(0),
             warm_starts: AtomicU64::new(0),
         }
+    }
+
+    /// Says about how many sessions the run will have, which tells how much a warm tool is worth preparing.
+    pub fn expect_sessions(&self, count: usize) {
+        self.progress.expect(count);
     }
 
     /// Kills the process tree of every running command, and makes every session end as interrupted.
@@ -109,10 +116,11 @@ impl Launcher {
     }
 
     pub(crate) fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> io::Result<(Child, Started)> {
-        let (child, started, count) = match self.may_warm(launch).and_then(|()| self.pool.start(launch, stdio)) {
-            Ok(fork) => (Child::Warm(fork), Started::Warm, &self.warm_starts),
-            Err(reason) => (Child::cold(launch, stdio)?, Started::Cold(reason), &self.cold_starts),
-        };
+        let (child, started, count) =
+            match self.may_warm(launch).and_then(|()| self.pool.start(launch, stdio, &self.progress)) {
+                Ok(fork) => (Child::Warm(fork), Started::Warm, &self.warm_starts),
+                Err(reason) => (Child::cold(launch, stdio)?, Started::Cold(reason), &self.cold_starts),
+            };
         count.fetch_add(1, Ordering::Relaxed);
         Ok((child, started))
     }

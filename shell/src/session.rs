@@ -69,6 +69,7 @@ impl<'a> Session<'a> {
 
     /// Runs the lines until one fails. Each call starts afresh, so a retry is another call.
     pub fn run(&self, lines: &[Line<'_>]) -> Transcript {
+        self.launcher.progress.begin_session();
         let mut state = State::new(self);
         let result = match &self.shell {
             Shell::Internal => Self::read(lines, &mut state).and_then(|lists| self.run_lists(&lists, &mut state)),

@@ -213,6 +213,7 @@ impl RunArgs {
         if tests.is_empty() {
             return Ok(Ending { failures: 0, stop: None });
         }
+        executor.launcher().expect_sessions(tests.len());
         let found = executor.found();
         let (selected, discovered, tools) = (tests.len(), found.tests.len(), &executor.describe_tools(tests));
         emit(reporters, Event::Started { selected, discovered, workers: workers.min(selected), tools });

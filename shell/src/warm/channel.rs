@@ -58,6 +58,11 @@ impl Channel {
         Ok(())
     }
 
+    /// Sends a request that has no answer.
+    pub fn ask(&self, kind: u32, strings: &[String], fds: &[BorrowedFd<'_>]) -> Option<()> {
+        self.send(&Request::new(kind, None, strings.iter().map(String::as_bytes))?, fds).ok()
+    }
+
     /// The strings of the copy's report, without the last.
     pub fn receive_report(&self) -> io::Result<Vec<Vec<u8>>> {
         // Nothing follows the report until a request is sent, so the buffer takes nothing else.

@@ -2,6 +2,8 @@
 //!
 //! `preload/` holds the half that runs inside the tool.
 
+#[cfg_attr(not(warm_starts), allow(dead_code))]
+mod demand;
 mod llvm;
 #[path = "../../preload/protocol.rs"]
 #[cfg_attr(not(warm_starts), allow(dead_code))]
@@ -11,7 +13,11 @@ mod reason;
 #[cfg(warm_starts)]
 mod channel;
 #[cfg(warm_starts)]
+mod images;
+#[cfg(warm_starts)]
 mod libraries;
+#[cfg(warm_starts)]
+mod maps;
 #[cfg(warm_starts)]
 mod paused;
 #[cfg(warm_starts)]
@@ -23,6 +29,7 @@ mod safety;
 #[path = "unsupported.rs"]
 mod pool;
 
+pub(crate) use demand::Progress;
 pub(crate) use llvm::is_llvm_tool;
 pub(crate) use pool::{Fork, Pool};
 pub(crate) use protocol::OWN_VARIABLES;

@@ -7,27 +7,56 @@ use std::io::{self, PipeReader, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::MemfdFlags;
 use rustix::process::{Pid, Signal};
 
 use super::channel::{Channel, Request};
+use super::demand::{Demand, Progress};
+use super::images::{self, Code, Images};
 use super::libraries::{Libraries, Stamp};
+use super::maps::Mapping;
 use super::{ColdReason, llvm, protocol, safety};
 use crate::Environment;
 use crate::process::{Child, Launch};
 
+/// How many commands repay the tuning of a copy.
+const TUNING_COST: u64 = 64;
 /// How long a tool may take to reach `main`.
 const PATIENCE: Timespec = Timespec { tv_sec: 5, tv_nsec: 0 };
 
 /// A tool paused before `main`. It runs no command itself. Each thread that needs one gets a lane: a
 /// clone that forks one command at a time, so threads never wait for each other.
 pub(super) struct PausedCopy {
+    // Dropped before the copy, which waits for its lanes.
+    lanes: Mutex<Lanes>,
     paused: Paused,
-    idle_lanes: Mutex<Vec<Channel>>,
+    demand: Demand,
+    code: Vec<Code>,
     pub libraries: Libraries,
+}
+
+#[derive(Default)]
+struct Lanes {
+    idle: Vec<Lane>,
+    /// Whether the copy has bound its calls and compacted its tables. Lanes from before that are not used again.
+    is_tuned: bool,
+}
+
+/// Dropping it ends the clone.
+struct Lane {
+    channel: Channel,
+    is_tuned: bool,
+    /// For each [`Code`] of the copy, whether the lane has mapped its image.
+    has_image: Vec<bool>,
+}
+
+impl Drop for Lane {
+    fn drop(&mut self) {
+        self.channel.close();
+    }
 }
 
 /// The process of a paused copy. Closing the channel ends it.
@@ -41,6 +70,9 @@ impl Paused {
     fn spawn(launch: &Launch) -> io::Result<(Self, PipeReader)> {
         let mut env = launch.env.clone();
         env.set("LD_PRELOAD", library_path().ok_or(io::ErrorKind::NotFound)?);
+        if env.get(protocol::TUNABLES).is_none() {
+            env.set(protocol::TUNABLES, protocol::OWN_TUNABLES);
+        }
         // Should the library fail to load after all, the tool's `main` runs, and rejects this.
         let args = vec![launch.args[0].clone(), "--paused-by-rir-lit".into()];
         let idle =
@@ -56,7 +88,7 @@ impl Paused {
         output: BorrowedFd<'_>,
         program: (PathBuf, Option<Stamp>),
         env: &Environment,
-    ) -> Result<Libraries, ColdReason> {
+    ) -> Result<(Libraries, Vec<Mapping>), ColdReason> {
         // The copy awaits its forks in the same way.
         let process =
             self.process.as_ref().filter(|it| it.exit_signal().is_some()).ok_or(ColdReason::UnsupportedSystem)?;
@@ -88,7 +120,8 @@ impl Paused {
         // The linker forgets this list if none of its folders exists yet.
         let listed = env.get("LD_LIBRARY_PATH").into_iter().flat_map(std::env::split_paths);
         searched.extend(listed.filter(|folder| folder.is_absolute()));
-        Libraries::new(program, &loaded, &mapped, &searched)
+        let files = mapped.iter().filter_map(|mapping| mapping.path.clone()).collect();
+        Ok((Libraries::new(program, &loaded, &files, &searched)?, mapped))
     }
 }
 
@@ -102,7 +135,7 @@ impl Drop for Paused {
 
 impl PausedCopy {
     /// Fails if the tool cannot be paused, or its forks could differ from a cold start.
-    pub fn start(launch: &Launch, is_much_used: bool) -> Result<Self, ColdReason> {
+    pub fn start(launch: &Launch, images: &Images, progress: &Progress) -> Result<Self, ColdReason> {
         let program = (launch.program.clone(), Stamp::of(&launch.program));
         if !safety::is_plain_environment(&launch.env) {
             return Err(ColdReason::LinkerVariable);
@@ -111,52 +144,57 @@ impl PausedCopy {
             return Err(ColdReason::KindOfProgram);
         }
         let (paused, output) = Paused::spawn(launch).map_err(|_| ColdReason::CopyFailed)?;
-        let libraries = paused.examine(output.as_fd(), program, &launch.env).inspect_err(|_| {
+        let (libraries, mappings) = paused.examine(output.as_fd(), program, &launch.env).inspect_err(|_| {
             paused
                 .process
                 .iter()
                 .for_each(|process| _ = rustix::process::kill_process_group(process.pid(), Signal::KILL));
         })?;
-        let copy = Self { paused, idle_lanes: Mutex::default(), libraries };
-        copy.prepare(launch, is_much_used).ok_or(ColdReason::CopyFailed)?;
-        Ok(copy)
-    }
-
-    /// Does once what every fork would do, or pay for.
-    fn prepare(&self, launch: &Launch, is_much_used: bool) -> Option<()> {
-        let functions = llvm::initialisers(&launch.program.file_name()?.to_string_lossy());
-        self.paused
-            .channel
-            .send(&Request::new(protocol::CALL, None, functions.iter().map(String::as_bytes))?, &[])
-            .ok()?;
-        if is_much_used {
-            self.paused.channel.send(&Request::new(protocol::TUNE, None, [])?, &[]).ok()?;
-        }
-        Some(())
+        let functions = llvm::initialisers(&launch.program.file_name().unwrap_or_default().to_string_lossy());
+        paused.channel.ask(protocol::CALL, &functions, &[]).ok_or(ColdReason::CopyFailed)?;
+        let code = if images::has_huge_pages() { images.find(&mappings, progress) } else { Vec::new() };
+        Ok(Self { paused, demand: Demand::new(progress), lanes: Mutex::default(), code, libraries })
     }
 
     /// `None` if the copy has died, or cannot fork.
-    pub fn fork(self: Arc<Self>, request: &Request, stdio: [BorrowedFd<'_>; 3]) -> Option<Fork> {
-        let lane = self.lane()?;
-        lane.send(request, &stdio).ok()?;
-        let pid = Pid::from_raw(lane.receive().ok().filter(|&pid| pid > 0)?)?;
+    pub fn fork(self: Arc<Self>, request: &Request, stdio: [BorrowedFd<'_>; 3], progress: &Progress) -> Option<Fork> {
+        let mut lane = self.lane(self.demand.add_use(progress, TUNING_COST))?;
+        for (code, has_image) in self.code.iter().zip(&mut lane.has_image).filter(|(_, has_image)| !**has_image) {
+            if let Some(image) = code.image_for_command(progress) {
+                let numbers = [code.addresses.start, code.addresses.end, code.is_executable.into()];
+                lane.channel.ask(protocol::MAP, &numbers.map(|number| number.to_string()), &[image.as_fd()])?;
+                *has_image = true;
+            }
+        }
+        lane.channel.send(request, &stdio).ok()?;
+        let pid = Pid::from_raw(lane.channel.receive().ok().filter(|&pid| pid > 0)?)?;
         Some(Fork { pid, lane, copy: self })
     }
 
-    fn lane(&self) -> Option<Channel> {
-        // The lock also keeps two requests from mixing on the copy's socket.
-        let mut idle = self.idle_lanes.lock().unwrap_or_else(PoisonError::into_inner);
-        idle.pop().or_else(|| {
-            let (lane, socket) = Channel::pair().ok()?;
-            self.paused.channel.send(&Request::new(protocol::CLONE, None, [])?, &[socket.as_fd()]).ok()?;
-            Some(lane)
-        })
+    fn lanes(&self) -> MutexGuard<'_, Lanes> {
+        self.lanes.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-impl Drop for PausedCopy {
-    fn drop(&mut self) {
-        self.idle_lanes.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|lane| lane.close());
+    fn lane(&self, is_worth_tuning: bool) -> Option<Lane> {
+        // A small program has too few page faults to gain from huge pages.
+        let is_large = !self.code.is_empty();
+        // The lock also keeps two requests from mixing on the copy's socket.
+        let mut lanes = self.lanes();
+        if is_worth_tuning && !lanes.is_tuned {
+            self.paused.channel.ask(protocol::BIND, &[], &[])?;
+            if is_large {
+                self.paused.channel.ask(protocol::COMPACT, &[], &[])?;
+            }
+            *lanes = Lanes { idle: Vec::new(), is_tuned: true };
+        }
+        lanes.idle.pop().or_else(|| {
+            let (channel, socket) = Channel::pair().ok()?;
+            self.paused.channel.ask(protocol::CLONE, &[], &[socket.as_fd()])?;
+            if lanes.is_tuned && is_large {
+                channel.ask(protocol::USE_HUGE_PAGES, &[], &[])?;
+            }
+            Some(Lane { channel, is_tuned: lanes.is_tuned, has_image: vec![false; self.code.len()] })
+        })
     }
 }
 
@@ -164,7 +202,7 @@ impl Drop for PausedCopy {
 pub(crate) struct Fork {
     pid: Pid,
     // Dropped before the copy, which waits for its lanes.
-    lane: Channel,
+    lane: Lane,
     copy: Arc<PausedCopy>,
 }
 
@@ -174,13 +212,18 @@ impl Fork {
     }
 
     pub fn exit_signal(&self) -> BorrowedFd<'_> {
-        self.lane.as_fd()
+        self.lane.channel.as_fd()
     }
 
     /// The raw wait status.
     pub fn wait(self) -> io::Result<i32> {
-        let status = self.lane.receive()?;
-        self.copy.idle_lanes.lock().unwrap_or_else(PoisonError::into_inner).push(self.lane);
+        let status = self.lane.channel.receive()?;
+        let mut lanes = self.copy.lanes();
+        if self.lane.is_tuned == lanes.is_tuned {
+            lanes.idle.push(self.lane);
+        } else {
+            drop(self.lane);
+        }
         Ok(status)
     }
 }

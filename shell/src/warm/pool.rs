@@ -7,16 +7,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use super::channel::Request;
+use super::images::Images;
 pub(crate) use super::paused::Fork;
 use super::paused::PausedCopy;
-use super::{ColdReason, OWN_VARIABLES, protocol, safety};
+use super::{ColdReason, OWN_VARIABLES, Progress, protocol, safety};
 use crate::environment::Variables;
 use crate::process::Launch;
 
-/// A copy costs about one cold start, so a command that comes only once gets none.
-const FIRST_COPY_AFTER: u64 = 1;
-/// From this many uses on, a tool is worth a copy that takes longer to prepare.
-const MUCH_USED_AFTER: u64 = 64;
+/// A copy costs a little more than a cold start. So a tool's first command gets one only if this many tests are to come.
+const ENOUGH_LEFT: u64 = 8;
 /// A copy is replaced after this many uses, so that address layouts vary over a run.
 const RENEW_EVERY: u64 = 1000;
 const MAX_KINDS: usize = 256;
@@ -61,16 +60,17 @@ pub(crate) struct Pool {
     created: SystemTime,
     /// The most recently used comes last.
     entries: Mutex<Vec<Entry>>,
+    images: Images,
 }
 
 impl Default for Pool {
     fn default() -> Self {
-        Self { created: SystemTime::now(), entries: Mutex::default() }
+        Self { created: SystemTime::now(), entries: Mutex::default(), images: Images::default() }
     }
 }
 
 impl Pool {
-    pub fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> Result<Fork, ColdReason> {
+    pub fn start(&self, launch: &Launch, stdio: [BorrowedFd<'_>; 3], progress: &Progress) -> Result<Fork, ColdReason> {
         if !launch.limits.is_empty() {
             return Err(ColdReason::ResourceLimits);
         }
@@ -86,13 +86,13 @@ impl Pool {
         let strings = settings.chain(launch.args.iter().map(|arg| arg.as_encoded_bytes()));
         let request = Request::new(protocol::RUN, launch.umask, strings).ok_or(ColdReason::LongCommand)?;
 
-        let copy = self.copy_for(launch)?;
+        let copy = self.copy_for(launch, progress)?;
         if copy.libraries.have_rival_in(&launch.dir) {
             return Err(ColdReason::LibraryInFolder);
         }
         let fork = match copy.libraries.have_changed() {
             true => Err(ColdReason::Changed),
-            false => copy.fork(&request, stdio).ok_or(ColdReason::CopyFailed),
+            false => copy.fork(&request, stdio, progress).ok_or(ColdReason::CopyFailed),
         };
         if fork.is_err() {
             // The tool's history starts again. Dropped last, since a copy waits for its process.
@@ -106,32 +106,31 @@ impl Pool {
     }
 
     /// While one thread makes a new copy, the others go on with the old one, or start cold.
-    fn copy_for(&self, launch: &Launch) -> Result<Arc<PausedCopy>, ColdReason> {
+    fn copy_for(&self, launch: &Launch, progress: &Progress) -> Result<Arc<PausedCopy>, ColdReason> {
         let mut entries = self.entries();
         let new = || Entry {
             kind: Kind::of(launch),
             copy: Err(ColdReason::FirstUse),
             uses: 0,
-            renew_after: FIRST_COPY_AFTER,
+            renew_after: u64::from(progress.left().is_none_or(|left| left < ENOUGH_LEFT)),
         };
         let mut entry = take_entry(&mut entries, launch).unwrap_or_else(new);
         entry.uses += 1;
-        let (uses, copy, is_due) = (entry.uses, entry.copy.clone(), entry.uses > entry.renew_after);
+        let (copy, is_due) = (entry.copy.clone(), entry.uses > entry.renew_after);
         if is_due {
             entry.renew_after = u64::MAX;
         }
         entries.push(entry);
         let _evicted = (entries.len() > MAX_KINDS).then(|| entries.remove(0));
         drop(entries);
-        if is_due { self.renew(launch, uses) } else { copy }
+        if is_due { self.renew(launch, progress) } else { copy }
     }
 
-    fn renew(&self, launch: &Launch, uses: u64) -> Result<Arc<PausedCopy>, ColdReason> {
-        let is_much_used = uses > MUCH_USED_AFTER;
+    fn renew(&self, launch: &Launch, progress: &Progress) -> Result<Arc<PausedCopy>, ColdReason> {
         // A program that is younger than the run was made by a test, or by a build that is still going.
         let is_settled = safety::changed_at(&launch.program).is_some_and(|changed| changed <= self.created);
         let copy = if is_settled {
-            PausedCopy::start(launch, is_much_used).map(Arc::new)
+            PausedCopy::start(launch, &self.images, progress).map(Arc::new)
         } else {
             Err(ColdReason::MadeByTests)
         };
@@ -139,7 +138,7 @@ impl Pool {
         let Some(entry) = entries.iter_mut().rfind(|entry| entry.kind.matches(launch)) else { return copy };
         let _retired = std::mem::replace(&mut entry.copy, copy.clone());
         if copy.is_ok() {
-            entry.renew_after = if is_much_used { entry.uses + RENEW_EVERY } else { MUCH_USED_AFTER };
+            entry.renew_after = entry.uses + RENEW_EVERY;
         }
         let surplus = (0..entries.len()).rev().filter(|&index| entries[index].copy.is_ok()).nth(MAX_COPIES);
         let _evicted = surplus.map(|index| entries.remove(index));

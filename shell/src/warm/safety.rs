@@ -1,6 +1,5 @@
 //! Whether a fork of a paused copy would behave like a process of its own.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
@@ -9,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 
+use super::maps::{self, Mapping};
 use crate::Environment;
 
 /// Symbols and sections of runtimes that take note of their process before `main`.
@@ -78,8 +78,8 @@ fn elf_names(file: &File) -> Option<Vec<u8>> {
     Some(names)
 }
 
-/// If the paused process has nothing that its forks would share or lose: the files that it maps.
-pub(super) fn inspect(pid: u32) -> io::Result<Option<BTreeSet<PathBuf>>> {
+/// If the paused process has nothing that its forks would share or lose: what it has mapped.
+pub(super) fn inspect(pid: u32) -> io::Result<Option<Vec<Mapping>>> {
     let process = PathBuf::from(format!("/proc/{pid}"));
     let count = |folder| fs::read_dir(process.join(folder)).map(Iterator::count);
     let has_children = fs::read(process.join(format!("task/{pid}/children"))).is_ok_and(|ids| !ids.is_empty());
@@ -87,15 +87,7 @@ pub(super) fn inspect(pid: u32) -> io::Result<Option<BTreeSet<PathBuf>>> {
     if count("task")? != 1 || count("fd")? != 4 || has_children {
         return Ok(None);
     }
-    let mut files = BTreeSet::new();
-    for mapping in fs::read(process.join("maps"))?.lines() {
-        if let Some([_, b'w', _, b's']) = mapping.fields().nth(1) {
-            return Ok(None);
-        }
-        let path = mapping.find_byte(b'/').map(|at| &mapping[at..]).filter(|path| !path.starts_with(b"/memfd:"));
-        files.extend(path.map(|path| path.to_path_lossy().into_owned()));
-    }
-    Ok(Some(files))
+    Ok(Some(maps::read(pid)?).filter(|mappings| !mappings.iter().any(|it| it.is_shared_and_writable)))
 }
 
 /// When the file was last written, moved or linked. Unlike the time of modification, no copy keeps it.

@@ -5,14 +5,14 @@ use std::os::fd::BorrowedFd;
 
 use rustix::process::Pid;
 
-use super::ColdReason;
+use super::{ColdReason, Progress};
 use crate::process::Launch;
 
 #[derive(Default)]
 pub(crate) struct Pool {}
 
 impl Pool {
-    pub fn start(&self, _: &Launch, _: [BorrowedFd<'_>; 3]) -> Result<Fork, ColdReason> {
+    pub fn start(&self, _: &Launch, _: [BorrowedFd<'_>; 3], _: &Progress) -> Result<Fork, ColdReason> {
         Err(ColdReason::UnsupportedSystem)
     }
 }

@@ -241,7 +241,7 @@ impl Finder<'_> {
             (self.config_in(&source, &LOCAL_CONFIGS[..2]), self.config_in(&source, &LOCAL_CONFIGS[2..]));
         let config = match (parent.python.zip(self.python.as_mut()), python_file, yaml_file) {
             (Some((handle, python)), Some(path), _) => {
-                let mut config = python.load_local(handle, &path)?;
+                let mut config = python.load_local(handle, &parent, &path)?;
                 config.choose_opt(self.options.opt.clone());
                 self.finished(config, &folders)
             }

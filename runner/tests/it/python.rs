@@ -291,3 +291,21 @@ fn before_lit_23_cat_unifies_line_ends() {
     suite.run(".").exits(0);
     suite.run("--no-config .").exits(1);
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_local_config_changes_only_its_own_copy() {
+    let test = |value: &str| format!("; RUN: test %value-%nested = {value}\n");
+    let files = [
+        ("a/lit.local.cfg", "config.substitutions[0] = ('%value', 'a')\nconfig.nested[0].append('a')\n"),
+        ("a/t.ll", &test("a-n")),
+        ("a/same/lit.local.cfg", ""),
+        ("a/same/t.ll", &test("a-n")),
+        ("b/lit.local.cfg", "config.substitutions[1] = ('%nested', ''.join(config.nested[0]))\n"),
+        ("b/t.ll", &test("root-b")),
+        ("c/lit.local.cfg", ""),
+        ("c/t.ll", &test("root-n")),
+    ];
+    let config = "config.substitutions += [('%value', 'root'), ('%nested', 'n')]\nconfig.nested = [['b']]\n";
+    PythonSuite::with(config, &files).run("-v a b c").exits(0).says("Passed: 4");
+}

@@ -16,6 +16,30 @@
 static char early[4096];
 static char **volatile kept;
 
+#ifdef LARGE
+/* Enough code, relocated tables and variables for each to be moved onto huge pages. */
+__asm__(".text\n.globl code\ncode: .fill 3 << 20, 1, 0x90\nmov $42, %eax\nret\n.fill 4 << 20, 1, 0xcc\n"
+        ".section .data.rel.ro\n.balign 8\n.globl table\ntable: .quad code\n.fill 3 << 20, 1, 7\n.text");
+extern int code(void);
+extern char table[];
+static unsigned char variables[500 << 10] = {1}, *inherited;
+
+__attribute__((constructor)) static void fill_heap(void) { memset(inherited = malloc(100000), 5, 100000); }
+
+/* Each run must find what the constructors left, whatever the runs before it wrote. */
+static int use_memory(void) {
+  long sum = code() + table[2 << 20];
+  for (size_t at = 0; at < sizeof variables; at++) sum += variables[at]++;
+  for (size_t at = 0; at < 100000; at++) sum += inherited[at]++;
+  for (size_t size = 1; size < 100 << 20; size *= 3) {
+    unsigned char *block = calloc(size, 1);
+    sum += block[0]++ + block[size / 2]++ + block[size - 1]++;
+    if (size % 4 == 1) free(block);
+  }
+  return printf("%ld\n", sum) < 0;
+}
+#endif
+
 static void *idle(void *unused) {
   pause();
   return unused;
@@ -46,6 +70,13 @@ int main(int argc, char **argv, char **envp) {
   const char *mode = argc > 1 ? argv[1] : "";
   if (!strcmp(mode, "crash")) raise(SIGSEGV);
   if (!strcmp(mode, "address")) return printf("%p\n", (void *)early) < 0;
+#ifdef LARGE
+  if (!strcmp(mode, "memory")) return use_memory();
+  if (!strcmp(mode, "write-table")) table[2 << 20] = 0;
+  void *volatile block = malloc(16);
+  free(block);
+  if (!strcmp(mode, "free-twice")) free(block);
+#endif
 
   void *frames[16];
   char dir[4096];

@@ -185,11 +185,36 @@ fn a_stray_pointer_to_the_arguments_does_not_keep_llvms_code_cold() {
 fn renewed_copies_have_new_addresses_and_the_same_results() {
     let sandbox = with_probe();
     let cold = sandbox.output("./opt");
-    let addresses: HashSet<String> = (0..100).map(|_| sandbox.output("./opt address")).collect();
+    let addresses: HashSet<String> = (0..1010).map(|_| sandbox.output("./opt address")).collect();
     assert_eq!(sandbox.output("./opt"), cold);
     assert_eq!(sandbox.launcher.counts().cold, 1);
     let is_randomised = std::fs::read("/proc/sys/kernel/randomize_va_space").is_ok_and(|setting| setting != b"0\n");
     assert_eq!(addresses.len() > 1, is_randomised);
+}
+
+#[test]
+fn a_large_tool_is_the_same_once_it_is_on_huge_pages() {
+    let sandbox = Sandbox::new();
+    build(&sandbox, "opt", "-DBUILD=1 -DLARGE -Wl,-z,relro");
+    let sandbox = new_run(sandbox);
+    sandbox.launcher.expect_sessions(1);
+    let cold = sandbox.output("./opt\n./opt memory > /dev/null\n./opt");
+    let memory = Sandbox::with(LauncherOptions { warm: false, ..LauncherOptions::default() })
+        .output(&format!("{} memory", rir_shell::quote(sandbox.dir.join("opt").to_str().unwrap())));
+    sandbox.launcher.expect_sessions(10_000);
+    for _ in 0..20 {
+        assert_eq!((&sandbox.output("./opt"), &sandbox.output("./opt memory")), (&cold, &memory));
+    }
+    assert_eq!(sandbox.launcher.counts().cold, 1);
+    // Memory errors still show.
+    assert_eq!(sandbox.status("./opt write-table"), -libc::SIGSEGV);
+    assert_eq!(sandbox.status("./opt free-twice"), -libc::SIGABRT);
+}
+
+#[test]
+fn a_tests_own_settings_for_glibc_stay() {
+    let sandbox = with_probe();
+    assert_eq!(second_start(&sandbox, "env GLIBC_TUNABLES=glibc.malloc.perturb=1 ./opt"), Started::Warm);
 }
 
 #[test]

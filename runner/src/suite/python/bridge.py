@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import atexit
+import gc
 import json
 import os
 import sys
@@ -156,6 +157,24 @@ def converted(setting: str, convert: Any, values: Any, faults: list[str]) -> lis
     return results
 
 
+def copy_of(config: Any) -> Any:
+    """A deep copy. Most of a config is collections of strings, for which a shallow one is as good, and far quicker."""
+    import copy
+    from itertools import chain
+
+    def are_all(kind: type, values: Any) -> bool:
+        return set(map(type, values)) <= {kind}
+
+    def is_flat(value: Any) -> bool:
+        if type(value) is dict:
+            return are_all(str, chain(value, value.values()))
+        if type(value) not in (list, set):
+            return False
+        return are_all(str, value) or (are_all(tuple, value) and are_all(str, chain.from_iterable(value)))
+
+    return copy.deepcopy(config, {id(value): value.copy() for value in vars(config).values() if is_flat(value)})
+
+
 def group_name(group: object) -> str | None:
     return None if group is None else str(group)
 
@@ -187,6 +206,8 @@ class Bridge:
         self.lit: Any = None
         self.lit_config: Any = None
         self.configs: list[tuple[Any, Any]] = []
+        # Those of each config, unless one of them is faulty.
+        self.substitutions: list[list[Any] | None] = []
         self.tests: list[Any] = []
 
     def start(self, launcher: str | None, is_fallback: bool, package: str | None, options: Json) -> int:
@@ -234,12 +255,10 @@ class Bridge:
         }
 
     def load_local(self, parent: int, path: str) -> Json:
-        import copy
-
-        suite, config = self.configs[parent]
-        config = copy.deepcopy(config)
+        suite, original = self.configs[parent]
+        config = copy_of(original)
         config.load_from_path(path, self.lit_config)
-        return self.describe(suite, config)
+        return self.describe(suite, config, self.substitutions[parent])
 
     def replaced(self, names: tuple[str, ...]) -> str | None:
         """The first of these functions of lit's that a config has replaced."""
@@ -275,7 +294,8 @@ class Bridge:
         search = vars(base).get("getTestsForPath") or base.getTestsInDirectory
         return "splitext" in search.__code__.co_names
 
-    def describe(self, suite: Any, config: Any) -> Json:
+    def describe(self, suite: Any, config: Any, inherited: list[Any] | None = None) -> Json:
+        """The substitutions are left out if they are those `inherited`, as with most local configs."""
         self.configs.append((suite, config))
         test_format = config.test_format
         needs_python = self.need_of_python(test_format)
@@ -284,6 +304,9 @@ class Bridge:
         preamble = test_format.preamble_commands if is_plain else []
         group = config.parallelism_group
         faults: list[str] = []
+        is_inherited = substitutions == inherited
+        changed = None if is_inherited else converted("substitutions", substitution, substitutions, faults)
+        self.substitutions.append(None if faults else substitutions)
         return {
             "id": len(self.configs) - 1,
             "is_plain": is_plain,
@@ -291,7 +314,7 @@ class Bridge:
             "hands_back": self.hands_back(),
             "bash": self.bash(is_plain and test_format.execute_external),
             "preamble": converted("preamble_commands", text, preamble, faults),
-            "substitutions": converted("substitutions", substitution, substitutions, faults),
+            "substitutions": changed,
             "suffixes": list(config.suffixes),
             "suffixes_are_extensions": self.compares_extensions(),
             "excludes": [name for name in config.excludes if isinstance(name, str)],
@@ -475,6 +498,9 @@ def serve_tests(bridge: Bridge, control: int) -> None:
     # Loaded once here, not in each child.
     vars(bridge.lit.TestRunner)
     bridge.compile_substitutions()
+    # A fork that looked for garbage among what it inherits would copy all of it.
+    gc.freeze()
+    gc.enable()
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
     server = socket.socket(fileno=control)
     while True:
@@ -495,6 +521,8 @@ def main() -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     sys.path[:] = [folder for folder in sys.path if folder]
+    # Reading configs makes next to no garbage.
+    gc.disable()
     bridge = Bridge()
     with open(control, "rb", closefd=False) as requests, open(control, "wb", closefd=False) as replies:
         for line in requests:

@@ -102,7 +102,8 @@ struct ConfigData {
     handle: ConfigHandle,
     bash: Option<PathBuf>,
     preamble: Vec<String>,
-    substitutions: Vec<SubstitutionData>,
+    /// `None` if they are those of the parent.
+    substitutions: Option<Vec<SubstitutionData>>,
     suffixes: Vec<String>,
     suffixes_are_extensions: bool,
     excludes: Vec<String>,
@@ -179,13 +180,16 @@ impl Bridge {
             let cure = "\nIf this config relies on the site config of a build, name that build with --build DIR.";
             unreadable(path, &(cause + if is_site { "" } else { cure }))
         })?;
-        Ok((SuiteHeader { name, kind: Kind::Lit { major: self.major }, source_root, exec_root }, self.config(config)))
+        Ok((
+            SuiteHeader { name, kind: Kind::Lit { major: self.major }, source_root, exec_root },
+            self.config(config, &[]),
+        ))
     }
 
-    pub(super) fn load_local(&mut self, parent: ConfigHandle, path: &Path) -> Result<Config> {
-        let request = json!({"method": "load_local", "parent": parent.id, "path": path.to_string_lossy()});
+    pub(super) fn load_local(&mut self, handle: ConfigHandle, parent: &Config, path: &Path) -> Result<Config> {
+        let request = json!({"method": "load_local", "parent": handle.id, "path": path.to_string_lossy()});
         let data = self.ask(&request).map_err(|cause| unreadable(path, &cause))?;
-        Ok(self.config(data))
+        Ok(self.config(data, &parent.substitutions))
     }
 
     /// Calls the config's `parallelism_group` function.
@@ -221,13 +225,15 @@ impl Bridge {
         decode(reply.as_bytes())
     }
 
-    fn config(&mut self, data: ConfigData) -> Config {
-        let substitutions = data.substitutions.into_iter().map(|data| {
+    fn config(&mut self, data: ConfigData, inherited: &[Substitution]) -> Config {
+        let compile = |data: SubstitutionData| {
             let pattern = self.patterns.entry(data.pattern).or_insert_with_key(|text| Arc::new(Pattern::python(text)));
             Substitution { pattern: Arc::clone(pattern), replacement: data.replacement }
-        });
+        };
         Config {
-            substitutions: substitutions.collect(),
+            substitutions: data
+                .substitutions
+                .map_or_else(|| inherited.to_vec(), |own| own.into_iter().map(compile).collect()),
             suffixes: data.suffixes,
             suffixes_are_extensions: data.suffixes_are_extensions,
             excludes: data.excludes,

@@ -57,6 +57,9 @@ struct Args {
     /// Assume that no argument, memory or result of a call is undef; poison is still considered
     #[arg(long)]
     no_undef: bool,
+    /// Show the whole of both runs in a counterexample, not only what leads to the difference
+    #[arg(long)]
+    trace: bool,
     /// Also write each function's query to FILE, as SMT-LIB; unsat means that it refines
     #[arg(long, value_name = "FILE")]
     emit_smt: Option<PathBuf>,
@@ -139,6 +142,7 @@ fn check(args: &Args, invocation: &mut Invocation, optimize: Optimize) -> Result
         budget: (args.budget * 1e6) as u64,
         unroll: args.unroll,
         undef: !args.no_undef,
+        trace: args.trace,
         ..Options::default()
     };
     let prover = Prover { timeout: args.timeout, ..Prover::new(options, cancel) };

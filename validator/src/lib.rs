@@ -6,6 +6,9 @@
 
 mod budget;
 mod cli;
+mod counterexample;
+mod explore;
+mod library_names;
 mod module;
 mod refine;
 mod report;
@@ -14,11 +17,13 @@ mod semantics;
 mod smt;
 
 pub use cli::{Optimize, OptimizerRun, run};
+pub use counterexample::Counterexample;
 pub use module::{Comparison, FunctionPair, Prover, Selection, changed_functions, namesakes};
-pub use report::{Counterexample, Report, Subject, Verdict};
+pub use report::{Report, Subject, Verdict};
 use rir_ir::{Module, ParseError, ParseOptions};
 use rir_tool::Cancel;
 
+use crate::explore::Explorer;
 use crate::refine::{Checker, Finding};
 use crate::semantics::{Pair, Stop};
 use crate::smt::solve::{Budget, GaveUp};
@@ -34,11 +39,13 @@ pub struct Options {
     /// Whether the transformation may have used what it knows of other functions: the bodies of callees, the arguments
     /// that an internal function is given, the values that an internal global can hold.
     pub interprocedural: bool,
+    /// Whether a counterexample shows the whole of both runs, not only what leads to the difference.
+    pub trace: bool,
 }
 
 impl Options {
     /// For validating every test of a suite: a hard function is soon given up.
-    pub const QUICK: Self = Self { budget: 500_000, unroll: 2, undef: true, interprocedural: true };
+    pub const QUICK: Self = Self { budget: 500_000, unroll: 2, undef: true, interprocedural: true, trace: false };
 }
 
 impl Default for Options {
@@ -64,6 +71,22 @@ impl FunctionPair<'_> {
     /// Whether the target refines the source. Both must have passed the verifier.
     /// If `cancel` stops the work, the verdict is [`Verdict::Unknown`].
     pub fn validate(&self, options: &Options, cancel: &Cancel) -> Report {
+        // Most faults show in the first few runs. The long search is for what the solver leaves open.
+        let mut explorer = Explorer::new(*self, options);
+        let mut search = |ticks: u64| {
+            let found = explorer.search(&Budget::new(ticks, cancel))?;
+            let report = Report::new(self.name(), Verdict::Refuted, &found.summary);
+            Some(Report { counterexample: Some(found), ..report })
+        };
+        let report = search((options.budget / 100).min(10_000)).unwrap_or_else(|| self.prove(options, cancel));
+        if matches!(report.verdict, Verdict::Proved | Verdict::Refuted) {
+            return report;
+        }
+        search(options.budget)
+            .unwrap_or_else(|| Report { reason: format!("{}; {}", report.reason, explorer.summary()), ..report })
+    }
+
+    fn prove(&self, options: &Options, cancel: &Cancel) -> Report {
         let mut counterexample = None;
         let (verdict, reason) = match self.with_checker(options, cancel, |checker| checker.decide()) {
             Ok(Finding::Proved) => (Verdict::Proved, String::new()),

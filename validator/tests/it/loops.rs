@@ -62,5 +62,5 @@ fn a_freeze_may_not_move_into_a_loop() {
 
 #[test]
 fn a_loop_that_no_longer_ends_is_not_accepted() {
-    expect(Unknown, "outlasts", HEADER, "ret i32 0", "br label %l; l: br label %l");
+    expect(Refuted, "loops for ever", HEADER, "ret i32 0", "br label %l; l: br label %l");
 }

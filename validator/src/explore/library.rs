@@ -1,0 +1,434 @@
+//! Calls of the C and C++ libraries, which opt may fold, replace or remove because it knows what they do.
+//!
+//! The heap and the common string functions are carried out. Output is an event, in whichever function it ends up.
+//! What else opt knows is an ordinary call if both sides call the same library functions equally often; if not, one
+//! may have been rewritten, and all that it may affect becomes unsure.
+
+use rir_ir::{ALLOC_KINDS, Attr, AttrKind, AttrPlace, Context, Function, Global, Inst, ModRef, Module, Op};
+
+use super::aliasing::Tag;
+use super::calls::Request;
+use super::contract::Has;
+use super::lane::{Lane, Scalar, mask};
+use super::machine::{Flow, Lanes, Machine};
+use super::objects::{Class, Fill};
+use super::program::{Call, Step};
+use super::promises::views_of;
+use super::random::mix_bytes;
+use super::tape::Origin;
+use super::world::World;
+use super::{Side, Stop};
+use crate::library_names::{is_known, is_math, is_runtime, lists, plain};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Library {
+    /// The positions of the factors of the size.
+    Allocate {
+        size: (u32, Option<u32>),
+        is_zeroed: bool,
+    },
+    Free,
+    Reallocate,
+    /// Any other function that allocates or frees.
+    Manager,
+    Length,
+    /// `strcmp` and its kin: whether it stops at a zero, and whether it has a limit.
+    Compare {
+        is_text: bool,
+        is_bounded: bool,
+    },
+    /// `strchr` or `memchr`.
+    Find {
+        is_text: bool,
+    },
+    Copy {
+        may_overlap: bool,
+    },
+    Set,
+    /// `printf` and all that it may become.
+    Output,
+    /// An ordinary call with an unsure result.
+    Math,
+    /// An ordinary call, whose arguments opt may rewrite.
+    Foldable,
+    /// An ordinary call, to which opt may add attributes.
+    Known,
+    /// May have been rewritten into anything.
+    Opaque,
+}
+
+const OUTPUT: &str = "printf iprintf small_printf fprintf fiprintf small_fprintf puts putchar fputs fputc putc fwrite";
+
+const FOLDABLE: &str = "abs labs llabs atoi atol atoll atof bcopy bzero ffs ffsl ffsll fls flsl flsll isascii isdigit \
+    toascii aligned_alloc memalign posix_memalign valloc pvalloc realloc reallocf reallocarray sprintf siprintf snprintf \
+    vsprintf vsnprintf wcslen atexit htonl htons ntohl ntohs";
+
+fn is_foldable(name: &str) -> bool {
+    let stem = plain(name);
+    is_math(name)
+        || is_runtime(name)
+        || lists(FOLDABLE, stem)
+        || ["str", "stp", "mem"].iter().any(|prefix| stem.starts_with(prefix))
+}
+
+/// A hash of how often a module calls each library function.
+pub fn profile(module: &Module, only: Option<&Function>) -> u64 {
+    let functions = module.functions.iter().filter(|f| only.is_none_or(|only| only.global == f.global));
+    let callees = functions.flat_map(|f| f.all_insts().filter_map(|inst| f.called_function(&module.ctx, inst)));
+    let names = callees.map(|callee| module.ctx.text(module.ctx.global(callee).name));
+    names
+        .filter(|name| is_foldable(name) && is_known(name))
+        .fold(0, |sum, name| sum.wrapping_add(mix_bytes(name.as_bytes())))
+}
+
+/// What a declaration promises, in a form that can be compared between modules.
+fn outline(ctx: &Context, global: Global) -> Vec<Option<AttrKind>> {
+    let attrs = &ctx.global(global).attrs;
+    let sets = [attrs.function, attrs.ret].into_iter().chain(attrs.params().iter().copied());
+    let mut kinds: Vec<_> = sets.flat_map(|set| ctx.attrs(set)).map(Attr::kind).collect();
+    kinds.extend(
+        rir_ir::MemoryLocation::ALL
+            .iter()
+            .map(|&at| ctx.memory_attr(attrs.function).at(at).is_all().then_some(AttrKind::Memory)),
+    );
+    kinds
+}
+
+/// `None` for a function that opt knows nothing of.
+pub fn classify(
+    w: &World,
+    side: Side,
+    subjects: [&Function; 2],
+    caller: &Function,
+    call: Inst,
+    global: Global,
+) -> Option<Library> {
+    let ctx = w.globals.ctx(side);
+    let (data, attr) = (ctx.global(global), |kind| caller.call_attr(ctx, call, AttrPlace::Function, kind));
+    let (name, signature) = (ctx.text(data.name), ctx.as_function(data.value_type)?);
+    let letter = |ty| {
+        if ctx.address_space(ty).is_some() {
+            'p'
+        } else if ctx.int_width(ty).is_some() {
+            'i'
+        } else {
+            '-'
+        }
+    };
+    let letters: String = [signature.ret].iter().chain(&signature.params).map(|&ty| letter(ty)).collect();
+    if let Some(&Attr::Int(_, kinds)) = attr(AttrKind::AllocKind).filter(|_| data.is_declaration()) {
+        let is = |kind| ALLOC_KINDS.iter().position(|&own| own == kind).is_some_and(|bit| kinds >> bit & 1 == 1);
+        return Some(match attr(AttrKind::AllocSize) {
+            Some(&Attr::AllocSize(size, count))
+                if is("alloc") && (is("zeroed") || is("uninitialized")) && letters.starts_with('p') =>
+            {
+                Library::Allocate { size: (size, count), is_zeroed: is("zeroed") }
+            }
+            _ if is("free") && caller.call_has_attr(ctx, call, AttrPlace::Param(0), AttrKind::AllocPtr) => {
+                Library::Free
+            }
+            _ => Library::Manager,
+        });
+    }
+    let own = caller.attrs(ctx, AttrPlace::Function);
+    let is_opted_out = attr(AttrKind::NoBuiltin).is_some() && attr(AttrKind::Builtin).is_none()
+        || ["no-builtins", &format!("no-builtin-{name}")].iter().any(|key| ctx.string_attr(own, key).is_some());
+    let twin = w.globals.namesake(side, global);
+    let is_redeclared = twin.is_some_and(|twin| outline(w.globals.ctx(side.other()), twin) != outline(ctx, global));
+    if !is_known(&name) || data.linkage.is_local() || is_opted_out && !is_redeclared {
+        return None;
+    }
+    Some(match (&*name, &*letters) {
+        _ if is_opted_out => Library::Opaque,
+        ("malloc" | "_Znwm" | "_Znam" | "_Znwj" | "_Znaj", "pi") => {
+            Library::Allocate { size: (0, None), is_zeroed: false }
+        }
+        ("calloc", "pii") => Library::Allocate { size: (0, Some(1)), is_zeroed: true },
+        ("free" | "_ZdlPv" | "_ZdaPv", "-p") | ("_ZdlPvm" | "_ZdaPvm", "-pi") => Library::Free,
+        ("realloc", "ppi") => Library::Reallocate,
+        _ if name.contains("alloc")
+            || name.contains("memalign")
+            || name.starts_with("_Zd")
+            || name.starts_with("_Zn") =>
+        {
+            Library::Manager
+        }
+        ("strlen", "ip") => Library::Length,
+        ("strcmp", "ipp") => Library::Compare { is_text: true, is_bounded: false },
+        ("strncmp", "ippi") => Library::Compare { is_text: true, is_bounded: true },
+        ("memcmp" | "bcmp", "ippi") => Library::Compare { is_text: false, is_bounded: true },
+        ("strchr", "ppi") => Library::Find { is_text: true },
+        ("memchr", "ppii") => Library::Find { is_text: false },
+        ("memcpy" | "memmove", "pppi") => Library::Copy { may_overlap: name == "memmove" },
+        ("memset", "ppii") => Library::Set,
+        _ if lists(OUTPUT, plain(&name)) => Library::Output,
+        _ if is_redeclared || twin.is_none() && is_foldable(&name) => Library::Opaque,
+        _ if !is_foldable(&name) => Library::Known,
+        _ if !w.globals.calls_library_alike(subjects) || is_runtime(&name) => Library::Opaque,
+        _ if is_math(&name) || letters.chars().all(|letter| letter != 'p') => Library::Math,
+        _ => Library::Foldable,
+    })
+}
+
+/// The longest string that is followed.
+const MAX_TEXT: u64 = 4096;
+
+impl<'m> Machine<'m> {
+    /// `None` if it is to be treated as a call of an unknown function.
+    pub fn library_call(
+        &mut self,
+        w: &mut World<'m>,
+        library: Library,
+        step: &Step,
+        call: &Call,
+        request: &mut Request<'m>,
+    ) -> Result<Option<Flow<'m>>, Stop> {
+        let arg = |position: usize| request.args.get(position).map_or(Lane::UNSURE, |arg| arg.lane);
+        let width = call.result.parts.first().map_or(1, |part| part.scalar.width());
+        let result = match library {
+            Library::Allocate { size: (size, count), is_zeroed } => {
+                let (size, count) = (
+                    self.number(w, arg(size as usize))?,
+                    self.number(w, count.map_or(Lane::known(1), |count| arg(count as usize)))?,
+                );
+                let size = Lane::known(size.bits.saturating_mul(count.bits)).from(w.tape.opaque(size, count));
+                let id = self.allocate(
+                    w,
+                    Class::Heap,
+                    size,
+                    request.contract.result.align.max(16),
+                    if is_zeroed { Fill::Zero } else { Fill::Undef },
+                )?;
+                Lane::pointer(w.objects.base(id), id.into())
+            }
+            Library::Free => self.free(w, arg(0)).map(|()| Lane::UNSURE)?,
+            Library::Length => self.scan(w, arg(0), None, |byte| byte == 0, call.tag)?.1,
+            Library::Find { is_text } => {
+                let (wanted, limit) = (self.number(w, arg(1))?.bits as u8, (!is_text).then(|| arg(2)));
+                let (last, length) =
+                    self.scan(w, arg(0), limit, |byte| byte == wanted || is_text && byte == 0, call.tag)?;
+                let found = if last == Some(wanted) {
+                    Lane { bits: arg(0).bits + length.bits, ..arg(0) }
+                } else {
+                    Lane::known(0)
+                };
+                found.from(w.tape.opaque(arg(1), length))
+            }
+            Library::Compare { is_text, is_bounded } => {
+                let order = self.compare_bytes(w, [arg(0), arg(1)], is_bounded.then(|| arg(2)), is_text, call.tag)?;
+                if order.bits == 0 || self.needs_only_sign(step.inst) {
+                    Lane { bits: order.bits & mask(width), ..order }
+                } else {
+                    Lane::UNKNOWN
+                }
+            }
+            Library::Copy { may_overlap } => {
+                self.copy(w, arg(0), arg(1), arg(2), call.tag, may_overlap).map(|()| arg(0))?
+            }
+            Library::Set => self.fill_with(w, arg(0), arg(1), arg(2), call.tag).map(|()| arg(0))?,
+            Library::Reallocate => self.reallocate(w, arg(0), arg(1))?,
+            Library::Manager => return Err(Stop::Unsupported),
+            Library::Known => {
+                // Until opt has added what it knows, any argument may be one that is only read.
+                let is_described =
+                    |position: usize| request.contract.params[position].has.contains(Has::LIMITED_CAPTURE);
+                request
+                    .args
+                    .iter_mut()
+                    .filter(|arg| !is_described(arg.position))
+                    .for_each(|arg| (arg.access, arg.escapes) = (arg.access & ModRef::READ, false));
+                return Ok(None);
+            }
+            Library::Output | Library::Math | Library::Foldable | Library::Opaque => {
+                return self.rewritable_call(w, library, request);
+            }
+        };
+        let result = Lanes::from_elem(result, call.result.parts.len());
+        self.answer(w, &request.contract, result).map(Some)
+    }
+
+    fn rewritable_call(
+        &mut self,
+        w: &mut World<'m>,
+        library: Library,
+        request: &mut Request<'m>,
+    ) -> Result<Option<Flow<'m>>, Stop> {
+        let name = request.contract.global.map_or(&[][..], |global| self.program.ctx.global_name(global));
+        let mut does_nothing = false;
+        for arg in &mut request.args {
+            if self.side == Side::Source && arg.scalar.is_pointer() && (library != Library::Output || arg.position == 0)
+            {
+                // opt may add that it is dereferenceable.
+                self.locate(w, arg.lane, 1, 1)?;
+            }
+            w.source_may_be_undefined |=
+                self.side == Side::Source && library != Library::Output && arg.scalar.is_pointer();
+            let constant = w.objects.of(arg.lane.provenance).filter(|&id| w.objects[id].on(self.side).constant);
+            let is_text = if name.ends_with(b"printf") {
+                arg.position > 0 || !name.starts_with(b"f")
+            } else {
+                name.starts_with(b"fputs") && arg.position == 0
+            };
+            does_nothing |= is_text
+                && constant.is_some()
+                && self.byte_at(w, arg.lane, 0, Tag::default()).is_ok_and(|byte| byte.is_null());
+            if library == Library::Output {
+                // None of these writes what the module can see, short of `%n`, and opt adds that it keeps no pointer.
+                (arg.access, arg.escapes) = (arg.access & ModRef::READ, false);
+            }
+        }
+
+        let is_fwrite = name.starts_with(b"fwrite") && request.args.len() == 4;
+        if is_fwrite {
+            does_nothing = request.args[1..3].iter().any(|arg| arg.lane.is_null());
+        }
+        match library {
+            Library::Output if !does_nothing => {
+                (request.other, request.hidden) = (ModRef::empty(), ModRef::all());
+                return Ok(None);
+            }
+            Library::Foldable => return Ok(None),
+            _ if request.has.contains(Has::NORETURN)
+                || request.contract.global.is_some_and(|global| self.may_be_noreturn(w, global)) =>
+            {
+                return Err(Stop::Unsupported);
+            }
+            _ => {}
+        }
+        for arg in request.args.iter().filter(|arg| arg.access.contains(ModRef::WRITE)) {
+            if let Some(id) = w.objects.of(arg.lane.provenance).filter(|&id| !w.objects[id].on(self.side).constant) {
+                w.refill(id, self.side, Fill::Unsure);
+            }
+        }
+        // It is not known to be poison, so that a `noundef` on it holds.
+        let result = self
+            .result_scalars()
+            .iter()
+            .map(|_| if request.contract.result.has.contains(Has::NOUNDEF) { Lane::UNKNOWN } else { Lane::UNSURE })
+            .collect::<Lanes>();
+        self.memory.changes += 1;
+        self.finish(w, &result).map(Some)
+    }
+
+    fn may_be_noreturn(&self, w: &World, global: Global) -> bool {
+        let other = w.globals.ctx(self.side.other());
+        w.globals
+            .namesake(self.side, global)
+            .is_some_and(|twin| other.has_attr(other.global(twin).attrs.function, AttrKind::NoReturn))
+    }
+
+    /// Whether the result of a comparison of strings is only compared with zero. Its magnitude is up to the library.
+    fn needs_only_sign(&self, call: Inst) -> bool {
+        let (f, ctx) = (self.body().f, self.program.ctx);
+        f.users(call).all(|user| {
+            matches!(f.op(user), Op::ICmp(_)) && f.operand(user, 1).as_const().is_some_and(|zero| ctx.is_zero(zero))
+        })
+    }
+
+    fn reallocate(&mut self, w: &mut World<'m>, old: Lane, size: Lane) -> Result<Lane, Stop> {
+        if self.number(w, size)?.bits == 0 {
+            return Err(Stop::Unclear(size.origin));
+        }
+        let id = self.allocate(w, Class::Heap, size, 16, Fill::Undef)?;
+        let new = Lane::pointer(w.objects.base(id), id.into());
+        if let Some(id) = w.objects.of(old.provenance) {
+            let kept = size.bits.min(w.objects[id].on(self.side).bounds.end.max(0) as u128);
+            self.copy(w, new, old, Lane { bits: kept, ..size }, Tag::default(), true)?;
+        }
+        self.free(w, old).map(|()| new)
+    }
+
+    fn free(&mut self, w: &mut World<'m>, pointer: Lane) -> Result<(), Stop> {
+        if self.defined(pointer, "poison is freed", "undef is freed")?.is_null() {
+            return Ok(());
+        }
+        let place = self.locate(w, pointer, 0, 1)?;
+        let object = &w.objects[place.object];
+        let is_block = object.class == Class::Heap || object.class == Class::Outside && object.needed.start == 0;
+        let is_kept = views_of(w, pointer.provenance)
+            .any(|view| w.objects.views[view].has.intersects(Has::NOFREE | Has::NO_WRITE));
+        let is_new = self
+            .frames
+            .iter()
+            .all(|frame| !frame.contract.has.contains(Has::NOFREE) || w.objects.is_newer(place.object, frame.clock));
+        if !is_block || place.offset != 0 || !object.on(self.side).alive {
+            return Err(Stop::Undefined("what is freed is not a live heap block", pointer.origin));
+        } else if is_kept || !is_new || !self.allowed_by_frames(w, pointer.provenance).contains(ModRef::WRITE) {
+            return Err(Stop::Undefined("memory is freed against a promise", pointer.origin));
+        }
+        w.objects[place.object].on_mut(self.side).alive = false;
+        Ok(())
+    }
+
+    fn byte_at(&mut self, w: &mut World<'m>, pointer: Lane, index: u64, tag: Tag) -> Result<Lane, Stop> {
+        w.charge(1, Origin::NONE)?;
+        let place =
+            self.access(w, Lane { bits: pointer.bits + u128::from(index), ..pointer }, 1, 1, ModRef::READ, tag)?;
+        let byte = self.read_scalar(w, place, Scalar::Int(8))?;
+        self.number(w, byte)
+    }
+
+    /// How many bytes may be looked at. The source must have them all, as opt may load them at once.
+    fn limit(&mut self, w: &mut World<'m>, pointer: Lane, limit: Option<Lane>) -> Result<u64, Stop> {
+        let Some(limit) = limit else { return Ok(u64::MAX) };
+        let bytes = self.number(w, limit)?.address();
+        if bytes > MAX_TEXT {
+            return Err(Stop::TooLarge(limit.origin));
+        } else if self.side == Side::Source && bytes != 0 {
+            self.locate(w, pointer, bytes, 1)?;
+        }
+        Ok(bytes)
+    }
+
+    /// The first byte that `stops`, if any, and how many come before it.
+    fn scan(
+        &mut self,
+        w: &mut World<'m>,
+        pointer: Lane,
+        limit: Option<Lane>,
+        stops: impl Fn(u8) -> bool,
+        tag: Tag,
+    ) -> Result<(Option<u8>, Lane), Stop> {
+        let (limit, mut origin) = (self.limit(w, pointer, limit)?, Origin::NONE);
+        for index in 0..limit {
+            let byte = self.byte_at(w, pointer, index, tag)?;
+            origin = w.tape.opaque(byte, Lane::known(0).from(origin));
+            if stops(byte.bits as u8) {
+                return Ok((Some(byte.bits as u8), Lane::known(index.into()).from(origin)));
+            } else if index == 24 && byte.origin.is_some() {
+                // Makes the search end strings that it makes up.
+                w.inputs.hint(self.site(), super::inputs::Choice::Bits(0));
+            }
+        }
+        Ok((None, Lane::known(limit.into()).from(origin)))
+    }
+
+    /// The difference of the first bytes that differ.
+    fn compare_bytes(
+        &mut self,
+        w: &mut World<'m>,
+        pointers: [Lane; 2],
+        limit: Option<Lane>,
+        is_text: bool,
+        tag: Tag,
+    ) -> Result<Lane, Stop> {
+        let limit = self.limit(w, pointers[0], limit)?.min(self.limit(w, pointers[1], limit)?);
+        let mut difference = Lane::known(0);
+        for index in 0..limit {
+            let (a, b) = (self.byte_at(w, pointers[0], index, tag)?, self.byte_at(w, pointers[1], index, tag)?);
+            if difference.bits == 0 {
+                difference = Lane::known(a.bits.wrapping_sub(b.bits)).from(w.tape.record(
+                    super::tape::Operation::Binary(rir_ir::BinOp::Sub),
+                    8,
+                    a,
+                    b,
+                ));
+            }
+            // `memcmp` goes on, since a wide load in its place would see a later byte that is poison.
+            if is_text && (difference.bits != 0 || a.bits == 0) {
+                break;
+            }
+        }
+        Ok(difference)
+    }
+}

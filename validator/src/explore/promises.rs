@@ -20,7 +20,7 @@ use super::{Side, Stop};
 pub struct View {
     pub object: ObjectId,
     pub parent: Provenance,
-    pub side: Side,
+
     /// The index of the activation's frame; `None` once it has ended.
     pub frame: Option<usize>,
     pub has: Has,
@@ -276,7 +276,7 @@ impl<'m> Machine<'m> {
         let provenance = w.objects.add_view(View {
             object,
             parent: pointer.provenance,
-            side: self.side,
+
             frame: Some(index),
             has: promises.has,
             start: w.objects.offset(object, pointer.address()),

@@ -1,8 +1,9 @@
 //! What is known about LLVM's own tools.
 
-const NAMES: &str = "FileCheck bbc bugpoint c-index-test clang clang++ dsymutil fir-opt flang ld.lld ld64.lld llc lld \
-                     lld-link lli obj2yaml opt tco verify-uselistorder wasm-ld yaml2obj";
-const PREFIXES: [&str; 4] = ["llvm-", "clang-", "flang-", "mlir-"];
+const NAMES: &str = "FileCheck apinotes-test arcmt-test bbc bugpoint c-arcmt-test c-index-test clang clang++ diagtool \
+                     dsymutil fir-opt flang ld.lld ld64.lld llc lld lld-link lli obj2yaml opt sancov sanstats tco \
+                     verify-uselistorder wasm-ld yaml2obj";
+const PREFIXES: [&str; 5] = ["llvm-", "clang-", "flang-", "mlir-", "tblgen-"];
 /// As in the tools of projects built on MLIR.
 const SUFFIXES: [&str; 2] = ["-opt", "-translate"];
 

@@ -375,13 +375,19 @@ class Bridge:
             "errors": lit_config.numErrors,
         }
 
-    def compile_substitutions(self) -> None:
-        """Fills lit's cache of patterns, which each fork would otherwise fill for itself."""
+    def compile_patterns(self) -> None:
+        """Reads one test of each config, to fill the caches of patterns that each fork would otherwise fill for itself."""
         runner = self.lit.TestRunner
+        if self.replaced(SCRIPT_FUNCTIONS):
+            return
         scripted = (test for test in self.tests if isinstance(test.config.test_format, self.lit.formats.ShTest))
         for test in {id(test.config): test for test in scripted}.values():
             try:
-                runner.applySubstitutions(["%dbg() :"], runner.getDefaultSubstitutions(test, "/", "/"))
+                runner.applySubstitutions(
+                    [runner.buildPdbgCommand("", ":")], runner.getDefaultSubstitutions(test, "/", "/")
+                )
+                if os.path.isfile(test.getSourcePath()):
+                    runner.parseIntegratedTestScript(self.lit.Test.Test(test.suite, test.path_in_suite, test.config))
             except Exception:  # noqa: BLE001, S112 (the tests that it concerns will raise it again)
                 continue
 
@@ -497,7 +503,7 @@ def serve_tests(bridge: Bridge, control: int) -> None:
 
     # Loaded once here, not in each child.
     vars(bridge.lit.TestRunner)
-    bridge.compile_substitutions()
+    bridge.compile_patterns()
     # A fork that looked for garbage among what it inherits would copy all of it.
     gc.freeze()
     gc.enable()

@@ -26,8 +26,6 @@ const NARROW_GAP: usize = 3;
 const LEAST_LIKENESS: [f64; 2] = [0.4, 0.6];
 
 pub struct Edit {
-    /// The directive's line in the check file.
-    pub line: usize,
     /// Ranges of the check file as it is written, in order, with their new text.
     pub splices: Vec<(Range<usize>, Vec<u8>)>,
     /// How many lines that puts in front of the directive. With none, it is the directive that changes.
@@ -46,9 +44,7 @@ impl<'a> Scene<'a> {
             _ => {}
         }
         if let Some(rewrite) = message::reworded(self) {
-            let mut edit = self.apply(self.stop, &rewrite)?;
-            edit.mended.is_reworded = rewrite.likeness < LEAST_LIKENESS[1];
-            return Ok(edit);
+            return self.apply(self.stop, &rewrite);
         } else if let Some((index, rewrite)) = self.overgrown_capture()? {
             return self.apply(index, &rewrite);
         }
@@ -215,7 +211,9 @@ impl<'a> Scene<'a> {
             };
             splices.push((self.sources.locate_as_written(hunk.old).1, new));
         }
-        Ok(self.finish(index, splices, 0, rewrite.matched.start))
+        let mut edit = self.finish(index, splices, 0, rewrite.matched.start);
+        edit.mended.is_doubtful = rewrite.likeness < LEAST_LIKENESS[1];
+        Ok(edit)
     }
 
     /// Puts a directive for each of `lines` in front of the one at `index`, in the same style.
@@ -249,11 +247,12 @@ impl<'a> Scene<'a> {
     fn finish(&self, index: usize, splices: Vec<(Range<usize>, Vec<u8>)>, new_lines: usize, at: usize) -> Edit {
         let directive = self.directive(index);
         let mended = Mended {
+            line: directive.line.unwrap_or(1),
             prefix: directive.prefix.to_str_lossy().into(),
             output_line: self.input.line_of(at),
-            is_reworded: false,
+            is_doubtful: false,
         };
-        Edit { line: directive.line.unwrap_or(1), splices, new_lines, mended }
+        Edit { splices, new_lines, mended }
     }
 
     /// A `NOT` does not look inside matches, so a directive next to one must not grow over what it forbids.

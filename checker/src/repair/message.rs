@@ -15,7 +15,7 @@ use crate::parse::Piece;
 use crate::parse::directive::Kind;
 use crate::text::{line_around, offset_in};
 
-const MARKER: &str = "error: ";
+pub const MARKER: &str = "error: ";
 const SYNTAX_ERROR: &[u8] = b"expected ";
 /// Words that start with the same so many letters count as one, and shorter words say nothing.
 const STEM: usize = 4;

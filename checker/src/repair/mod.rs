@@ -58,12 +58,14 @@ struct Line {
 /// One edit that was made.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mended {
+    /// The directive's line before the repair, from 1. New ones have that of the directive after them.
+    pub line: usize,
     /// The prefix of the directive that is new or different.
     pub prefix: String,
     /// The line of the output that it is for, from 1.
     pub output_line: usize,
-    /// It is for an error message of which little has stayed, so that it may be another error.
-    pub is_reworded: bool,
+    /// So few words have stayed that only its place says that the line is the same.
+    pub is_doubtful: bool,
 }
 
 impl Repair {
@@ -120,7 +122,8 @@ impl Repair {
         let Some(scene) = Scene::of_first_failure(sources, &script, input, &findings, quote, cancel) else {
             return Ok(None);
         };
-        let Edit { line, splices, new_lines, mended } = scene.edit()?;
+        let Edit { splices, new_lines, mended } = scene.edit()?;
+        let line = mended.line;
         let state = &mut self.lines[line - 1];
         let was_tried = if new_lines == 0 { &mut state.is_written } else { &mut state.follows_new_lines };
         if std::mem::replace(was_tried, true) {
@@ -131,6 +134,6 @@ impl Repair {
         for (range, text) in splices.into_iter().rev() {
             self.text.splice(range, text);
         }
-        Ok(Some(mended))
+        Ok(Some(Mended { line: new.original, ..mended }))
     }
 }

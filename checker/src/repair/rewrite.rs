@@ -9,6 +9,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use rir_tool::Cancelled;
 
+use super::message;
 use super::scene::Scene;
 use super::words::{Bag, SIGILS, in_name, in_word, is_boundary, names, tokens};
 use crate::matching::Matcher;
@@ -183,7 +184,19 @@ impl<'a> Search<'_, 'a> {
             here = from;
         }
         kept.reverse();
+        self.give_up_stray_end(&mut kept);
         Ok(Some(kept).filter(|kept| !kept.is_empty()))
+    }
+
+    /// Punctuation between a hunk and a lost end has matched by chance.
+    fn give_up_stray_end(&self, kept: &mut Vec<Kept>) {
+        let is_solid =
+            |(index, _): &Kept| self.elements[*index].is_block() || in_word(self.elements[*index].written[0]);
+        let Some(last_word) = kept.iter().rposition(is_solid) else { return };
+        let has_hunk = kept[last_word..].windows(2).any(|it| it[0].0 + 1 != it[1].0 || it[0].1.end != it[1].1.start);
+        if has_hunk && self.elements[kept[kept.len() - 1].0 + 1..].iter().any(|it| in_word(it.written[0])) {
+            kept.truncate(last_word + 1);
+        }
     }
 
     /// Where an element can end if it matches from `at`, with the cost.
@@ -214,9 +227,11 @@ impl<'a> Search<'_, 'a> {
         for end in first_end..=last_end {
             let can_end = is_boundary(text, end) || next.is_none_or(|next| starts_with(end, next.written));
             if can_end && self.matcher.find(input, start..self.start + end)? == Some(start..self.start + end) {
-                // A variable is for one name, so that more words in it are more likely new text.
+                // In a variable that is for a name, further words are more likely new text.
                 let words = text[at..end].iter().filter(|&&byte| is_blank(byte)).count() as Cost;
-                let each = if element.is_wildcard() { 1 } else { 2 * ADD[1] };
+                let is_name = element.written.starts_with(b"[[")
+                    && text[at.saturating_sub(1)..end].iter().take(2).any(|byte| SIGILS.contains(byte));
+                let each = if is_name { 2 * ADD[1] } else { 1 };
                 let cuts_name = text.get(end).is_some_and(|&byte| in_name(byte));
                 if !cuts_name || next.is_some_and(|next| starts_with(end, next.written)) || end == last_end {
                     ends.push((end, words * each));
@@ -237,17 +252,23 @@ impl<'a> Search<'_, 'a> {
         let rest = last.0 + 1..elements.len();
         let opened = gaps.iter().map(|(old, new)| depth(&text[new.clone()]) - depth(old_text(old))).sum::<isize>();
         let (lost, owed) = (old_text(&rest), opened - depth(old_text(&rest)));
-        // A word that is dropped here and stands later in the line shows that the pattern went on to there.
-        let has_moved = gaps.iter().rfind(|(old, _)| !old.is_empty()).is_some_and(|(old, _)| {
+        // After a change near its end, the pattern goes on if it is for a message, or if a dropped word comes later.
+        let goes_on = gaps.iter().rfind(|(old, _)| !old.is_empty()).is_some_and(|(old, _)| {
             elements.len() - old.end <= SHORT_END
-                && Bag::of(old_text(old)).shared_with(&Bag::of(&text[last.1.end..])) > 0
+                && (text.contains_str(message::MARKER)
+                    || Bag::of(old_text(old)).shared_with(&Bag::of(&text[last.1.end..])) > 0)
         });
-        let needs_clause = has_moved || !lost.is_empty() && (owed <= 0 || depth(&lost[lost.len() - 1..]) >= 0);
+        let ends_in_owed = owed > 0 && lost.last().is_some_and(|last| b")]}>".contains(last));
+        let clauses = match () {
+            () if goes_on && text.contains_str(message::MARKER) => usize::MAX,
+            () if !lost.is_empty() && !ends_in_owed => 1 + separators(lost).count(),
+            () => usize::from(goes_on),
+        };
         let (start, end) = match self.is_full {
             true => (0, text.len()),
             false => (
                 if first.0 > 0 { clause_start(text, first.1.start) } else { first.1.start },
-                clause_end(text, last.1.end, owed, needs_clause),
+                clause_end(text, last.1.end, owed, clauses),
             ),
         };
         gaps[0].1.start = start;
@@ -278,6 +299,8 @@ impl<'a> Search<'_, 'a> {
             old_words.add(old_text(old));
             new_words.add(&text[new.clone()]);
         }
+        let keeps_more_than_numbers =
+            kept.iter().any(|(_, found)| text[found.clone()].iter().any(|&it| in_word(it) && !it.is_ascii_digit()));
         let in_input = |range: Range<usize>| self.start + range.start..self.start + range.end;
         Rewrite {
             old: pattern,
@@ -286,7 +309,7 @@ impl<'a> Search<'_, 'a> {
                 .map(|gap| Hunk { old: old_text(&gap.0), new: in_input(gap.1.clone()), ends_line: ends_line(gap) })
                 .collect(),
             matched: in_input(start..end),
-            likeness: old_words.likeness(&new_words),
+            likeness: if keeps_more_than_numbers { old_words.likeness(&new_words) } else { 0.0 },
             loosens,
         }
     }
@@ -334,18 +357,35 @@ fn depth(text: &[u8]) -> isize {
     text.iter().map(|byte| isize::from(b"([{".contains(byte)) - isize::from(b")]}".contains(byte))).sum()
 }
 
-/// Where a pattern ends that matches up to `end`. It takes the `owed` closing brackets and, if its own end `is_lost`,
-/// what comes before the next comma.
-fn clause_end(text: &[u8], end: usize, mut owed: isize, is_lost: bool) -> usize {
-    let mut angles = 0usize;
-    for (at, &byte) in text.iter().enumerate().skip(end) {
-        if owed <= 0 && (!is_lost || angles == 0 && (depth(&[byte]) < 0 || at > end && b",;".contains(&byte))) {
-            return end + text[end..at].trim_ascii_end().len();
-        }
-        owed = owed.max(0) + depth(&[byte]);
-        angles = (angles + usize::from(byte == b'<')).saturating_sub(usize::from(byte == b'>'));
-    }
-    if is_lost || owed <= 0 { text.len() } else { end }
+/// The places after the start of a text at which a comma or a semicolon stands outside any brackets.
+fn separators(text: &[u8]) -> impl Iterator<Item = usize> {
+    let mut nesting = 0usize;
+    (0..text.len()).filter(move |&at| {
+        nesting = (nesting + usize::from(b"([{<".contains(&text[at])))
+            .saturating_sub(usize::from(b")]}>".contains(&text[at])));
+        at > 0 && nesting == 0 && b",;".contains(&text[at])
+    })
+}
+
+/// Where a pattern ends that matches up to `end`. It takes the `owed` closing brackets, and as many `clauses` as it has
+/// lost, but none beyond the brackets that it is in.
+fn clause_end(text: &[u8], end: usize, owed: isize, clauses: usize) -> usize {
+    let rest = &text[end..];
+    // The length of the shortest start of the rest that closes so many more brackets than it opens.
+    let closing = |count: isize| {
+        let mut open = 0;
+        rest.iter()
+            .position(|byte| {
+                open += depth(&[*byte]);
+                open == -count
+            })
+            .map(|at| at + 1)
+    };
+    let paid = if owed > 0 { closing(owed).unwrap_or(0) } else { 0 };
+    let Some(passed) = clauses.checked_sub(1) else { return end + paid };
+    let limit = closing(owed.max(0) + 1).map_or(rest.len(), |length| length - 1);
+    let length = separators(&rest[..limit]).filter(|&at| at >= paid).nth(passed).unwrap_or(limit);
+    end + rest[..length].trim_ascii_end().len()
 }
 
 /// Where a pattern starts that has lost what came before `start`. It takes a word, and more up to a separator.

@@ -37,6 +37,10 @@ fn only_the_literal_text_that_differs_changes() {
         ("call i8 @llvm.abs(i8 1)", "call i8 @llvm.abs.i8(i8 1)", "call i8 @llvm.abs.i8(i8 1)"),
         ("shape of x: (1, 2) flat", "shape of x: [[1, 2]] flat", r"shape of x: {{\[\[}}1, 2]] flat"),
         ("load i8, ptr %p, align 1, !fast", "load i8, ptr %p, align 1", "load i8, ptr %p, align 1{{$}}"),
+        ("put <2 x i8> <i8 6, i8 6>", "put <2 x i8> splat (i8 6), ptr %p", "put <2 x i8> splat (i8 6)"),
+        ("void @f(ptr a) {{[^#]*}}#0", "void @f(ptr b) c d #0", "void @f(ptr b) {{[^#]*}}#0"),
+        ("[[T:.*]] = type old", "a b c = type new", "[[T:.*]] = type new"),
+        ("1: error: no field 'a'", "2: error: no key 'a' or 'b'", "2: error: no key 'a' or 'b'"),
         ("line [[@LINE]]: a bad name", "line 1: a poor name", "line [[@LINE]]: a poor name"),
     ];
     for (old, output, new) in cases {
@@ -103,6 +107,7 @@ fn what_would_delete_loosen_or_guess_is_refused() {
     assert!(matches!(obstacle("CHECK: define void @f_a(\n", "define void @f_b(\n"), (1, Unlike(_))));
     assert!(matches!(obstacle("CHECK-COUNT-3: x y\n", "x y\nx y\nx z\n"), (1, Count(2))));
     assert!(matches!(obstacle("CHECK: [[NEVER]]\n", "a\n"), (1, Malformed(_))));
+    assert!(matches!(obstacle("CHECK: swap.16\n", "shift #16\n"), (1, Unlike(_))));
     assert_eq!(obstacle("CHECK: a\n", ""), (0, NoOutput));
 }
 

@@ -47,14 +47,10 @@ impl Updater<'_> {
         let prefixes: Vec<&str> = calls.iter().flat_map(|call| &call.prefixes).map(String::as_str).collect();
         let literal = Literal::new(&folders, &prefixes, &[]);
         let mut repair = Repair::new(&*prepared.source);
-        let (mut edited_prefixes, mut functions) = (BTreeSet::new(), Vec::new());
+        let (mut edited_prefixes, mut functions, mut doubtful) = (BTreeSet::new(), Vec::new(), Vec::new());
         for call in calls.iter().filter(|call| failing.contains(&call.line) && !call.negated) {
             for mended in repair.mend(call.options(), &call.input, &|text| literal.pattern(text), round.cancel)? {
-                if mended.is_reworded {
-                    report.warn(
-                        "the error has changed much: see that the test still fails for the reason that it is about",
-                    );
-                }
+                doubtful.extend(mended.is_doubtful.then_some(mended.line));
                 edited_prefixes.insert(mended.prefix);
                 functions.extend(function_at(&call.input, mended.output_line).filter(|it| !functions.contains(it)));
             }
@@ -71,6 +67,9 @@ impl Updater<'_> {
         if let Some((line, _)) = plan::switched_off(&prepared)?.iter().find(|(_, it)| edited_prefixes.contains(it)) {
             let cause = "this RUN line shares the checks to mend, and its %if keeps it from trying them here";
             return Err(Change::refused(Some(*line), cause));
+        }
+        for line in doubtful {
+            report.warn(format!("little is left of the check at line {line}: see that it still tests what it should"));
         }
         if round.is_validated() {
             report.unproved = proof::unproved(&functions, &failing, &report.validation);

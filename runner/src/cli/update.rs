@@ -120,11 +120,13 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
     }
     let (timeout, no_warm, validation) = (args.timeout, args.no_warm, args.validation);
     let execution = ExecutionOptions { timeout, no_warm, validation, ..ExecutionOptions::default() };
+    let cold = ExecutionOptions { timeout, no_warm: true, validation, ..ExecutionOptions::default() };
     let color = args.color.is_on_for_stdout();
     let named = args.paths.iter().filter(|path| !path.is_dir()).filter_map(|path| std::path::absolute(path).ok());
     let review = Review::default();
     let updater = Updater {
         executor: &Executor::new(&found, &suites, &execution, color),
+        cold_executor: &Executor::new(&found, &suites, &cold, color),
         flags,
         programs: &programs,
         repairs: args.repair,
@@ -185,8 +187,16 @@ pub(super) fn renew<'t>(
         return Ok(None);
     }
     let flags = &Flags::default();
-    let updater =
-        Updater { executor, flags, programs: &[], repairs: false, review: None, only_check: false, named: &[] };
+    let updater = Updater {
+        executor,
+        cold_executor: executor,
+        flags,
+        programs: &[],
+        repairs: false,
+        review: None,
+        only_check: false,
+        named: &[],
+    };
     let reports = updater.run(&tests, workers)?;
     print("\nUpdating the generated tests that failed:\n");
     reports.show(true, executor.style().color);

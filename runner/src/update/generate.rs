@@ -58,6 +58,7 @@ impl Updater<'_> {
             new: update.text.into(),
             calls,
             needs_rerun: update.needs_rerun,
+            is_for_any_tool: !dialect.has_script(),
             bystanders,
             change,
         })

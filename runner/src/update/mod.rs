@@ -54,6 +54,9 @@ pub fn remedy(source: &[u8], has_missed_check: bool) -> Option<&'static str> {
 /// What the updates of a run share.
 pub struct Updater<'a> {
     pub executor: &'a Executor<'a>,
+    /// One that starts every program afresh. Warm copies of a tool share their addresses, which hides an output whose
+    /// order depends on those.
+    pub cold_executor: &'a Executor<'a>,
     pub flags: &'a Flags,
     /// The names and programs of the tools other than `opt` that flags choose.
     pub programs: &'a [(String, PathBuf)],
@@ -78,6 +81,8 @@ struct Draft {
     calls: Vec<Postponed>,
     /// The new text might give another output.
     needs_rerun: bool,
+    /// Nothing says that the tool prints the same every time.
+    is_for_any_tool: bool,
     /// The RUN lines that gave no checks, and that the new text might break all the same.
     bystanders: Option<Bystanders>,
     /// What to report once it is written.
@@ -87,7 +92,15 @@ struct Draft {
 impl Draft {
     fn unchanged(prepared: &Prepared<'_>) -> Self {
         let (old, new) = (prepared.source.clone(), prepared.source.clone());
-        Self { old, new, calls: Vec::new(), needs_rerun: false, bystanders: None, change: Change::Unchanged }
+        Self {
+            old,
+            new,
+            calls: Vec::new(),
+            needs_rerun: false,
+            is_for_any_tool: false,
+            bystanders: None,
+            change: Change::Unchanged,
+        }
     }
 }
 
@@ -163,7 +176,7 @@ impl Updater<'_> {
             Record { code: Code::Pass, ..Record::default() }
         };
         let limits = Limits { workers, max_failures: None, max_time: None, slow_after: Duration::MAX };
-        let abort = &|| self.executor.abort();
+        let abort = &|| [self.executor, self.cold_executor].into_iter().for_each(Executor::abort);
         let ending = Schedule { tests, groups: &self.executor.found().groups, limits, run_test, abort }.run(&mut [])?;
         Ok(Reports::new(reports.into_inner().unwrap_or_else(PoisonError::into_inner), ending.stop))
     }
@@ -244,7 +257,9 @@ impl Updater<'_> {
         }
         for _ in 0..MOST_ROUNDS {
             let round = Round { is_named: true, mode: Mode::Off, cancel, previous: Some(written) };
-            let next = self.draft(test, round, &mut Report::new(test.source())).map_err(|change| match change {
+            let updater =
+                Self { executor: if written.is_for_any_tool { self.cold_executor } else { self.executor }, ..*self };
+            let next = updater.draft(test, round, &mut Report::new(test.source())).map_err(|change| match change {
                 Change::Refused { cause, detail, .. } => {
                     Change::Refused { line: None, cause: format!("with the new checks in the file, {cause}"), detail }
                 }

@@ -77,7 +77,15 @@ impl Updater<'_> {
         let new = repair.text().to_vec();
         let change = Change::repaired(&report.file, &prepared.source, &new, 0);
         // A tool may print the test's line numbers, or the very checks.
-        Ok(Draft { old: prepared.source, new, calls, needs_rerun: true, bystanders: None, change })
+        Ok(Draft {
+            old: prepared.source,
+            new,
+            calls,
+            needs_rerun: true,
+            is_for_any_tool: true,
+            bystanders: None,
+            change,
+        })
     }
 }
 

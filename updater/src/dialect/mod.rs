@@ -112,6 +112,11 @@ impl Dialect {
         self == Self(&text::Text)
     }
 
+    /// Whether one of LLVM's scripts writes it, for one of LLVM's tools.
+    pub fn has_script(self) -> bool {
+        self.0.generator().ends_with(".py")
+    }
+
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         ALL.into_iter()
     }
@@ -129,7 +134,7 @@ impl Dialect {
         let mut options = test.options().clone();
         options.tool.take_if(|tool| tool == "llc");
         let takes_any = |dialect: &Self| pipelines.iter().any(|pipeline| dialect.takes(pipeline, &options));
-        fitting.clone().find(takes_any).or_else(|| fitting.next().filter(|first| first.0.generator().ends_with(".py")))
+        fitting.clone().find(takes_any).or_else(|| fitting.next().filter(|first| first.has_script()))
     }
 
     /// The same commands can print IR or an analysis, so for a new file only their output tells which.

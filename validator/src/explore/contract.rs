@@ -45,7 +45,8 @@ bitflags::bitflags! {
         const SPECULATABLE = 1 << 21;
         /// Less than all of the pointer escapes.
         const LIMITED_CAPTURE = 1 << 22;
-        const NOCALLBACK = 1 << 23;
+        /// `allocalign`
+const ALIGNMENT = 1 << 23;
     }
 }
 
@@ -71,7 +72,7 @@ impl Has {
             AttrKind::MustProgress => Has::MUSTPROGRESS,
             AttrKind::NoSync => Has::NOSYNC,
             AttrKind::NoRecurse => Has::NORECURSE,
-            AttrKind::NoCallback => Has::NOCALLBACK,
+            AttrKind::AllocAlign => Has::ALIGNMENT,
             AttrKind::Speculatable => Has::SPECULATABLE,
             AttrKind::InAlloca | AttrKind::Preallocated | AttrKind::SwiftError | AttrKind::Naked => Has::EXOTIC,
             AttrKind::PresplitCoroutine => Has::EXOTIC,
@@ -195,6 +196,8 @@ pub struct Contract<'m> {
     pub size: Option<(u32, Option<u32>)>,
     pub conv: CallConv,
     pub is_tail: bool,
+/// Whether the callee has vector forms, or is one.
+pub has_variants: bool,
     /// Whether the callee has another type or calling convention than the call.
     pub is_mismatched: bool,
 }
@@ -220,6 +223,7 @@ impl<'m> Contract<'m> {
             }),
             conv: CallConv(0),
             is_tail: false,
+has_variants: sets(AttrPlace::Function).into_iter().any(|set| ctx.string_attr(set, "vector-function-abi-variant").is_some()),
             is_mismatched: false,
         }
     }
@@ -275,7 +279,13 @@ impl<'m> Machine<'m> {
         let attached = Promises::of_metadata(ctx, f.metadata(inst));
         contract.result.ranges.extend(attached.ranges);
         contract.result.has |= attached.has;
-        contract.global = callee;
+        if contract.has.contains(Has::SPECULATABLE) {
+contract.has |= Has::WILLRETURN | Has::NOUNWIND;
+contract.memory = contract.memory.intersect(MemoryEffects::everywhere(ModRef::READ));
+}
+// A function that only the target declares may be a vector form too.
+contract.has_variants |= self.side == Side::Target && callee.is_some_and(|callee| w.globals.namesake(self.side, callee).is_none());
+contract.global = callee;
         contract.conv = site.conv;
         contract.is_tail = matches!(site.tail, TailKind::Tail | TailKind::MustTail);
         contract.is_mismatched = data.is_some_and(|data| {

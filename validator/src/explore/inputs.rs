@@ -27,7 +27,9 @@ pub enum Choice {
         home: Key,
         offset: i64,
     },
-    Poison,
+    /// A pointer past the end of an object of its own, at the address where this global starts.
+Before(Key),
+Poison,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +60,22 @@ pub struct Plan {
     pub base: Rc<FxHashMap<Key, Choice>>,
     pub changes: SmallVec<[(Key, Choice); 4]>,
     pub style: Style,
-    /// How often the source may go round a loop that only inputs end.
+/// The value of all inputs of one site, or of one kind, that the plan leaves open.
+pub flat: Option<(Flat, Choice)>,
+/// How often the source may go round a loop that only inputs end.
     pub patience: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flat {
+Site(Site),
+Kind(Kind),
+}
+
+impl Flat {
+pub fn covers(self, site: Site, kind: Kind) -> bool {
+self == Flat::Site(site) || self == Flat::Kind(kind)
+}
 }
 
 /// How a run draws the integers that its plan leaves open.
@@ -89,6 +105,9 @@ pub struct Inputs {
     pub constants: Vec<u64>,
 }
 
+/// The steps of [`Plan::patience`].
+pub const PATIENCE: [u32; 4] = [20, 300, 10_000, u32::MAX];
+
 const MAX_HINTS: usize = 12;
 
 impl Inputs {
@@ -102,7 +121,8 @@ impl Inputs {
         let changed = self.plan.changes.iter().rev().find(|(own, _)| *own == key).map(|(_, choice)| choice);
         let choice = match changed.or_else(|| self.plan.base.get(&key)) {
             Some(&choice) => choice,
-            None => match self.hints.get(&site) {
+            None if let Some((_, choice)) = self.plan.flat.filter(|(flat, _)| flat.covers(site, kind)) => choice,
+None => match self.hints.get(&site) {
                 Some(hints) if self.random.below(8) < if hints[..] == [Choice::Fresh] { 7 } else { 3 } => {
                     hints[self.random.below(hints.len())]
                 }

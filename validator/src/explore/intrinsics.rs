@@ -60,7 +60,8 @@ impl<'m> Machine<'m> {
         match intrinsic {
             Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => {
                 let is_forbidden = |position: usize, has| contract.params[position].has.contains(has);
-                if arg(3).bits != 0 || contract.is_tail && args.iter().any(|arg| self.is_local(w, arg.lane)) {
+                w.ignores_volatile |= arg(3).bits != 0 && self.side == Side::Source;
+if arg(3).bits != 0 && !w.ignores_volatile || contract.is_tail && args.iter().any(|arg| self.is_local(w, arg.lane)) {
                     return Err(Stop::Unsupported);
                 } else if self.number(w, arg(2))?.bits != 0
                     && (is_forbidden(0, Has::NO_WRITE) || is_forbidden(1, Has::NO_READ))
@@ -310,7 +311,7 @@ impl<'m> Machine<'m> {
             Some(id) => {
                 w.objects[id].on_mut(self.side).alive = starts;
                 w.refill(id, self.side, Fill::Undef);
-                w.objects.withdraw(id);
+                if self.side == Side::Source { w.objects.withdraw(id); }
                 Ok(())
             }
             None if pointer.is_poison() => Ok(()),

@@ -415,7 +415,8 @@ impl<'m> Machine<'m> {
     fn observe(&mut self, w: &World, transfer: &Transfer, pointer: Lane, written: Option<(Lanes, Scalar)>) -> Flow<'m> {
         let is_seen =
             w.objects.of(pointer.provenance).is_some_and(|id| w.objects[id].is_shared() && !w.objects[id].floats);
-        if !transfer.access.volatile && !is_seen {
+        let is_event = if transfer.access.volatile { !w.ignores_volatile } else { is_seen };
+if !is_event {
             return Flow::Next;
         }
         self.pc += 1;

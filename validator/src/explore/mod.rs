@@ -121,6 +121,8 @@ impl<'m> Explorer<'m> {
         }
         let mut w = World::new(globals, pointer_bits);
         w.inputs.random = Random::seeded(vscale.into());
+let memory = |side: usize| modules[side].ctx.memory_attr(subjects[side].attrs(&modules[side].ctx, AttrPlace::Function));
+w.has_same_memory_attribute = memory(0) == memory(1);
         let mut machines =
             Side::BOTH.map(|side| Machine::new(Program::new(side, w.globals.ctx(side), vscale), subjects));
         let [source, target] = [0, 1].map(|side| {
@@ -144,7 +146,7 @@ impl<'m> Explorer<'m> {
             }
         }
         (!entries.is_empty()).then_some(())?;
-        Some(Search::new(Lockstep::new(w, machines, entries), [source?, target?], &self.changed))
+        Some(Search::new(Lockstep::new(w, machines, entries, self.options.undef), [source?, target?], &self.changed))
     }
 
     /// Makes runs until one refutes, the budget is spent, or runs have long stopped reaching anything new.

@@ -1,12 +1,14 @@
 //! Making the plan of a new run from the record of an earlier one.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use rir_ir::BinOp;
+use rustc_hash::FxHashMap;
 
 use super::Stop;
 use super::control::Fork;
-use super::inputs::{Choice, Input, Key, Kind, Plan, Style};
+use super::inputs::{Choice, Flat, PATIENCE, Input, Key, Kind, Plan, Style};
 use super::lane::{Scalar, mask};
 use super::lockstep::Lockstep;
 use super::objects::Class;
@@ -119,7 +121,8 @@ impl<'a, 'm> Mutator<'a, 'm> {
             Some(&home) if is_pointer && offset.unsigned_abs() < 8 && offset != 0 && self.below(2) == 0 => {
                 Choice::Pointer { home, offset: 8 * offset }
             }
-            Some(&home) => Choice::Pointer { home, offset },
+            Some(&home) if is_pointer && offset == 0 && number % 2 == 1 && self.below(4) == 0 => Choice::Before(home),
+Some(&home) => Choice::Pointer { home, offset },
             None if is_pointer && value != 0 => Choice::Fresh,
             None => Choice::Bits(value as i64 as u128 & mask(width)),
         }
@@ -187,7 +190,8 @@ impl<'a, 'm> Mutator<'a, 'm> {
 
     /// Ends the loop in which the run was cut short, at one of its exit tests.
     fn leave_loop(&mut self) -> Option<()> {
-        let forks = &self.record.forks[0];
+        self.plan.flat = None;
+let forks = &self.record.forks[0];
         let place = |fork: &Fork| (fork.body.id, fork.body.edges[fork.taken].stays_in);
         let last = forks.last()?;
         let tests: Vec<&Fork> = forks.iter().rev().filter(|fork| place(fork) == place(last)).take(8).collect();
@@ -261,6 +265,7 @@ impl<'a, 'm> Mutator<'a, 'm> {
                 }
             }
             3..=5 => self.probe_edge_case(probe),
+11 if matches!(input.kind, Kind::Value(Scalar::Int(_))) => self.flatten(input),
             6 => self.plan.changes.extend(record.tight.iter().copied()),
             7 if matches!(input.kind, Kind::Value(_)) => self.set(index, Choice::Poison),
             8 | 9 => {
@@ -292,7 +297,22 @@ impl<'a, 'm> Mutator<'a, 'm> {
         }
     }
 
-    /// Steers a comparison to its boundary, or another value to an extreme.
+    /// Gives one value to all inputs like this one, which makes for long runs of equal data.
+fn flatten(&mut self, input: Input) {
+let random = &mut self.w.inputs.random;
+let flat = random.among([Flat::Site(input.site), Flat::Site(input.site), Flat::Kind(input.kind)]);
+let choice = random.among([input.choice, input.choice, Choice::Bits(0), Choice::Bits(1)]);
+// Some keep their values, so that the run of equal ones may also end.
+let spared = if random.one_in(2) { random.below(self.record.inputs.len()) } else { usize::MAX };
+let like = self.record.inputs.iter().enumerate().filter(|(index, other)| flat.covers(other.site, other.kind) && *index != spared);
+let changed: FxHashMap<Key, Choice> = like.map(|(_, other)| (other.key, choice)).collect();
+self.w.work += 2 * self.record.inputs.len() as u64;
+Rc::make_mut(&mut self.plan.base).extend(changed);
+self.plan.flat = Some((flat, choice));
+self.plan.patience = self.plan.patience.max(random.among([0, PATIENCE[1]]));
+}
+
+/// Steers a comparison to its boundary, or another value to an extreme.
     fn probe_edge_case(&mut self, origin: Origin) {
         let random = &mut self.w.inputs.random;
         let Some(node) = self.record.tape.node(origin) else { return };

@@ -144,8 +144,8 @@ pub struct Body<'m> {
     pub has_loose_floats: bool,
     pub null_is_valid: bool,
     pub has_loop: bool,
-    /// Whether it has a fence or a `cmpxchg`, which other atomic operations are lowered to.
-    pub has_expansion: bool,
+    /// The count of fences and `cmpxchg`s, which other atomic operations are lowered to.
+pub expansions: usize,
 }
 
 pub struct Program<'m> {
@@ -266,7 +266,7 @@ impl<'m> Compiler<'_, 'm> {
         Some(Body {
             id: self.program.bodies.len() as u32,
             f,
-            has_expansion: steps.iter().any(|step| matches!(step.action, Action::Fence | Action::Exchange(_))),
+            expansions: steps.iter().filter(|step| matches!(step.action, Action::Fence | Action::Exchange(_))).count(),
             steps,
             has_loop,
             edges: self.edges,

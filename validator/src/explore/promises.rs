@@ -35,6 +35,8 @@ pub struct View {
     pub is_bypassed: bool,
 }
 
+const EXCLUDED: &str = "an access that the function's memory attribute excludes";
+
 /// The indices of the views that a pointer is based on and whose functions still run.
 pub fn views_of<'a>(w: &'a World, provenance: Provenance) -> impl Iterator<Item = usize> + 'a {
     let views = &w.objects.views;
@@ -170,9 +172,9 @@ impl<'m> Machine<'m> {
         let is_watched = instance.exclusive != 0 || pointer.provenance.view().is_some() || self.restricted_frames != 0;
         if is_watched
             && let Some(what) = self.watch(w, pointer.provenance, place, len, how)
-            && (self.side == Side::Source || !self.has_guessed_provenance)
-        {
-            return broken(what);
+            && (self.side == Side::Source || !self.has_guessed_provenance) {
+// opt moves loads without a look at what the function may read.
+return if !writes && what == EXCLUDED && w.has_same_memory_attribute { Err(Stop::Unclear(pointer.origin)) } else { broken(what) };
         }
         let own = (tag, self.frames.last().map_or(0, |frame| frame.activation));
         for index in 0..=self.inherited_tags.len() {
@@ -215,7 +217,7 @@ impl<'m> Machine<'m> {
         w.work += 2;
         let writes = how.contains(ModRef::WRITE);
         if self.restricted_frames != 0 && !self.allowed_by_frames(w, provenance).contains(how) {
-            return Some("an access that the function's memory attribute excludes");
+            return Some(EXCLUDED);
         }
         let mut next = provenance.view();
         while let Some(view) = next.map(|view| &mut w.objects.views[view]) {

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changes::distances;
 
-use super::inputs::{Plan, Style};
+use super::inputs::{PATIENCE, Plan, Style};
 use super::lockstep::{Lockstep, Outcome};
 use super::mutate::{Mutator, Record};
 use super::program::Body;
@@ -60,8 +60,7 @@ const AGREED: u8 = 1 << 7;
 /// The distance of a block that leads to no change.
 const FAR: u32 = 24;
 
-/// The steps of [`Plan::patience`].
-const PATIENCE: [u32; 4] = [20, 300, 5000, u32::MAX];
+
 
 const MAX_TRIES: u32 = 3;
 const MAX_MENDS: u32 = 10;
@@ -87,6 +86,10 @@ pub struct Search<'m> {
     pub agreed: u64,
     /// How many runs in a row have reached nothing new.
     stale: u64,
+/// The work at the last run that did.
+last_news: u64,
+/// Whether a long run has used no input, so that all others would be the same.
+is_inert: bool,
     /// Whether a run has met an instruction that runs cannot carry out.
     pub met_unsupported: bool,
 }
@@ -119,7 +122,7 @@ impl<'m> Search<'m> {
             spent_on_long_runs: 0,
             runs: 0,
             agreed: 0,
-            stale: 0,
+            stale: 0, last_news: 0, is_inert: false,
             met_unsupported: false,
         }
     }
@@ -133,7 +136,8 @@ impl<'m> Search<'m> {
 
     /// Whether so many runs in a row have reached nothing new that more are unlikely to.
     pub fn is_exhausted(&self) -> bool {
-        self.stale > 2000 + 200 * self.reach[0].seen.len() as u64
+        let (work, has_reached_all) = (self.lockstep.w.work, self.agreed != 0 && self.changed_blocks().1 == 0);
+self.is_inert || self.stale > 2000 + 200 * self.reach[0].seen.len() as u64 || has_reached_all && self.stale > 200 && work > 4_000_000 + 4 * self.last_news
     }
 
     /// Makes one run, of which a long one takes a part of the `available` ticks. For a refutation, gives the plan that
@@ -165,7 +169,13 @@ impl<'m> Search<'m> {
         if cost > self.least_limit && (is_timed_out || is_patient || !is_new) {
             self.spent_on_long_runs += cost;
         }
-        self.stale = if is_new { 0 } else { self.stale + 1 };
+        (self.stale, self.last_news) = if is_new { (0, self.lockstep.w.work) } else { (self.stale + 1, self.last_news) };
+let has_choices = self.lockstep.arguments.len() + self.lockstep.w.contents.len() != 0 || self.lockstep.entries.len() > 1 || self.lockstep.w.tape.len() > self.lockstep.w.inputs.drawn.len();
+if !has_choices && cost > 10 * self.least_limit {
+self.is_inert = !is_timed_out;
+self.next = Some(Attempt { plan: self.lockstep.w.inputs.replay(), mends: 0, expected: available });
+return None;
+}
         if let Some(goal) = goal.filter(|goal| goal.tries + 1 < MAX_TRIES && !self.is_reached(goal)) {
             self.goals.push(Goal { rank: Reverse(goal.rank.0 + 6), tries: goal.tries + 1, ..goal });
         }
@@ -240,7 +250,9 @@ impl<'m> Search<'m> {
             let record = &self.records[goal.record];
             let fork = &record.forks[goal.side as usize][goal.fork];
             *self.reach[goal.side as usize].tries.entry(fork.body.first_edge + goal.edge).or_default() += 1;
-            let plan = Mutator::new(record, w).steer(fork, goal.edge);
+            let mut plan = Mutator::new(record, w).steer(fork, goal.edge);
+// The edge may lie beyond a long loop.
+plan.patience = plan.patience.max(PATIENCE[goal.tries as usize]);
             return Attempt { plan, mends: 0, expected: record.cost };
         }
         let random = &mut w.inputs.random;

@@ -402,3 +402,31 @@ impl<'m> Machine<'m> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rir_ir::eval::{Fault, int_binary};
+
+    use super::super::random::Random;
+    use super::*;
+
+    #[test]
+    fn integer_operations_agree_with_those_of_the_ir_crate() {
+        let mut random = Random::seeded(1);
+        for _ in 0..20_000 {
+            let width = random.among([1, 3, 8, 32, 33, 64, 65, 127, 128]);
+            let [a, b] = [(); 2].map(|()| {
+                let any = u128::from(random.bits()) << 64 | u128::from(random.bits());
+                let near = random.among([0, 1 << (width - 1), any, any >> (any % 128), width.into()]);
+                near.wrapping_add(random.below(5) as u128).wrapping_sub(2) & mask(width)
+            });
+            let op = BinOp::ALL[random.below(BinOp::FAdd as usize)];
+            let flags = Flags::from_bits_truncate(random.bits() as u16) & rir_ir::Op::Bin(op).allowed_flags();
+            let expected = int_binary(op, flags, &Lane::known(a).to_int(width), &Lane::known(b).to_int(width));
+            if expected != Err(Fault::Undefined) {
+                let expected = expected.ok().and_then(|value| value.to_u128());
+                assert_eq!(compute(op, flags, width, a, b), expected, "{op:?} {flags:?} i{width} {a}, {b}");
+            }
+        }
+    }
+}

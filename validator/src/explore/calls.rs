@@ -424,7 +424,7 @@ impl<'m> Machine<'m> {
             is_sure &= arg.lane.is_known() || self.side == Side::Target && arg.lane.is_poison();
             // A pointer may be replaced by one to a copy.
             key = mix(key, (request.contract.params[arg.position].has & (Has::ZEROEXT | Has::SIGNEXT)).bits().into());
-if !arg.scalar.is_pointer() {
+            if !arg.scalar.is_pointer() {
                 is_sure &= !w.objects.floats(arg.lane.provenance);
                 key = mix(mix(key, arg.lane.address()), (arg.lane.bits >> 64) as u64 ^ arg.lane.state as u64);
             } else {
@@ -437,12 +437,12 @@ if !arg.scalar.is_pointer() {
             }
         }
         let is_library = matches!(request.contract.callee, Callee::Library(_));
-// The vectorizer may call another function in its place.
-is_sure &= !request.contract.has_variants;
-w.has_unsure_call |= !is_sure;
-if !is_library && (self.side == Side::Source || !request.contract.has.contains(Has::SPECULATABLE)) {
-w.risky_calls[self.side as usize].insert(key);
-}
+        // The vectorizer may call another function in its place.
+        is_sure &= !request.contract.has_variants;
+        w.has_unsure_call |= !is_sure;
+        if !is_library && (self.side == Side::Source || !request.contract.has.contains(Has::SPECULATABLE)) {
+            w.risky_calls[self.side as usize].insert(key);
+        }
         let may_stop = !request.has.intersects(Has::WILLRETURN | Has::MUSTPROGRESS);
         let is_total = request.has.contains(Has::NOUNWIND) && !may_stop;
         if !is_sure && !is_total && !is_library {
@@ -480,22 +480,31 @@ w.risky_calls[self.side as usize].insert(key);
     }
 
     /// The pointer argument that the callee returns, if it returns one of them.
-fn passed_back(&mut self, w: &mut World<'m>, request: &Request<'m>, key: Key) -> Result<Option<Lane>, Stop> {
-let (key, contract) = (mix(key, u64::MAX - 2), &request.contract);
-let is_open = |arg: &Argument| {
-let promises = &contract.params[arg.position];
-let is_kept = |view: usize| w.objects.views[view].has.intersects(Has::LIMITED_CAPTURE | Has::NOALIAS);
-arg.scalar.is_pointer() && promises.byval.is_none() && !promises.has.contains(Has::LIMITED_CAPTURE) && !views_of(w, arg.lane.provenance).any(is_kept)
-};
-let is_possible = matches!(contract.callee, Callee::Unknown) && matches!(self.result_scalars()[..], [Scalar::Pointer(_)]);
-if let Some(index) = request.args.iter().position(is_open).filter(|_| is_possible && self.side == Side::Source)
-&& w.decide(key, self.site() + (1 << 30), 2, 0)? == 1 {
-w.endings.insert(key, index as u8);
-}
-Ok(w.endings.get(&key).and_then(|&index| request.args.get(usize::from(index))).map(|arg| arg.lane).filter(|_| is_possible))
-}
+    fn passed_back(&mut self, w: &mut World<'m>, request: &Request<'m>, key: Key) -> Result<Option<Lane>, Stop> {
+        let (key, contract) = (mix(key, u64::MAX - 2), &request.contract);
+        let is_open = |arg: &Argument| {
+            let promises = &contract.params[arg.position];
+            let is_kept = |view: usize| w.objects.views[view].has.intersects(Has::LIMITED_CAPTURE | Has::NOALIAS);
+            arg.scalar.is_pointer()
+                && promises.byval.is_none()
+                && !promises.has.contains(Has::LIMITED_CAPTURE)
+                && !views_of(w, arg.lane.provenance).any(is_kept)
+        };
+        let is_possible =
+            matches!(contract.callee, Callee::Unknown) && matches!(self.result_scalars()[..], [Scalar::Pointer(_)]);
+        if let Some(index) = request.args.iter().position(is_open).filter(|_| is_possible && self.side == Side::Source)
+            && w.decide(key, self.site() + (1 << 30), 2, 0)? == 1
+        {
+            w.endings.insert(key, index as u8);
+        }
+        Ok(w.endings
+            .get(&key)
+            .and_then(|&index| request.args.get(usize::from(index)))
+            .map(|arg| arg.lane)
+            .filter(|_| is_possible))
+    }
 
-/// What the surroundings return from a call.
+    /// What the surroundings return from a call.
     pub fn result(&mut self, w: &mut World<'m>, request: &Request<'m>, key: Key) -> Result<Lanes, Stop> {
         let scalars = self.result_scalars();
         let returned =
@@ -506,9 +515,9 @@ Ok(w.endings.get(&key).and_then(|&index| request.args.get(usize::from(index))).m
             return Ok(self.unsure_result());
         }
         if let Some(arg) = self.passed_back(w, request, key)? {
-return Ok(Lanes::from_slice(&[arg]));
-}
-let mut result = Lanes::new();
+            return Ok(Lanes::from_slice(&[arg]));
+        }
+        let mut result = Lanes::new();
         for (index, scalar) in scalars.into_iter().enumerate() {
             let lane = w.answer(mix(key, index as u64), self.site(), Kind::Value(scalar))?;
             // opt knows that a library function returns no poison, and what the pointers from some of them point into.

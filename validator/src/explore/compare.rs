@@ -26,11 +26,11 @@ pub enum Subject {
 #[derive(Clone, Copy, Debug)]
 pub enum How {
     Poison,
-Undef,
-/// A NaN whose bits are open, where the source passes one on.
-Nan,
-/// Poison where the source has undef.
-Worse,
+    Undef,
+    /// A NaN whose bits are open, where the source passes one on.
+    Nan,
+    /// Poison where the source has undef.
+    Worse,
     /// The source's value and the target's.
     Other([Lane; 2], Scalar),
     /// It points to an object that is not as the source's is.
@@ -47,8 +47,8 @@ pub enum Fault {
     /// The target's call promises this, and the source's does not.
     Promise(&'static str),
     /// The target has made a call that is no event, and the source has made none like it.
-Speculated,
-Freed(ObjectId),
+    Speculated,
+    Freed(ObjectId),
     Race(Place),
 }
 
@@ -100,13 +100,17 @@ impl Lockstep<'_> {
         let other = fault(How::Other([source, target], scalar));
         let is_nan = |lane: Lane| matches!(scalar, Scalar::Float(kind) if Float::from_raw(kind, lane.bits).is_nan());
         match (source.state, target.state) {
-            (State::Undef, State::Poison) if self.counts_undef && !target.origin.is_some() && matches!(handover.subject, Subject::Result) => fault(How::Worse),
-(State::Undef | State::Unsure | State::Poison, _) => Ok(()),
+            (State::Undef, State::Poison)
+                if self.counts_undef && !target.origin.is_some() && matches!(handover.subject, Subject::Result) =>
+            {
+                fault(How::Worse)
+            }
+            (State::Undef | State::Unsure | State::Poison, _) => Ok(()),
             (_, State::Poison) => fault(How::Poison),
             (_, State::Undef) => fault(How::Undef),
             (State::Nan, State::Known) if !is_nan(target) => other,
             (State::Known, State::Nan) if !is_nan(source) => other,
-(State::Known, State::Nan) => fault(How::Nan),
+            (State::Known, State::Nan) => fault(How::Nan),
             (State::Known, State::Known) => match self.w.objects.of(source.provenance) {
                 Some(id) if self.w.objects[id].floats => self.compare_pointers(id, [source, target], scalar, handover),
                 _ if source.bits != target.bits => other,
@@ -186,15 +190,21 @@ impl Lockstep<'_> {
         }
         if handover.escapes && views_of(&self.w, lanes[0].provenance).next().is_none() && !source.constant {
             let is_new = !ours.exposed;
-let cleared = if is_new && source.fill == Fill::Zero && target.fill == Fill::Undef { source.bounds.end.min(MAX_CONSTANT) } else { 0 };
-self.has_exposed |= is_new;
-if is_new && id != twin { self.pairs.push([id, twin]); }
+            let cleared = if is_new && source.fill == Fill::Zero && target.fill == Fill::Undef {
+                source.bounds.end.min(MAX_CONSTANT)
+            } else {
+                0
+            };
+            self.has_exposed |= is_new;
+            if is_new && id != twin {
+                self.pairs.push([id, twin]);
+            }
             for (own, other) in [(id, twin), (twin, id)] {
                 self.w.objects[own].exposed = true;
                 self.w.objects[own].partner = (own != other).then_some(other);
             }
-// Bytes that neither side has written are not compared otherwise.
-self.compare_range([id, twin].map(|object| Place { object, offset: 0 }), cleared as usize)?;
+            // Bytes that neither side has written are not compared otherwise.
+            self.compare_range([id, twin].map(|object| Place { object, offset: 0 }), cleared as usize)?;
         }
         self.lend([id, twin], lanes[0], handover);
         Ok(())
@@ -284,12 +294,14 @@ self.compare_range([id, twin].map(|object| Place { object, offset: 0 }), cleared
     /// Compares what either side has written since it was last compared.
     pub fn compare_memory(&mut self, viewer: Viewer) -> Agreement {
         let objects = &self.w.objects;
-self.pairs.retain(|&[id, twin]| objects[id].partner == Some(twin) && objects[id].on(Side::Source).alive);
-let is_lost = |pair: &&[ObjectId; 2]| !objects[pair[1]].on(Side::Target).alive && self.visible(Side::Source, pair[0], viewer).is_some();
-if let Some(&[id, _]) = self.pairs.iter().find(is_lost) {
-return Err(Parting::Fault(Fault::Freed(id)));
-}
-// A pointer in that memory may bring another object into sight.
+        self.pairs.retain(|&[id, twin]| objects[id].partner == Some(twin) && objects[id].on(Side::Source).alive);
+        let is_lost = |pair: &&[ObjectId; 2]| {
+            !objects[pair[1]].on(Side::Target).alive && self.visible(Side::Source, pair[0], viewer).is_some()
+        };
+        if let Some(&[id, _]) = self.pairs.iter().find(is_lost) {
+            return Err(Parting::Fault(Fault::Freed(id)));
+        }
+        // A pointer in that memory may bring another object into sight.
         loop {
             self.has_exposed = false;
             for side in Side::BOTH {

@@ -196,8 +196,8 @@ pub struct Contract<'m> {
     pub size: Option<(u32, Option<u32>)>,
     pub conv: CallConv,
     pub is_tail: bool,
-/// Whether the callee has vector forms, or is one.
-pub has_variants: bool,
+    /// Whether the callee has vector forms, or is one.
+    pub has_variants: bool,
     /// Whether the callee has another type or calling convention than the call.
     pub is_mismatched: bool,
 }
@@ -223,7 +223,9 @@ impl<'m> Contract<'m> {
             }),
             conv: CallConv(0),
             is_tail: false,
-has_variants: sets(AttrPlace::Function).into_iter().any(|set| ctx.string_attr(set, "vector-function-abi-variant").is_some()),
+            has_variants: sets(AttrPlace::Function)
+                .into_iter()
+                .any(|set| ctx.string_attr(set, "vector-function-abi-variant").is_some()),
             is_mismatched: false,
         }
     }
@@ -280,12 +282,13 @@ impl<'m> Machine<'m> {
         contract.result.ranges.extend(attached.ranges);
         contract.result.has |= attached.has;
         if contract.has.contains(Has::SPECULATABLE) {
-contract.has |= Has::WILLRETURN | Has::NOUNWIND;
-contract.memory = contract.memory.intersect(MemoryEffects::everywhere(ModRef::READ));
-}
-// A function that only the target declares may be a vector form too.
-contract.has_variants |= self.side == Side::Target && callee.is_some_and(|callee| w.globals.namesake(self.side, callee).is_none());
-contract.global = callee;
+            contract.has |= Has::WILLRETURN | Has::NOUNWIND;
+            contract.memory = contract.memory.intersect(MemoryEffects::everywhere(ModRef::READ));
+        }
+        // A function that only the target declares may be a vector form too.
+        contract.has_variants |=
+            self.side == Side::Target && callee.is_some_and(|callee| w.globals.namesake(self.side, callee).is_none());
+        contract.global = callee;
         contract.conv = site.conv;
         contract.is_tail = matches!(site.tail, TailKind::Tail | TailKind::MustTail);
         contract.is_mismatched = data.is_some_and(|data| {

@@ -28,8 +28,8 @@ pub enum Choice {
         offset: i64,
     },
     /// A pointer past the end of an object of its own, at the address where this global starts.
-Before(Key),
-Poison,
+    Before(Key),
+    Poison,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,22 +60,22 @@ pub struct Plan {
     pub base: Rc<FxHashMap<Key, Choice>>,
     pub changes: SmallVec<[(Key, Choice); 4]>,
     pub style: Style,
-/// The value of all inputs of one site, or of one kind, that the plan leaves open.
-pub flat: Option<(Flat, Choice)>,
-/// How often the source may go round a loop that only inputs end.
+    /// The value of all inputs of one site, or of one kind, that the plan leaves open.
+    pub flat: Option<(Flat, Choice)>,
+    /// How often the source may go round a loop that only inputs end.
     pub patience: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flat {
-Site(Site),
-Kind(Kind),
+    Site(Site),
+    Kind(Kind),
 }
 
 impl Flat {
-pub fn covers(self, site: Site, kind: Kind) -> bool {
-self == Flat::Site(site) || self == Flat::Kind(kind)
-}
+    pub fn covers(self, site: Site, kind: Kind) -> bool {
+        self == Flat::Site(site) || self == Flat::Kind(kind)
+    }
 }
 
 /// How a run draws the integers that its plan leaves open.
@@ -122,7 +122,7 @@ impl Inputs {
         let choice = match changed.or_else(|| self.plan.base.get(&key)) {
             Some(&choice) => choice,
             None if let Some((_, choice)) = self.plan.flat.filter(|(flat, _)| flat.covers(site, kind)) => choice,
-None => match self.hints.get(&site) {
+            None => match self.hints.get(&site) {
                 Some(hints) if self.random.below(8) < if hints[..] == [Choice::Fresh] { 7 } else { 3 } => {
                     hints[self.random.below(hints.len())]
                 }

@@ -61,7 +61,9 @@ impl<'m> Machine<'m> {
             Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => {
                 let is_forbidden = |position: usize, has| contract.params[position].has.contains(has);
                 w.ignores_volatile |= arg(3).bits != 0 && self.side == Side::Source;
-if arg(3).bits != 0 && !w.ignores_volatile || contract.is_tail && args.iter().any(|arg| self.is_local(w, arg.lane)) {
+                if arg(3).bits != 0 && !w.ignores_volatile
+                    || contract.is_tail && args.iter().any(|arg| self.is_local(w, arg.lane))
+                {
                     return Err(Stop::Unsupported);
                 } else if self.number(w, arg(2))?.bits != 0
                     && (is_forbidden(0, Has::NO_WRITE) || is_forbidden(1, Has::NO_READ))
@@ -311,7 +313,9 @@ if arg(3).bits != 0 && !w.ignores_volatile || contract.is_tail && args.iter().an
             Some(id) => {
                 w.objects[id].on_mut(self.side).alive = starts;
                 w.refill(id, self.side, Fill::Undef);
-                if self.side == Side::Source { w.objects.withdraw(id); }
+                if self.side == Side::Source {
+                    w.objects.withdraw(id);
+                }
                 Ok(())
             }
             None if pointer.is_poison() => Ok(()),

@@ -4,11 +4,14 @@
 //! What else opt knows is an ordinary call if both sides call the same library functions equally often; if not, one
 //! may have been rewritten, and all that it may affect becomes unsure.
 
-use rir_ir::{ALLOC_KINDS, Attr, AttrKind, AttrPlace, BinOp, Flags, IntPred, Context, Function, Global, Inst, ModRef, Module, Op};
+use rir_ir::{
+    ALLOC_KINDS, Attr, AttrKind, AttrPlace, BinOp, Context, Flags, Function, Global, Inst, IntPred, ModRef, Module, Op,
+};
 
 use super::aliasing::Tag;
 use super::calls::{Argument, Request};
 use super::contract::Has;
+use super::inputs::Choice;
 use super::lane::{Lane, Scalar, mask};
 use super::machine::{Flow, Lanes, Machine};
 use super::objects::{Class, Fill};
@@ -16,7 +19,6 @@ use super::program::{Call, Step};
 use super::promises::views_of;
 use super::random::mix_bytes;
 use super::tape::{Operation, Origin};
-use super::inputs::Choice;
 use super::world::World;
 use super::{Side, Stop};
 use crate::library_names::{is_known, is_math, is_runtime, lists, plain};
@@ -32,9 +34,9 @@ pub enum Library {
     Reallocate,
     /// Any other function that allocates, frees or synchronizes.
     Manager,
-Length,
-/// `wcslen`, with the width of a character.
-WideLength(u32),
+    Length,
+    /// `wcslen`, with the width of a character.
+    WideLength(u32),
     /// `strcmp` and its kin: whether it stops at a zero, and whether it has a limit.
     Compare {
         is_text: bool,
@@ -141,8 +143,9 @@ pub fn classify(
     if !is_known(&name) || data.linkage.is_local() || is_opted_out && !is_redeclared {
         return None;
     }
-    let wide_character = || ctx.as_int(ctx.md_as_const(w.globals.modules[side as usize].flag("wchar_size")?)?)?.to_u64();
-Some(match (&*name, &*letters) {
+    let wide_character =
+        || ctx.as_int(ctx.md_as_const(w.globals.modules[side as usize].flag("wchar_size")?)?)?.to_u64();
+    Some(match (&*name, &*letters) {
         _ if is_opted_out => Library::Opaque,
         ("malloc" | "_Znwm" | "_Znam" | "_Znwj" | "_Znaj", "pi") => {
             Library::Allocate { size: (0, None), is_zeroed: false }
@@ -153,12 +156,13 @@ Some(match (&*name, &*letters) {
         _ if name.contains("alloc")
             || name.contains("memalign")
             || name.starts_with("_Zd")
-            || name.starts_with("_Zn") || name.starts_with("__atomic") =>
+            || name.starts_with("_Zn")
+            || name.starts_with("__atomic") =>
         {
             Library::Manager
         }
         ("strlen", "ip") => Library::Length,
-("wcslen", "ip") if let Some(bytes @ (2 | 4)) = wide_character() => Library::WideLength(8 * bytes as u32),
+        ("wcslen", "ip") if let Some(bytes @ (2 | 4)) = wide_character() => Library::WideLength(8 * bytes as u32),
         ("strcmp", "ipp") => Library::Compare { is_text: true, is_bounded: false },
         ("strncmp", "ippi") => Library::Compare { is_text: true, is_bounded: true },
         ("memcmp" | "bcmp", "ippi") => Library::Compare { is_text: false, is_bounded: true },
@@ -198,24 +202,38 @@ impl<'m> Machine<'m> {
                 );
                 let size = Lane::known(size.bits.saturating_mul(count.bits)).from(w.tape.opaque(size, count));
                 let is_alignment = |arg: &&Argument| request.contract.params[arg.position].has.contains(Has::ALIGNMENT);
-let align = self.number(w, request.args.iter().find(is_alignment).map_or(Lane::known(1), |arg| arg.lane))?;
-if !align.bits.is_power_of_two() || align.bits > 1 << 12 { return Err(Stop::Unclear(align.origin)); }
-let id = self.allocate(w, Class::Heap, size, request.contract.result.align.max(16).max(align.address()),
+                let align =
+                    self.number(w, request.args.iter().find(is_alignment).map_or(Lane::known(1), |arg| arg.lane))?;
+                if !align.bits.is_power_of_two() || align.bits > 1 << 12 {
+                    return Err(Stop::Unclear(align.origin));
+                }
+                let id = self.allocate(
+                    w,
+                    Class::Heap,
+                    size,
+                    request.contract.result.align.max(16).max(align.address()),
                     if is_zeroed { Fill::Zero } else { Fill::Undef },
                 )?;
                 Lane::pointer(w.objects.base(id), id.into())
             }
-            Library::Free if request.contract.has.contains(Has::NOFREE) && !arg(0).is_null() => return Err(Stop::Undefined("a call that is nofree frees memory", Origin::NONE)),
-Library::Free => self.free(w, arg(0)).map(|()| Lane::UNSURE)?,
+            Library::Free if request.contract.has.contains(Has::NOFREE) && !arg(0).is_null() => {
+                return Err(Stop::Undefined("a call that is nofree frees memory", Origin::NONE));
+            }
+            Library::Free => self.free(w, arg(0)).map(|()| Lane::UNSURE)?,
             Library::Length => self.scan(w, arg(0), 8, None, |unit| unit == 0, call.tag)?.1,
-Library::WideLength(width) => self.scan(w, arg(0), width, None, |unit| unit == 0, call.tag)?.1,
-Library::Find { is_text } => {
-let (wanted, limit) = (self.number(w, arg(1))?, (!is_text).then(|| arg(2)));
-let wanted = Lane { bits: wanted.bits & 0xff, ..wanted };
-let (last, length) = self.scan(w, arg(0), 8, limit, |unit| unit == wanted.bits || is_text && unit == 0, call.tag)?;
-let is_found = if last.is_known() { self.compare(w, IntPred::Eq, Flags::empty(), Scalar::Int(8), last, wanted)? } else { Lane::known(0) };
-self.select(w, is_found, Lane { bits: arg(0).bits + length.bits, ..arg(0) }, Lane::known(0))?
-}
+            Library::WideLength(width) => self.scan(w, arg(0), width, None, |unit| unit == 0, call.tag)?.1,
+            Library::Find { is_text } => {
+                let (wanted, limit) = (self.number(w, arg(1))?, (!is_text).then(|| arg(2)));
+                let wanted = Lane { bits: wanted.bits & 0xff, ..wanted };
+                let (last, length) =
+                    self.scan(w, arg(0), 8, limit, |unit| unit == wanted.bits || is_text && unit == 0, call.tag)?;
+                let is_found = if last.is_known() {
+                    self.compare(w, IntPred::Eq, Flags::empty(), Scalar::Int(8), last, wanted)?
+                } else {
+                    Lane::known(0)
+                };
+                self.select(w, is_found, Lane { bits: arg(0).bits + length.bits, ..arg(0) }, Lane::known(0))?
+            }
             Library::Compare { is_text, is_bounded } => {
                 let order = self.compare_bytes(w, [arg(0), arg(1)], is_bounded.then(|| arg(2)), is_text, call.tag)?;
                 if order.bits == 0 || self.needs_only_sign(step.inst) {
@@ -362,13 +380,20 @@ self.select(w, is_found, Lane { bits: arg(0).bits + length.bits, ..arg(0) }, Lan
         Ok(())
     }
 
-fn character(&mut self, w: &mut World<'m>, pointer: Lane, index: u64, width: u32, tag: Tag) -> Result<Lane, Stop> {
-w.charge(1, Origin::NONE)?;
-let bytes = u64::from(width / 8);
-let place = self.access(w, Lane { bits: pointer.bits + u128::from(index * bytes), ..pointer }, bytes, bytes, ModRef::READ, tag)?;
-let character = self.read_scalar(w, place, Scalar::Int(width))?;
-self.number(w, character)
-}
+    fn character(&mut self, w: &mut World<'m>, pointer: Lane, index: u64, width: u32, tag: Tag) -> Result<Lane, Stop> {
+        w.charge(1, Origin::NONE)?;
+        let bytes = u64::from(width / 8);
+        let place = self.access(
+            w,
+            Lane { bits: pointer.bits + u128::from(index * bytes), ..pointer },
+            bytes,
+            bytes,
+            ModRef::READ,
+            tag,
+        )?;
+        let character = self.read_scalar(w, place, Scalar::Int(width))?;
+        self.number(w, character)
+    }
 
     /// How many bytes may be looked at. The source must have them all, as opt may load them at once.
     fn limit(&mut self, w: &mut World<'m>, pointer: Lane, limit: Option<Lane>) -> Result<u64, Stop> {
@@ -382,22 +407,30 @@ self.number(w, character)
         Ok(bytes)
     }
 
-/// The last character that is looked at, up to one that `stops`, and how many come before that.
-fn scan(&mut self, w: &mut World<'m>, pointer: Lane, width: u32, limit: Option<Lane>, stops: impl Fn(u128) -> bool, tag: Tag) -> Result<(Lane, Lane), Stop> {
-let (limit, mut length, mut last) = (self.limit(w, pointer, limit)?, Lane::known(0), Lane::UNSURE);
-for index in 0..limit {
-last = self.character(w, pointer, index, width, tag)?;
-length.origin = w.tape.opaque(last, length);
-if stops(last.bits) {
-break;
-} else if index == 24 && last.origin.is_some() {
-// Makes the search end the strings that it makes up.
-w.inputs.hint(self.site(), Choice::Bits(0));
-}
-length.bits += 1;
-}
-Ok((last, length))
-}
+    /// The last character that is looked at, up to one that `stops`, and how many come before that.
+    fn scan(
+        &mut self,
+        w: &mut World<'m>,
+        pointer: Lane,
+        width: u32,
+        limit: Option<Lane>,
+        stops: impl Fn(u128) -> bool,
+        tag: Tag,
+    ) -> Result<(Lane, Lane), Stop> {
+        let (limit, mut length, mut last) = (self.limit(w, pointer, limit)?, Lane::known(0), Lane::UNSURE);
+        for index in 0..limit {
+            last = self.character(w, pointer, index, width, tag)?;
+            length.origin = w.tape.opaque(last, length);
+            if stops(last.bits) {
+                break;
+            } else if index == 24 && last.origin.is_some() {
+                // Makes the search end the strings that it makes up.
+                w.inputs.hint(self.site(), Choice::Bits(0));
+            }
+            length.bits += 1;
+        }
+        Ok((last, length))
+    }
 
     /// The difference of the first bytes that differ.
     fn compare_bytes(
@@ -411,7 +444,8 @@ Ok((last, length))
         let limit = self.limit(w, pointers[0], limit)?.min(self.limit(w, pointers[1], limit)?);
         let mut difference = Lane::known(0);
         for index in 0..limit {
-            let (a, b) = (self.character(w, pointers[0], index, 8, tag)?, self.character(w, pointers[1], index, 8, tag)?);
+            let (a, b) =
+                (self.character(w, pointers[0], index, 8, tag)?, self.character(w, pointers[1], index, 8, tag)?);
             if difference.bits == 0 {
                 difference = Lane::known(a.bits.wrapping_sub(b.bits)).from(w.tape.record(
                     Operation::Binary(BinOp::Sub),

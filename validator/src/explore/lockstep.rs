@@ -47,14 +47,14 @@ pub struct Lockstep<'m> {
     /// How many events the sides have agreed on.
     pub events: u64,
     /// The locals and heap blocks of the two sides that are exposed.
-pub pairs: Vec<[ObjectId; 2]>,
-/// The objects that the present call is given.
+    pub pairs: Vec<[ObjectId; 2]>,
+    /// The objects that the present call is given.
     pub loans: Vec<Loan>,
     /// The objects whose contents do not count at the present event.
     pub unseen: Vec<ObjectId>,
     pub is_tail_call: bool,
-/// Whether a refutation may rest on undef.
-pub counts_undef: bool,
+    /// Whether a refutation may rest on undef.
+    pub counts_undef: bool,
     pub has_exposed: bool,
 }
 
@@ -82,9 +82,12 @@ impl<'m> Lockstep<'m> {
             entries,
             entry: 0,
             arguments,
-            events: 0, pairs, loans,
+            events: 0,
+            pairs,
+            loans,
             unseen,
-            is_tail_call: false, counts_undef,
+            is_tail_call: false,
+            counts_undef,
             has_exposed: false,
         }
     }
@@ -97,7 +100,7 @@ impl<'m> Lockstep<'m> {
         self.w.reset(plan);
         self.machines.iter_mut().for_each(Machine::reset);
         self.events = 0;
-self.pairs.clear();
+        self.pairs.clear();
         self.w.deadline = self.w.work + limit;
         let mut positions = match self.start() {
             Ok(positions) => positions,
@@ -210,7 +213,11 @@ self.pairs.clear();
         match (source, target) {
             (Event::Call(source), Event::Call(target)) => self.compare_calls([source, target]),
             // An atomic operation may be expanded into others.
-            (_, Event::Access(target)) if !target.is_volatile && self.machines[1].body().expansions > self.machines[0].frames.last().map_or(0, |frame| frame.body.expansions) => {
+            (_, Event::Access(target))
+                if !target.is_volatile
+                    && self.machines[1].body().expansions
+                        > self.machines[0].frames.last().map_or(0, |frame| frame.body.expansions) =>
+            {
                 Err(Parting::Unclear)
             }
             (Event::Access(source), Event::Access(target)) => self.compare_accesses([source, target]),
@@ -222,8 +229,12 @@ self.pairs.clear();
                     self.compare([source[index], target[index]], part.scalar, Handover::for_good(Subject::Result))?;
                 }
                 self.compare_at_exit(Has::DEAD_ON_RETURN)?;
-let [ours, theirs] = &self.w.risky_calls;
-if self.w.has_unsure_call || theirs.is_subset(ours) { Ok(()) } else { Err(Parting::Fault(Fault::Speculated)) }
+                let [ours, theirs] = &self.w.risky_calls;
+                if self.w.has_unsure_call || theirs.is_subset(ours) {
+                    Ok(())
+                } else {
+                    Err(Parting::Fault(Fault::Speculated))
+                }
             }
             (Event::Unwind, Event::Unwind) => self.compare_at_exit(Has::DEAD_ON_UNWIND),
             (Event::Hang, Event::Hang) => Ok(()),
@@ -551,9 +562,15 @@ fn added_promise([source, target]: [&Request; 2]) -> Option<&'static str> {
         Some("that the callee does less through an argument")
     } else if args.any(|(ours, theirs)| !extension(target, theirs).contains(extension(source, ours))) {
         Some("that the callee needs no extension of an argument")
-} else if source.contract.params.iter().zip(&target.contract.params).any(|(ours, theirs)| ours.byval.is_some() && ours.align != 0 && ours.align != theirs.align) {
-Some("another alignment of a byval copy")
-} else {
+    } else if source
+        .contract
+        .params
+        .iter()
+        .zip(&target.contract.params)
+        .any(|(ours, theirs)| ours.byval.is_some() && ours.align != 0 && ours.align != theirs.align)
+    {
+        Some("another alignment of a byval copy")
+    } else {
         None
     }
 }

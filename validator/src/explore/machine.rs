@@ -416,7 +416,7 @@ impl<'m> Machine<'m> {
         let is_seen =
             w.objects.of(pointer.provenance).is_some_and(|id| w.objects[id].is_shared() && !w.objects[id].floats);
         let is_event = if transfer.access.volatile { !w.ignores_volatile } else { is_seen };
-if !is_event {
+        if !is_event {
             return Flow::Next;
         }
         self.pc += 1;

@@ -121,8 +121,9 @@ impl<'m> Explorer<'m> {
         }
         let mut w = World::new(globals, pointer_bits);
         w.inputs.random = Random::seeded(vscale.into());
-let memory = |side: usize| modules[side].ctx.memory_attr(subjects[side].attrs(&modules[side].ctx, AttrPlace::Function));
-w.has_same_memory_attribute = memory(0) == memory(1);
+        let memory =
+            |side: usize| modules[side].ctx.memory_attr(subjects[side].attrs(&modules[side].ctx, AttrPlace::Function));
+        w.has_same_memory_attribute = memory(0) == memory(1);
         let mut machines =
             Side::BOTH.map(|side| Machine::new(Program::new(side, w.globals.ctx(side), vscale), subjects));
         let [source, target] = [0, 1].map(|side| {

@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use rir_ir::BinOp;
 use rustc_hash::FxHashMap;
+use smallvec::smallvec;
 
 use super::Stop;
 use super::control::Fork;
-use super::inputs::{Choice, Flat, PATIENCE, Input, Key, Kind, Plan, Style};
+use super::inputs::{Choice, Flat, Input, Key, Kind, PATIENCE, Plan, Site, Style};
 use super::lane::{Scalar, mask};
 use super::lockstep::Lockstep;
 use super::objects::Class;
@@ -49,6 +50,21 @@ impl<'m> Record<'m> {
         };
         w.work += 30 + (record.tape.len() / 8 + 2 * record.inputs.len() + record.homes.len() / 2) as u64;
         record
+    }
+
+    /// Its plan with each of the decisions at the `wanted` sites changed to those of its values that do the most.
+    pub fn alternatives(&self, mut wanted: impl FnMut(Site) -> bool) -> Vec<Plan> {
+        let mut plans = Vec::new();
+        for input in &self.inputs {
+            if let Kind::Decision { count, .. } = input.kind
+                && wanted(input.site)
+            {
+                let values = (count.saturating_sub(2).max(1)..count).map(|value| Choice::Bits(value.into()));
+                plans
+                    .extend(values.map(|choice| Plan { changes: smallvec![(input.key, choice)], ..self.plan.clone() }));
+            }
+        }
+        plans
     }
 
     /// A measure of its memory, in nodes of tape.
@@ -122,7 +138,7 @@ impl<'a, 'm> Mutator<'a, 'm> {
                 Choice::Pointer { home, offset: 8 * offset }
             }
             Some(&home) if is_pointer && offset == 0 && number % 2 == 1 && self.below(4) == 0 => Choice::Before(home),
-Some(&home) => Choice::Pointer { home, offset },
+            Some(&home) => Choice::Pointer { home, offset },
             None if is_pointer && value != 0 => Choice::Fresh,
             None => Choice::Bits(value as i64 as u128 & mask(width)),
         }
@@ -191,7 +207,7 @@ Some(&home) => Choice::Pointer { home, offset },
     /// Ends the loop in which the run was cut short, at one of its exit tests.
     fn leave_loop(&mut self) -> Option<()> {
         self.plan.flat = None;
-let forks = &self.record.forks[0];
+        let forks = &self.record.forks[0];
         let place = |fork: &Fork| (fork.body.id, fork.body.edges[fork.taken].stays_in);
         let last = forks.last()?;
         let tests: Vec<&Fork> = forks.iter().rev().filter(|fork| place(fork) == place(last)).take(8).collect();
@@ -265,7 +281,7 @@ let forks = &self.record.forks[0];
                 }
             }
             3..=5 => self.probe_edge_case(probe),
-11 if matches!(input.kind, Kind::Value(Scalar::Int(_))) => self.flatten(input),
+            11 if matches!(input.kind, Kind::Value(Scalar::Int(_))) => self.flatten(input),
             6 => self.plan.changes.extend(record.tight.iter().copied()),
             7 if matches!(input.kind, Kind::Value(_)) => self.set(index, Choice::Poison),
             8 | 9 => {
@@ -298,21 +314,26 @@ let forks = &self.record.forks[0];
     }
 
     /// Gives one value to all inputs like this one, which makes for long runs of equal data.
-fn flatten(&mut self, input: Input) {
-let random = &mut self.w.inputs.random;
-let flat = random.among([Flat::Site(input.site), Flat::Site(input.site), Flat::Kind(input.kind)]);
-let choice = random.among([input.choice, input.choice, Choice::Bits(0), Choice::Bits(1)]);
-// Some keep their values, so that the run of equal ones may also end.
-let spared = if random.one_in(2) { random.below(self.record.inputs.len()) } else { usize::MAX };
-let like = self.record.inputs.iter().enumerate().filter(|(index, other)| flat.covers(other.site, other.kind) && *index != spared);
-let changed: FxHashMap<Key, Choice> = like.map(|(_, other)| (other.key, choice)).collect();
-self.w.work += 2 * self.record.inputs.len() as u64;
-Rc::make_mut(&mut self.plan.base).extend(changed);
-self.plan.flat = Some((flat, choice));
-self.plan.patience = self.plan.patience.max(random.among([0, PATIENCE[1]]));
-}
+    fn flatten(&mut self, input: Input) {
+        let random = &mut self.w.inputs.random;
+        let flat = random.among([Flat::Site(input.site), Flat::Site(input.site), Flat::Kind(input.kind)]);
+        let choice = random.among([input.choice, input.choice, Choice::Bits(0), Choice::Bits(1)]);
+        // Some keep their values, so that the run of equal ones may also end.
+        let spared = if random.one_in(2) { random.below(self.record.inputs.len()) } else { usize::MAX };
+        let like = self
+            .record
+            .inputs
+            .iter()
+            .enumerate()
+            .filter(|(index, other)| flat.covers(other.site, other.kind) && *index != spared);
+        let changed: FxHashMap<Key, Choice> = like.map(|(_, other)| (other.key, choice)).collect();
+        self.w.work += 2 * self.record.inputs.len() as u64;
+        Rc::make_mut(&mut self.plan.base).extend(changed);
+        self.plan.flat = Some((flat, choice));
+        self.plan.patience = self.plan.patience.max(random.among([0, PATIENCE[1]]));
+    }
 
-/// Steers a comparison to its boundary, or another value to an extreme.
+    /// Steers a comparison to its boundary, or another value to an extreme.
     fn probe_edge_case(&mut self, origin: Origin) {
         let random = &mut self.w.inputs.random;
         let Some(node) = self.record.tape.node(origin) else { return };

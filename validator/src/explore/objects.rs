@@ -261,12 +261,12 @@ impl Objects {
     }
 
     /// The offset that a reader is to count from. It is zero, but for an object that lies in the stretch of another.
-pub fn anchor(&self, id: ObjectId) -> i64 {
-let end = self[id].on(Side::Source).bounds.end;
-if end.abs() > self.max_size() { end } else { 0 }
-}
+    pub fn anchor(&self, id: ObjectId) -> i64 {
+        let end = self[id].on(Side::Source).bounds.end;
+        if end.abs() > self.max_size() { end } else { 0 }
+    }
 
-/// The number of the stretch that an address lies in, and its offset there.
+    /// The number of the stretch that an address lies in, and its offset there.
     pub fn locate(&self, address: u64) -> (usize, i64) {
         ((address >> self.spacing) as usize, (address & ((1 << self.spacing) - 1)) as i64 - (1 << (self.spacing - 1)))
     }

@@ -145,7 +145,7 @@ pub struct Body<'m> {
     pub null_is_valid: bool,
     pub has_loop: bool,
     /// The count of fences and `cmpxchg`s, which other atomic operations are lowered to.
-pub expansions: usize,
+    pub expansions: usize,
 }
 
 pub struct Program<'m> {

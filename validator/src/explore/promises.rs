@@ -172,9 +172,14 @@ impl<'m> Machine<'m> {
         let is_watched = instance.exclusive != 0 || pointer.provenance.view().is_some() || self.restricted_frames != 0;
         if is_watched
             && let Some(what) = self.watch(w, pointer.provenance, place, len, how)
-            && (self.side == Side::Source || !self.has_guessed_provenance) {
-// opt moves loads without a look at what the function may read.
-return if !writes && what == EXCLUDED && w.has_same_memory_attribute { Err(Stop::Unclear(pointer.origin)) } else { broken(what) };
+            && (self.side == Side::Source || !self.has_guessed_provenance)
+        {
+            // opt moves loads without a look at what the function may read.
+            return if !writes && what == EXCLUDED && w.has_same_memory_attribute {
+                Err(Stop::Unclear(pointer.origin))
+            } else {
+                broken(what)
+            };
         }
         let own = (tag, self.frames.last().map_or(0, |frame| frame.activation));
         for index in 0..=self.inherited_tags.len() {

@@ -96,7 +96,9 @@ impl<'m> Renderer<'_, 'm> {
 
     fn place(&mut self, place: Place) -> String {
         let name = self.object(place.object);
-        match place.offset.wrapping_sub(self.lockstep.w.objects.anchor(place.object)) { 0 => name, offset @ ..0 => format!("{name} - {}", offset.unsigned_abs()),
+        match place.offset.wrapping_sub(self.lockstep.w.objects.anchor(place.object)) {
+            0 => name,
+            offset @ ..0 => format!("{name} - {}", offset.unsigned_abs()),
             offset => format!("{name} + {offset}"),
         }
     }
@@ -183,8 +185,11 @@ impl<'m> Renderer<'_, 'm> {
         for (index, &id) in self.mentioned.iter().enumerate() {
             let bounds = &objects[id].on(Side::Source).bounds;
             if objects.anchor(id) != 0 {
-lines.push(format!("object{} is the end of an object, and has the address of the global that follows it", index + 1));
-} else if bounds.end != objects.max_size() {
+                lines.push(format!(
+                    "object{} is the end of an object, and has the address of the global that follows it",
+                    index + 1
+                ));
+            } else if bounds.end != objects.max_size() {
                 lines.push(format!("object{} spans the offsets from {} up to {}", index + 1, bounds.start, bounds.end));
             }
         }
@@ -281,10 +286,16 @@ lines.push(format!("object{} is the end of an object, and has the address of the
                 return format!("at {}, the target promises {what}, and the source does not", at.unwrap_or_default());
             }
             Fault::Freed(id) => {
-                return format!("the target frees an object that the source keeps, or ends its lifetime: {}", self.object(id));
+                return format!(
+                    "the target frees an object that the source keeps, or ends its lifetime: {}",
+                    self.object(id)
+                );
             }
-            Fault::Speculated => return "the target makes a call that the source does not, of a function that is not speculatable".to_owned(),
-Fault::Race(place) => {
+            Fault::Speculated => {
+                return "the target makes a call that the source does not, of a function that is not speculatable"
+                    .to_owned();
+            }
+            Fault::Race(place) => {
                 return format!(
                     "the target stores to {} and the source does not, which may be a data race",
                     self.place(place)
@@ -312,8 +323,8 @@ Fault::Race(place) => {
             How::Poison => format!("{subject} is poison where the source's is not"),
             How::Undef => format!("{subject} is undef where the source's is one value"),
             How::Worse => format!("{subject} is poison where the source's is undef"),
-How::Nan => format!("{subject} is a NaN whose bits may differ from those that the source passes on"),
-How::Object(what) => format!("{subject} points to an object that {what}"),
+            How::Nan => format!("{subject} is a NaN whose bits may differ from those that the source passes on"),
+            How::Object(what) => format!("{subject} points to an object that {what}"),
             How::Other([source, target], scalar) => {
                 format!(
                     "{subject} has a value that the source's cannot have: {}, not {}",

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changes::distances;
 
-use super::inputs::{PATIENCE, Plan, Style};
+use super::inputs::{PATIENCE, Plan, Site, Style};
 use super::lockstep::{Lockstep, Outcome};
 use super::mutate::{Mutator, Record};
 use super::program::Body;
@@ -60,8 +60,6 @@ const AGREED: u8 = 1 << 7;
 /// The distance of a block that leads to no change.
 const FAR: u32 = 24;
 
-
-
 const MAX_TRIES: u32 = 3;
 const MAX_MENDS: u32 = 10;
 
@@ -77,6 +75,9 @@ pub struct Search<'m> {
     telling: Vec<usize>,
     kept: usize,
     goals: BinaryHeap<Goal>,
+    /// Kept runs with one decision of the surroundings changed, and the sites whose decisions have been.
+    alternatives: Vec<Attempt>,
+    decided: FxHashSet<Site>,
     /// The last run, mended.
     next: Option<Attempt>,
     /// The ticks that the source gets in any run.
@@ -86,10 +87,10 @@ pub struct Search<'m> {
     pub agreed: u64,
     /// How many runs in a row have reached nothing new.
     stale: u64,
-/// The work at the last run that did.
-last_news: u64,
-/// Whether a long run has used no input, so that all others would be the same.
-is_inert: bool,
+    /// The work at the last run that did.
+    last_news: u64,
+    /// Whether a long run has used no input, so that all others would be the same.
+    is_inert: bool,
     /// Whether a run has met an instruction that runs cannot carry out.
     pub met_unsupported: bool,
 }
@@ -108,7 +109,7 @@ impl<'m> Search<'m> {
             let (seen, tries, distances) = Default::default();
             Reach { subject, seen, tries, missing: changed.clone(), changed, distances, measured: usize::MAX }
         });
-        let (records, whole, telling, goals) = Default::default();
+        let (records, whole, telling, goals, alternatives, decided) = Default::default();
         Self {
             lockstep,
             reach,
@@ -117,12 +118,16 @@ impl<'m> Search<'m> {
             telling,
             kept: 0,
             goals,
+            alternatives,
+            decided,
             next: None,
             least_limit,
             spent_on_long_runs: 0,
             runs: 0,
             agreed: 0,
-            stale: 0, last_news: 0, is_inert: false,
+            stale: 0,
+            last_news: 0,
+            is_inert: false,
             met_unsupported: false,
         }
     }
@@ -137,17 +142,22 @@ impl<'m> Search<'m> {
     /// Whether so many runs in a row have reached nothing new that more are unlikely to.
     pub fn is_exhausted(&self) -> bool {
         let (work, has_reached_all) = (self.lockstep.w.work, self.agreed != 0 && self.changed_blocks().1 == 0);
-self.is_inert || self.stale > 2000 + 200 * self.reach[0].seen.len() as u64 || has_reached_all && self.stale > 200 && work > 4_000_000 + 4 * self.last_news
+        self.is_inert
+            || self.stale > 2000 + 200 * self.reach[0].seen.len() as u64
+            || has_reached_all && self.stale > 200 && work > 4_000_000 + 4 * self.last_news
     }
 
     /// Makes one run, of which a long one takes a part of the `available` ticks. For a refutation, gives the plan that
     /// repeats it.
     pub fn step(&mut self, available: u64) -> Option<Plan> {
         let mut goal = None;
-        let mut attempt = self.next.take().unwrap_or_else(|| {
-            goal = self.pick_goal();
-            self.attempt(goal)
-        });
+        let wants_alternative =
+            self.next.is_none() && self.lockstep.w.inputs.random.one_in(if self.goals.is_empty() { 2 } else { 6 });
+        let mut attempt =
+            self.next.take().or_else(|| self.alternatives.pop_if(|_| wants_alternative)).unwrap_or_else(|| {
+                goal = self.pick_goal();
+                self.attempt(goal)
+            });
         let may_be_long = self.may_be_long();
         let limit = (self.least_limit + 2 * attempt.expected).max(if may_be_long { available / 4 } else { 0 });
         if !may_be_long {
@@ -166,16 +176,19 @@ self.is_inert || self.stale > 2000 + 200 * self.reach[0].seen.len() as u64 || ha
         let (is_new, has_new_edge) = self.note_coverage(agreed);
         let is_timed_out =
             matches!(outcome, Outcome::Void(Stop::TooLong)) && !self.lockstep.machines[0].coverage.is_cut;
-        if cost > self.least_limit && (is_timed_out || is_patient || !is_new) {
+        if cost > 4 * self.least_limit && (is_timed_out || is_patient || !is_new) {
             self.spent_on_long_runs += cost;
         }
-        (self.stale, self.last_news) = if is_new { (0, self.lockstep.w.work) } else { (self.stale + 1, self.last_news) };
-let has_choices = self.lockstep.arguments.len() + self.lockstep.w.contents.len() != 0 || self.lockstep.entries.len() > 1 || self.lockstep.w.tape.len() > self.lockstep.w.inputs.drawn.len();
-if !has_choices && cost > 10 * self.least_limit {
-self.is_inert = !is_timed_out;
-self.next = Some(Attempt { plan: self.lockstep.w.inputs.replay(), mends: 0, expected: available });
-return None;
-}
+        (self.stale, self.last_news) =
+            if is_new { (0, self.lockstep.w.work) } else { (self.stale + 1, self.last_news) };
+        let has_choices = self.lockstep.arguments.len() + self.lockstep.w.contents.len() != 0
+            || self.lockstep.entries.len() > 1
+            || self.lockstep.w.tape.len() > self.lockstep.w.inputs.drawn.len();
+        if !has_choices && cost > 10 * self.least_limit {
+            self.is_inert = !is_timed_out;
+            self.next = Some(Attempt { plan: self.lockstep.w.inputs.replay(), mends: 0, expected: available });
+            return None;
+        }
         if let Some(goal) = goal.filter(|goal| goal.tries + 1 < MAX_TRIES && !self.is_reached(goal)) {
             self.goals.push(Goal { rank: Reverse(goal.rank.0 + 6), tries: goal.tries + 1, ..goal });
         }
@@ -251,8 +264,8 @@ return None;
             let fork = &record.forks[goal.side as usize][goal.fork];
             *self.reach[goal.side as usize].tries.entry(fork.body.first_edge + goal.edge).or_default() += 1;
             let mut plan = Mutator::new(record, w).steer(fork, goal.edge);
-// The edge may lie beyond a long loop.
-plan.patience = plan.patience.max(PATIENCE[goal.tries as usize]);
+            // The edge may lie beyond a long loop.
+            plan.patience = plan.patience.max(PATIENCE[goal.tries as usize]);
             return Attempt { plan, mends: 0, expected: record.cost };
         }
         let random = &mut w.inputs.random;
@@ -329,6 +342,12 @@ plan.patience = plan.patience.max(PATIENCE[goal.tries as usize]);
                 self.lockstep.w.work += 1 + fork.edges().len() as u64 / 4;
             }
         }
+        let alternatives = record.alternatives(|site| self.decided.insert(site));
+        self.alternatives.extend(alternatives.into_iter().map(|plan| Attempt {
+            plan,
+            mends: 0,
+            expected: record.cost,
+        }));
         self.records.push(record);
     }
 }

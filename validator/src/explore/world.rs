@@ -45,20 +45,20 @@ pub struct World<'m> {
     /// The callees that the source has called as functions of their arguments.
     pub quiet_callees: FxHashSet<u64>,
     /// For each side, the keys of such calls that may be undefined for some arguments.
-pub risky_calls: [FxHashSet<Key>; 2],
-/// Whether the source has made one with arguments that are not known.
-pub has_unsure_call: bool,
-/// What the source's calls have decided for the target's: to unwind, not to return, which argument to return.
-pub endings: FxHashMap<Key, u8>,
+    pub risky_calls: [FxHashSet<Key>; 2],
+    /// Whether the source has made one with arguments that are not known.
+    pub has_unsure_call: bool,
+    /// What the source's calls have decided for the target's: to unwind, not to return, which argument to return.
+    pub endings: FxHashMap<Key, u8>,
     /// The callee of the event at which the source waits.
     pub awaited_callee: Option<u64>,
     /// Set once the source has made a call that may have been undefined for all that the run knows.
     pub source_may_be_undefined: bool,
     /// Set once the source has made a volatile copy, which may be split into any accesses.
-pub ignores_volatile: bool,
-/// Of the two functions that are being validated.
-pub has_same_memory_attribute: bool,
-/// In ticks, over all runs.
+    pub ignores_volatile: bool,
+    /// Of the two functions that are being validated.
+    pub has_same_memory_attribute: bool,
+    /// In ticks, over all runs.
     pub work: u64,
     /// The run stops when the work passes this.
     pub deadline: u64,
@@ -76,12 +76,14 @@ impl<'m> World<'m> {
             contents: FxHashMap::default(),
             answers: FxHashMap::default(),
             quiet_callees: FxHashSet::default(),
-            risky_calls: Default::default(), has_unsure_call: false,
-endings: FxHashMap::default(),
+            risky_calls: Default::default(),
+            has_unsure_call: false,
+            endings: FxHashMap::default(),
             awaited_callee: None,
             source_may_be_undefined: false,
-            ignores_volatile: false, has_same_memory_attribute: false,
-work: 0,
+            ignores_volatile: false,
+            has_same_memory_attribute: false,
+            work: 0,
             deadline: 0,
             labels: None,
         }
@@ -96,11 +98,11 @@ work: 0,
         empty(&mut self.answers);
         self.quiet_callees.clear();
         self.endings.clear();
-self.risky_calls.iter_mut().for_each(FxHashSet::clear);
-self.has_unsure_call = false;
+        self.risky_calls.iter_mut().for_each(FxHashSet::clear);
+        self.has_unsure_call = false;
         self.awaited_callee = None;
         self.source_may_be_undefined = false;
-self.ignores_volatile = false;
+        self.ignores_volatile = false;
     }
 
     /// Charges for work that is not a step of its own.
@@ -129,7 +131,7 @@ self.ignores_volatile = false;
             Choice::Fresh if holds_pointer => self.point_into(key, 0)?,
             Choice::Pointer { home, offset } if holds_pointer => self.point_into(home, offset)?,
             Choice::Before(global) if holds_pointer => self.point_before(global)?,
-Choice::Fresh | Choice::Pointer { .. } | Choice::Before(_) => Lane::known(0),
+            Choice::Fresh | Choice::Pointer { .. } | Choice::Before(_) => Lane::known(0),
         };
         if let Some(labels) = &mut self.labels {
             labels.push((index, label, lane));
@@ -169,19 +171,25 @@ Choice::Fresh | Choice::Pointer { .. } | Choice::Before(_) => Lane::known(0),
     }
 
     fn point_before(&mut self, global: Key) -> Result<Lane, Stop> {
-const SIZE: i64 = 4096;
-let Some(next) = self.objects.at_home(global).filter(|&id| self.globals.data(id, Side::Source).is_some_and(|data| data.as_variable().is_some())) else { return self.point_into(global, 0) };
-let (home, address) = (Root::Extent.key(!global), self.objects.base(next));
-let id = match self.objects.at_home(home) {
-Some(id) => id,
-None => self.objects.add(Object::new(Class::Outside, home, Instance::new(0..0, 1, Fill::Inputs(home))))?,
-};
-let end = self.objects.offset(id, address);
-self.objects[id].sides.iter_mut().for_each(|side| side.bounds = end - SIZE..end);
-Ok(Lane::pointer(address, id.into()))
-}
+        const SIZE: i64 = 4096;
+        let Some(next) = self
+            .objects
+            .at_home(global)
+            .filter(|&id| self.globals.data(id, Side::Source).is_some_and(|data| data.as_variable().is_some()))
+        else {
+            return self.point_into(global, 0);
+        };
+        let (home, address) = (Root::Extent.key(!global), self.objects.base(next));
+        let id = match self.objects.at_home(home) {
+            Some(id) => id,
+            None => self.objects.add(Object::new(Class::Outside, home, Instance::new(0..0, 1, Fill::Inputs(home))))?,
+        };
+        let end = self.objects.offset(id, address);
+        self.objects[id].sides.iter_mut().for_each(|side| side.bounds = end - SIZE..end);
+        Ok(Lane::pointer(address, id.into()))
+    }
 
-/// The change to a plan that shrinks an object to what the source has needed of it.
+    /// The change to a plan that shrinks an object to what the source has needed of it.
     pub fn tightened(object: &Object) -> (Key, Choice) {
         let extent = u128::from(object.needed.start as u64) << 64 | u128::from(object.needed.end as u64 + 1);
         (Root::Extent.key(object.home), Choice::Bits(extent))

@@ -5,6 +5,7 @@ mod command_line;
 mod loops;
 mod memory;
 mod modules;
+mod runs;
 mod values;
 
 use rir_tool::Cancel;

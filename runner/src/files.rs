@@ -80,3 +80,9 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>
     fill(draft.as_file())?;
     draft.persist(&target).map(drop).map_err(|failure| failure.error)
 }
+
+/// Where this user's history and verdicts are kept.
+pub fn cache_folder() -> Option<PathBuf> {
+    let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(cache.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("rir-lit"))
+}

@@ -10,15 +10,17 @@ mod counterexample;
 mod explore;
 mod library_names;
 mod module;
+pub mod pipeline;
+mod reduce;
 mod refine;
 mod report;
 #[expect(unused_imports, reason = "it exports `outline` and `global_label`, which only it uses")]
 mod semantics;
 mod smt;
 
-pub use cli::{Optimize, OptimizerRun, run};
+pub use cli::{Command, System, run};
 pub use counterexample::Counterexample;
-pub use module::{Comparison, FunctionPair, Prover, Selection, changed_functions, namesakes};
+pub use module::{Comparison, FunctionPair, Prover, Selection, VerdictStore, changed_functions, namesakes};
 pub use report::{Report, Subject, Verdict};
 use rir_ir::{Module, ParseError, ParseOptions};
 use rir_tool::Cancel;

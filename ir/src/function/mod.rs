@@ -98,6 +98,23 @@ impl Function {
         (0..self.args.len() as u32).map(Value::Arg)
     }
 
+    /// Adds a last parameter. The caller changes the type of the global to match.
+    pub fn push_arg(&mut self, ty: Type) -> Value {
+        self.args.push(Arg { ty, name: Sym::EMPTY, first_use: None.into() });
+        Value::Arg(self.args.len() as u32 - 1)
+    }
+
+    /// Removes a parameter that has no uses. The caller changes the type of the global to match.
+    pub fn remove_arg(&mut self, index: u32) {
+        self.clear_name(Value::Arg(index));
+        for at in index..self.args.len() as u32 - 1 {
+            self.args[at as usize].ty = self.args[at as usize + 1].ty;
+            self.replace_all_uses(Value::Arg(at + 1), Value::Arg(at));
+            self.take_name(Value::Arg(at), Value::Arg(at + 1));
+        }
+        self.args.pop();
+    }
+
     pub fn return_type(&self, ctx: &Context) -> Type {
         ctx.as_function(ctx.global(self.global).value_type).expect("a function has a function type").ret
     }

@@ -6,9 +6,11 @@ use super::{Printer, used_types, write_name, write_quoted};
 use crate::intrinsic::is_target_intrinsic;
 use crate::intrinsic::table::Row;
 use crate::{
-    AttrSet, Block, CallConv, Context, Function, Global, GlobalData, GlobalKind, Intrinsic, Linkage, Module, Sym,
+    AttrSet, Block, CallConv, Context, Function, Global, GlobalData, GlobalKind, Intrinsic, Linkage, Md, Module, Sym,
     TlsModel, Value, VariableInfo, Visibility,
 };
+
+pub(super) type Bodies<'a> = FxHashMap<Global, &'a Function>;
 
 /// The column of the comment that lists a block's predecessors.
 const COMMENT_COLUMN: usize = 50;
@@ -29,6 +31,16 @@ pub(super) fn in_print_order(ctx: &Context) -> Vec<Global> {
     globals
 }
 
+/// A defined function as another module would declare it.
+fn declaration_of(data: &GlobalData) -> GlobalData {
+    let info = crate::FunctionInfo {
+        conv: data.as_function().map(|info| info.conv).unwrap_or_default(),
+        ..Default::default()
+    };
+    let (kind, metadata) = (GlobalKind::Function(info), Default::default());
+    GlobalData { kind, metadata, linkage: Linkage::External, dll_storage: None, comdat: None, ..data.clone() }
+}
+
 impl<'a> Printer<'a> {
     /// Numbers what comes first though it is printed late.
     pub(super) fn number_module(&mut self, module: &Module) {
@@ -44,14 +56,30 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn module(&mut self, module: &'a Module) {
-        let ctx = self.ctx;
-        let globals = in_print_order(ctx);
         self.header(module);
-        self.type_definitions(module, &globals);
-        self.comdats(module, &globals);
-        let bodies: FxHashMap<Global, &Function> = module.functions.iter().map(|f| (f.global, f)).collect();
+        let bodies = module.functions.iter().map(|f| (f.global, f)).collect();
+        self.contents(module, &in_print_order(self.ctx), &bodies, &module.named_metadata);
+    }
+
+    /// A module of `globals` and the module's flags alone, which must refer to no other global. A function that is not
+    /// among `bodies` is declared.
+    pub fn excerpt(&mut self, module: &'a Module, globals: &[Global], bodies: &[&'a Function]) {
+        let (ctx, mut globals) = (self.ctx, globals.to_vec());
+        globals.sort_by_key(|&global| (section(ctx.global(global)), global));
+        let nameless = globals.iter().copied().filter(|&global| ctx.global(global).name == Sym::EMPTY);
+        (self.bodies, self.globals) = (&module.functions, Some(nameless.zip(0..).collect()));
+        let flags = module.named_metadata.iter().filter(|(name, _)| ctx.bytes(*name) == b"llvm.module.flags");
+        let flags: Vec<_> = flags.cloned().collect();
+        self.header(module);
+        self.contents(module, &globals, &bodies.iter().map(|&f| (f.global, f)).collect(), &flags);
+    }
+
+    fn contents(&mut self, module: &Module, globals: &[Global], bodies: &Bodies<'a>, named: &[(Sym, Vec<Md>)]) {
+        let ctx = self.ctx;
+        self.type_definitions(used_types::identified_structs(ctx, globals, bodies, named));
+        self.comdats(module, globals);
         let mut previous = None;
-        for &global in &globals {
+        for &global in globals {
             let data = ctx.global(global);
             if previous.replace(section(data)) != Some(section(data)) || data.as_function().is_some() {
                 self.put("\n");
@@ -63,7 +91,7 @@ impl<'a> Printer<'a> {
             }
         }
         self.attribute_groups();
-        self.metadata_definitions(module);
+        self.metadata_definitions(named);
     }
 
     fn header(&mut self, module: &Module) {
@@ -88,9 +116,9 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn type_definitions(&mut self, module: &Module, globals: &[Global]) {
-        let mut structs = used_types::identified_structs(module, globals);
-        let is_named = |&ty: &crate::Type| module.ctx.as_struct(ty).is_some_and(|data| data.name != Some(Sym::EMPTY));
+    fn type_definitions(&mut self, mut structs: Vec<crate::Type>) {
+        let ctx = self.ctx;
+        let is_named = |&ty: &crate::Type| ctx.as_struct(ty).is_some_and(|data| data.name != Some(Sym::EMPTY));
         structs.sort_by_key(is_named);
         for &ty in structs.iter().filter(|ty| !is_named(ty)) {
             self.types.number(ty);
@@ -207,7 +235,9 @@ impl<'a> Printer<'a> {
 
     fn function_header(&mut self, global: Global, has_body: bool) -> &mut Self {
         let ctx = self.ctx;
-        let data = ctx.global(global);
+        let declaration =
+            (!has_body && !ctx.global(global).is_declaration()).then(|| declaration_of(ctx.global(global)));
+        let data = declaration.as_ref().unwrap_or(ctx.global(global));
         let (info, signature) = data.as_function().zip(ctx.as_function(data.value_type)).expect("a function");
         if info.intrinsic == Some(Intrinsic::Other)
             && !is_target_intrinsic(ctx.bytes(data.name))

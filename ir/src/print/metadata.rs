@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Printer, write_hex_escape};
 use crate::debug_schema::schema;
-use crate::{Attachments, DebugRecord, Md, MdData, MdField, Module, RecordOperand};
+use crate::{Attachments, DebugRecord, Md, MdData, MdField, RecordOperand};
 
 /// Expressions are written where they are used; all other nodes get a number.
 fn is_numbered(data: &MdData) -> bool {
@@ -120,10 +120,10 @@ impl Printer<'_> {
     }
 
     /// The named metadata, and then every node that has been numbered.
-    pub(super) fn metadata_definitions(&mut self, module: &Module) {
+    pub(super) fn metadata_definitions(&mut self, named: &[(crate::Sym, Vec<Md>)]) {
         let ctx = self.ctx;
-        self.put(if module.named_metadata.is_empty() { "" } else { "\n" });
-        for (name, items) in &module.named_metadata {
+        self.put(if named.is_empty() { "" } else { "\n" });
+        for (name, items) in named {
             self.metadata_name(ctx.bytes(*name))
                 .put(" = !{")
                 .separated(", ", items.iter().copied(), Self::metadata)

@@ -2,13 +2,17 @@
 
 use cranelift_entity::EntitySet;
 
+use super::globals::Bodies;
 use crate::{
-    Attr, Attrs, Const, ConstData, Context, Function, Global, Md, MdData, MdKind, Module, Op, RecordOperand, Type,
-    Value,
+    Attr, Attrs, Const, ConstData, Context, Function, Global, Md, MdData, MdKind, Op, RecordOperand, Sym, Type, Value,
 };
 
-pub(super) fn identified_structs(module: &Module, globals: &[Global]) -> Vec<Type> {
-    let ctx = &module.ctx;
+pub(super) fn identified_structs(
+    ctx: &Context,
+    globals: &[Global],
+    bodies: &Bodies<'_>,
+    named: &[(Sym, Vec<Md>)],
+) -> Vec<Type> {
     if !(0..ctx.types.len() as u32).any(|id| is_identified(ctx, Type(id))) {
         return Vec::new();
     }
@@ -19,17 +23,16 @@ pub(super) fn identified_structs(module: &Module, globals: &[Global]) -> Vec<Typ
         constants: EntitySet::new(),
         nodes: EntitySet::new(),
     };
-    let mut bodies = module.functions.iter().peekable();
     for &global in globals {
         let data = ctx.global(global);
         finder.ty(data.value_type);
         finder.attrs(&data.attrs);
         data.constants().for_each(|constant| finder.constant(constant));
-        if let Some(f) = bodies.next_if(|f| f.global == global) {
+        if let Some(f) = bodies.get(&global) {
             finder.body(f);
         }
     }
-    module.named_metadata.iter().flat_map(|(_, items)| items).for_each(|&md| finder.metadata(md));
+    named.iter().flat_map(|(_, items)| items).for_each(|&md| finder.metadata(md));
     finder.found
 }
 

@@ -118,9 +118,11 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
             files::shortened(&test.source()).display()
         )));
     }
-    let (timeout, no_warm, validation) = (args.timeout, args.no_warm, args.validation);
-    let execution = ExecutionOptions { timeout, no_warm, validation, ..ExecutionOptions::default() };
-    let cold = ExecutionOptions { timeout, no_warm: true, validation, ..ExecutionOptions::default() };
+    let (timeout, no_warm, validation) = (args.timeout, args.no_warm, &args.validation);
+    let execution =
+        ExecutionOptions { timeout, no_warm, validation: validation.clone(), ..ExecutionOptions::default() };
+    let cold =
+        ExecutionOptions { timeout, no_warm: true, validation: validation.clone(), ..ExecutionOptions::default() };
     let color = args.color.is_on_for_stdout();
     let named = args.paths.iter().filter(|path| !path.is_dir()).filter_map(|path| std::path::absolute(path).ok());
     let review = Review::default();

@@ -38,7 +38,7 @@ use crate::evidence::{Sightings, Witness};
 use crate::record::{Attempts, Code, LISTED_AS_UNSUPPORTED, Record};
 use crate::script::Command;
 use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test};
-use crate::validate::{Mode, RunResult, Validation};
+use crate::validate::{Cache, Mode, RunResult, Validation, ValidationOptions};
 use crate::{lint, update};
 
 /// What the tests of a run share.
@@ -48,6 +48,8 @@ pub struct Executor<'a> {
     marks: Marks,
     launcher: Launcher,
     policy: ToolPolicy,
+    /// Opened by the first test that has something to validate.
+    cache: std::sync::OnceLock<Option<Cache>>,
     cancel: Cancel,
     /// How diagnostics that people will read are rendered.
     style: Style,
@@ -87,6 +89,7 @@ impl<'a> Executor<'a> {
             marks: options.marks(),
             launcher: Launcher::new(launcher),
             policy: ToolPolicy::default(),
+            cache: Default::default(),
             cancel: Cancel::new(),
             style: Style { format: Format::Rich, color, ..Style::default() },
             rerun: explain::own_command("-v", [suites.words(), options.words()].concat()),
@@ -292,6 +295,14 @@ impl<'a> Executor<'a> {
         let told = run.explanation.into_record(code, &self.rerun, self.style.color);
         let record = Record { attempts, validation, usage, ..told };
         Record { evidence: run.sightings.and_then(|it| it.into_evidence(&record)).map(Box::new), ..record }
+    }
+
+    pub fn validation_options(&self) -> &ValidationOptions {
+        &self.options.validation
+    }
+
+    pub fn cache(&self) -> Option<&Cache> {
+        self.cache.get_or_init(|| self.options.validation.open_cache()).as_ref()
     }
 
     /// What the flags or else the test's config say about validation.

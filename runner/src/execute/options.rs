@@ -79,12 +79,11 @@ impl ExecutionOptions {
             switch("--strict", self.strict),
             switch("--no-strict", self.no_strict),
             switch("--validate-by-default", self.validate_by_default),
-            self.validation.word().map(String::from),
             self.xfail.as_ref().map(|list| format!("--xfail={list}")),
             self.xfail_not.as_ref().map(|list| format!("--xfail-not={list}")),
             self.unsupported_not.as_ref().map(|list| format!("--unsupported-not={list}")),
         ];
-        words.into_iter().flatten().collect()
+        words.into_iter().flatten().chain(self.validation.words().map(String::from)).collect()
     }
 
     pub(super) fn marks(&self) -> Marks {

@@ -12,6 +12,7 @@ use super::{Event, Reporter, emit, finish_all, print};
 use crate::error::{Error, Result};
 use crate::record::{CUSTOM_CODE, Change, Code, Record};
 use crate::suite::Test;
+use crate::validate::Verdict;
 
 /// Tests that exist, although a run has no result for them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -91,6 +92,28 @@ impl Baseline {
         }
     }
 
+    /// A line for each function of this test that was proved then, and is left open now.
+    fn lost_proofs(&mut self, now: &Record) -> Vec<String> {
+        let Some(before) = self.find(&now.name) else { return Vec::new() };
+        let results = || before.validation.iter().flat_map(|run| &run.functions);
+        let is_proved = |name: &&String| results().all(|it| it.function != **name || it.verdict == Verdict::Proved);
+        let doubt = |name: &String| {
+            let mut own =
+                now.validation.iter().flat_map(|run| &run.functions).filter(|it| it.function == *name).peekable();
+            let why = match own.peek() {
+                Some(_) => own
+                    .find(|it| it.verdict != Verdict::Proved)
+                    .map(|it| format!("{}: {}", it.verdict.word(), it.reason)),
+                None => now
+                    .validation
+                    .iter()
+                    .find_map(|run| Some(format!("not validated: {}", run.not_validated.as_ref()?))),
+            };
+            Some(format!("    {}: @{name}: {}\n", now.name, why?))
+        };
+        BTreeSet::from_iter(results().map(|it| &it.function).filter(is_proved)).into_iter().filter_map(doubt).collect()
+    }
+
     /// The tests that passed then, and are gone now.
     fn vanished(&mut self) -> Vec<Record> {
         let gone = self.tests.drain().filter(|(_, (before, exists))| !exists && before.code.is_pass());
@@ -106,23 +129,28 @@ pub struct Comparison {
     baseline: Baseline,
     reporters: Vec<Box<dyn Reporter>>,
     changes: BTreeMap<Change, Vec<String>>,
+    lost_proofs: Vec<String>,
     skipped: usize,
 }
 
 impl Comparison {
     pub fn new(baseline: Baseline, reporters: Vec<Box<dyn Reporter>>) -> Self {
-        Self { baseline, reporters, changes: BTreeMap::new(), skipped: 0 }
+        Self { baseline, reporters, changes: BTreeMap::new(), lost_proofs: Vec::new(), skipped: 0 }
     }
 
     fn show(&mut self) {
         let mut text = format!("\nAgainst the baseline {}:\n", self.baseline.path.display());
-        if self.changes.is_empty() {
+        if self.changes.is_empty() && self.lost_proofs.is_empty() {
             text.push_str("  Nothing has changed\n");
         }
         for (&change, names) in &mut self.changes {
             text += &format!("  {}: {}\n", change.label(), names.len());
             names.sort();
             text.extend(names.iter().filter(|_| change != Change::KnownFailure).flat_map(|name| ["    ", name, "\n"]));
+        }
+        if !self.lost_proofs.is_empty() {
+            self.lost_proofs.sort();
+            text += &format!("  No longer proved: {}\n{}", self.lost_proofs.len(), self.lost_proofs.concat());
         }
         print(&text);
     }
@@ -143,6 +171,7 @@ impl Reporter for Comparison {
     fn event(&mut self, event: Event<'_>) {
         let Event::Recorded(record) = event else { return emit(&mut self.reporters, event) };
         self.skipped += usize::from(record.code == Code::Skipped);
+        self.lost_proofs.extend(self.baseline.lost_proofs(record));
         let Some(change) = self.baseline.change_of(record) else { return emit(&mut self.reporters, event) };
         self.changes.entry(change).or_default().push(record.name.clone());
         emit(&mut self.reporters, Event::Recorded(&Record { change: Some(change), ..record.clone() }));

@@ -11,11 +11,12 @@ pub struct ValidationSummary {
     terse: bool,
     tally: Tally,
     miscompiles: Vec<String>,
+    stale_waivers: Vec<String>,
 }
 
 impl ValidationSummary {
     pub fn new(terse: bool) -> Self {
-        Self { terse, tally: Tally::default(), miscompiles: Vec::new() }
+        Self { terse, tally: Tally::default(), miscompiles: Vec::new(), stale_waivers: Vec::new() }
     }
 }
 
@@ -24,6 +25,7 @@ impl Reporter for ValidationSummary {
         let Event::Recorded(record) = event else { return };
         for run in &record.validation {
             self.tally.add(run);
+            self.stale_waivers.extend(run.stale_waivers.iter().map(|name| format!("  {}: @{name}\n", record.name)));
             self.miscompiles.extend(run.objections(false).map(|it| format!("  {}: {}\n", record.name, it.message)));
         }
     }
@@ -32,6 +34,10 @@ impl Reporter for ValidationSummary {
         if !self.miscompiles.is_empty() || !self.terse && !self.tally.is_empty() {
             self.miscompiles.sort();
             print(&format!("\nValidated functions: {}\n{}", self.tally, self.miscompiles.concat()));
+        }
+        if !self.stale_waivers.is_empty() {
+            self.stale_waivers.sort();
+            print(&format!("\nWaivers that no longer apply:\n{}", self.stale_waivers.concat()));
         }
         Ok(())
     }

@@ -4,10 +4,10 @@
 
 use std::fs::{self, File};
 use std::hash::BuildHasher;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, io};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -78,9 +78,7 @@ fn file_of(suite: &Suite) -> Option<PathBuf> {
     if suite.kind.is_lit() {
         return Some(suite.exec_root.join(LIT_FILE));
     }
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")))?;
-    Some(cache.join(format!("rir-lit/{:016x}.times", FxBuildHasher.hash_one(&suite.source_root))))
+    Some(crate::files::cache_folder()?.join(format!("{:016x}.times", FxBuildHasher.hash_one(&suite.source_root))))
 }
 
 /// Falls back on a file checked in with the sources, and skips damaged lines.

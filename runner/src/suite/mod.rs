@@ -101,6 +101,7 @@ pub struct Config {
     pub strict: bool,
     /// Whether `opt` runs are validated. If unset, only for an update.
     pub validate: Option<Mode>,
+    pub validation: crate::validate::Settings,
     /// A setting with a bad value. As in lit, it concerns only the tests that get as far as running.
     pub fault: Option<String>,
     /// Folders that the config may have put into its substitutions, and that need quotes.

@@ -47,6 +47,10 @@ struct Keys {
     pipefail: Option<bool>,
     strict: Option<bool>,
     validate: Option<Mode>,
+    undef: Option<bool>,
+    exempt_passes: Vec<String>,
+    opt_programs: Vec<String>,
+    waivers: Option<String>,
 }
 
 /// A mapping in the order it was written, in which no key is repeated.
@@ -143,6 +147,13 @@ impl<'a> ConfigFile<'a> {
         config.pipefail = keys.pipefail.unwrap_or(parent.pipefail);
         config.strict = keys.strict.unwrap_or(parent.strict);
         config.validate = keys.validate.or(parent.validate);
+        let validation = crate::validate::Keys {
+            undef: keys.undef,
+            exempt_passes: keys.exempt_passes.clone(),
+            opt_programs: keys.opt_programs.iter().map(|program| self.expand(program)).collect(),
+            waivers: keys.waivers.as_ref().map(|file| self.expand(file)),
+        };
+        config.validation = parent.validation.with(&validation, self.folder())?;
         if let Some(seconds) = keys.timeout {
             let timeout = Duration::try_from_secs_f64(seconds);
             config.timeout = Some(timeout.map_err(|_| self.fault("timeout", "a timeout is 0 or more seconds"))?);

@@ -1,67 +1,128 @@
 //! Holding the text that `opt` wrote against the text that it read.
+//!
+//! The two are first compared as they are, which settles most tests with no further run of `opt`. What is left open or
+//! refuted after several passes is judged step by step, as is a pipeline that is too long for anything else.
 
-use rir_ir::{Module, ParseOptions};
-use rir_optimizer::Survey;
-use rir_tool::Cancel;
-use rir_validator::{Options, Prover, Report, Selection};
+use rir_validator::pipeline::{Error, Exemption, Optimizer, Pipeline, Promise, Step, Target, Tracer};
+use rir_validator::{Prover, Report, Selection};
 
-use super::waiver::Waivers;
-use super::{FunctionResult, RunResult, Verdict, pipeline};
+use super::{FunctionResult, RunResult, Verdict};
 
 /// How the modules of one `opt` run are compared.
 pub(super) struct Comparison<'a> {
-    pub survey: &'a Survey,
-    pub options: Options,
-    pub cancel: &'a Cancel,
+    pub optimizer: &'a dyn Optimizer,
+    pub pipeline: &'a Pipeline,
+    pub target: Target<'a>,
+    pub prover: Prover<'a>,
+    /// The functions that nothing is to fall with.
+    pub waived: &'a [String],
 }
 
+/// The worst verdict on a symbol so far, and the step that gave it.
+struct Worst {
+    report: Report,
+    pass: String,
+    promise: Promise,
+}
+
+/// A pass, and why it is not validated.
+type Exempt = (String, Exemption);
+
 impl Comparison<'_> {
-    /// The verdicts on the functions that changed, or why there are none.
-    pub fn all(&self, input: &[u8], output: &[u8], waivers: &Waivers) -> Result<RunResult, String> {
-        let [source, target] = self.read(input, output)?;
-        let selection = Selection { only: &[], waived: &waivers.names() };
-        let reports = rir_validator::Comparison::new(&source, &target).validate(&self.prover(), selection);
+    pub fn run(&self, input: &[u8], output: &[u8]) -> Result<RunResult, Error> {
+        let whole = Step::whole(self.pipeline, input.into(), output.into());
+        let needs_steps = |promise| matches!(promise, Promise::Composite | Promise::Exempt(_));
+        if self.pipeline.active().any(|pass| needs_steps(pass.promise)) {
+            let [source, target] = self.target.read(input, output, self.prover.cancel)?;
+            let (verdicts, exempt) = self.step_by_step(input, output, &[])?;
+            let is_judged = |name: &str| verdicts.iter().any(|it| it.report.function == name);
+            let pairs = rir_validator::namesakes(&source, &target);
+            let unchanged = pairs.iter().filter(|pair| exempt.is_none() && !is_judged(&pair.name())).count();
+            let functions = verdicts.into_iter().map(FunctionResult::from).collect();
+            let result = RunResult { unchanged, functions, ..RunResult::default() };
+            return Ok(exempt.map_or(result.clone(), |(pass, why)| result.exempt(&pass, why)));
+        }
+        let reports =
+            whole.validate(self.target, &self.prover, Selection { waived: self.waived, ..Selection::default() })?;
         let (unchanged, changed): (Vec<_>, Vec<_>) = reports.into_iter().partition(Report::is_unchanged);
-        let result = |report: Report| match waivers.reason_for(&report.function) {
-            Some(reason) => FunctionResult::new(report.function, Verdict::Waived, reason),
-            None => report.into(),
-        };
-        let functions = changed.into_iter().map(result).collect();
+        let direct =
+            changed.into_iter().map(|report| Worst { report, pass: whole.pass.clone(), promise: whole.promise });
+        let mut verdicts: Vec<Worst> = direct.collect();
+        let is_open = |it: &&mut Worst| it.report.verdict != rir_validator::Verdict::Proved;
+        let open: Vec<&mut Worst> = verdicts.iter_mut().filter(is_open).collect();
+        // An unknown pass has had the benefit of the doubt, which it loses if it turns out to see one function at a time.
+        let may_say_more = self.pipeline.active().count() > 1 || whole.promise == Promise::Unknown && !whole.is_local;
+        let names: Vec<String> = open.iter().map(|it| it.report.function.clone()).collect();
+        if may_say_more
+            && !open.is_empty()
+            && let Ok((mut stepwise, _)) = self.step_by_step(input, output, &names)
+        {
+            for direct in open {
+                let Some(at) = stepwise.iter().position(|it| it.report.function == direct.report.function) else {
+                    continue;
+                };
+                let by_steps = stepwise.swap_remove(at);
+                let [first, second] = [&*direct, &by_steps].map(|it| it.report.verdict);
+                let is_clearer = match [first, second].map(|verdict| verdict == rir_validator::Verdict::Refuted) {
+                    [_, true] => true,
+                    // Passes that look across calls may together do what no function shows on its own.
+                    [true, false] => !whole.is_local && second.holds(),
+                    [false, false] => second.severity() < first.severity(),
+                };
+                if is_clearer {
+                    *direct = by_steps;
+                }
+            }
+        }
+        let functions = verdicts.into_iter().map(FunctionResult::from).collect();
         Ok(RunResult { unchanged: unchanged.len(), functions, ..RunResult::default() })
     }
 
-    fn prover(&self) -> Prover<'_> {
-        Prover::new(self.options, self.cancel)
-    }
-
-    /// Those of `functions` that are refuted.
-    pub fn refuted(&self, input: &[u8], output: &[u8], functions: &[&str]) -> Vec<String> {
-        let Ok([source, target]) = self.read(input, output) else { return Vec::new() };
-        let only: Vec<String> = functions.iter().map(|&name| name.to_owned()).collect();
-        let selection = Selection { only: &only, waived: &[] };
-        let reports = rir_validator::Comparison::new(&source, &target).validate(&self.prover(), selection).into_iter();
-        reports.filter(|report| report.verdict == rir_validator::Verdict::Refuted).map(|it| it.function).collect()
-    }
-
-    /// Reads the input as `opt` did: for the triple and the layout that its flags name.
-    fn read(&self, input: &[u8], output: &[u8]) -> Result<[Module; 2], String> {
-        let read = |text, name, options| {
-            rir_ir::read(text, &options, self.cancel)
-                .map_err(|error| format!("cannot read the {name}: line {}: {}", error.line, error.message))
-        };
-        let target = read(output, "output", ParseOptions::default())?;
-        let [triple, data_layout] = ["mtriple", "data-layout"].map(|name| pipeline::option(self.survey, name));
-        // A module without a layout gets that of its triple, which differs between versions of LLVM.
-        let has_layout = memchr::memmem::find_iter(input, "target datalayout")
-            .any(|at| input[..at].iter().rev().take_while(|&&byte| byte != b'\n').all(|&byte| byte != b';'));
-        let inferred = Some(target.ctx.layout.text()).filter(|layout| !has_layout && !layout.is_empty());
-        let options = ParseOptions { triple, data_layout: data_layout.or(inferred), ..ParseOptions::default() };
-        Ok([read(input, "input", options)?, target])
+    /// The worst verdict of any step on each of `only`, or on all; and the first exempt pass that changed something.
+    fn step_by_step(
+        &self,
+        input: &[u8],
+        output: &[u8],
+        only: &[String],
+    ) -> Result<(Vec<Worst>, Option<Exempt>), Error> {
+        let (mut verdicts, mut exempt, mut failure) = (Vec::<Worst>::new(), None, None);
+        let selection = Selection { only, waived: self.waived, ..Selection::default() };
+        Tracer::new(self.pipeline, self.target, self.prover.cancel).steps(
+            self.optimizer,
+            input,
+            output,
+            &mut |step| {
+                if let Promise::Exempt(why) = step.promise {
+                    if exempt.is_none() && step.changes_anything(self.target, self.prover.cancel) {
+                        exempt = Some((step.pass, why));
+                    }
+                    return;
+                }
+                let reports =
+                    step.validate(self.target, &self.prover, selection).map_err(|error| failure = Some(error));
+                for report in reports.into_iter().flatten().filter(|report| !report.is_unchanged()) {
+                    let new = Worst { report, pass: step.pass.clone(), promise: step.promise };
+                    match verdicts.iter_mut().find(|old| old.report.function == new.report.function) {
+                        Some(old) if old.report.verdict.severity() < new.report.verdict.severity() => *old = new,
+                        Some(_) => {}
+                        None => verdicts.push(new),
+                    }
+                }
+            },
+        )?;
+        for Worst { report, pass, .. } in &mut verdicts {
+            if self.pipeline.only_pass().is_none()
+                && !matches!(report.verdict, rir_validator::Verdict::Proved | rir_validator::Verdict::Refuted)
+            {
+                report.reason = format!("in {pass}: {}", report.reason);
+            }
+        }
+        failure.map_or(Ok((verdicts, exempt)), Err)
     }
 }
 
-impl From<Report> for FunctionResult {
-    fn from(report: Report) -> Self {
+impl From<Worst> for FunctionResult {
+    fn from(Worst { report, pass, promise }: Worst) -> Self {
         let verdict = match report.verdict {
             rir_validator::Verdict::Proved => Verdict::Proved,
             rir_validator::Verdict::Bounded => Verdict::Bounded,
@@ -69,7 +130,14 @@ impl From<Report> for FunctionResult {
             rir_validator::Verdict::Unknown => Verdict::Unknown,
             rir_validator::Verdict::Unsupported => Verdict::Unsupported,
         };
-        let counterexample = report.counterexample.map(|found| found.to_string());
-        Self { counterexample, ..Self::new(report.function, verdict, &report.reason) }
+        Self {
+            function: report.function,
+            verdict,
+            reason: report.reason,
+            counterexample: report.counterexample.map(|found| found.to_string()),
+            pass: Some(pass).filter(|pass| verdict == Verdict::Refuted && pass != "opt"),
+            may_be_exempted: verdict == Verdict::Refuted && promise == Promise::Unknown,
+            rests_on: report.rests_on,
+        }
     }
 }

@@ -4,8 +4,10 @@ use std::cell::RefCell;
 
 use rir_shell::{Call, Dispatch, HardFailure, Hook, Launcher, Line, Outcome, Session, quote};
 use rir_tool::{Cancel, Invocation};
+use rir_validator::pipeline::{Error, Optimizer};
 
 use super::OptRun;
+use super::pipeline::Filter;
 use crate::execute::TestTools;
 
 /// The setting of `run`, in which to run another command line of the same program.
@@ -13,18 +15,35 @@ pub(super) struct Rerun<'a> {
     pub launcher: &'a Launcher,
     pub tools: TestTools<'a>,
     pub run: &'a OptRun,
+    pub filter: &'a Filter,
     pub cancel: &'a Cancel,
+}
+
+impl Optimizer for Rerun<'_> {
+    fn output(&self, flags: &[String], input: &[u8]) -> Result<Vec<u8>, Error> {
+        self.filter(&self.filter.words(flags), input).map_err(Error::Program)
+    }
+
+    fn log(&self, flags: &[String], input: &[u8], log: &mut dyn std::io::Write) -> Result<(), Error> {
+        // A test's module is small, so its log need not be streamed.
+        let text = self.pipe(&self.filter.words(flags), "2>&1", input).map_err(Error::Program)?;
+        log.write_all(&text).map_err(|cause| Error::Program(cause.to_string()))
+    }
 }
 
 impl Rerun<'_> {
     /// What `words` print when they are fed `input`.
     pub fn filter(&self, words: &[String], input: &[u8]) -> Result<Vec<u8>, String> {
+        self.pipe(words, "", input)
+    }
+
+    fn pipe(&self, words: &[String], redirection: &str, input: &[u8]) -> Result<Vec<u8>, String> {
         let ends = Ends { tools: &self.tools, input, output: RefCell::default() };
         let mut session = Session::new(self.launcher, &self.run.dir, self.run.env.clone());
         session.hook = Some(&ends);
         session.cancel = self.cancel.clone();
         let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
-        let text = format!("input | {} | output", words.join(" "));
+        let text = format!("input | {} {redirection} | output", words.join(" "));
         match session.run(&[Line { number: self.run.line, text: &text }]).outcome {
             Outcome::Passed => Ok(ends.output.take()),
             _ => Err(format!("a second run failed: {}", words.join(" "))),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rir_validator::pipeline::Exemption;
 use serde::{Deserialize, Serialize};
 
 /// The validator's verdicts, and `Waived`. In the order of a summary.
@@ -34,18 +35,24 @@ pub struct RunResult {
     /// The line of its RUN.
     pub line: usize,
     pub passes: String,
-    /// Why nothing is known of this run.
+    /// Why nothing is known of this run, or of one of its steps.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub not_validated: Option<String>,
+    /// Whether that is because the config exempts a pass.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_exempted: bool,
     /// How many functions it left as they were.
     pub unchanged: usize,
     /// Those that it changed.
     pub functions: Vec<FunctionResult>,
+    /// On a test's last run: the functions that the test waives, though no run leaves them open or refuted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale_waivers: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FunctionResult {
-    /// Without the `@`.
+    /// Without the `@`. It may be any other symbol too, and is empty for the module itself.
     pub function: String,
     pub verdict: Verdict,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -56,11 +63,18 @@ pub struct FunctionResult {
     /// The first pass whose own output is refuted, if one is found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pass: Option<String>,
+    /// Whether that pass is none of LLVM's, and so may never have meant to refine.
+    #[serde(skip)]
+    pub may_be_exempted: bool,
+    /// The changed symbols that the verdict takes at face value.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rests_on: Vec<String>,
 }
 
 impl FunctionResult {
-    pub(super) fn new(function: String, verdict: Verdict, reason: &str) -> Self {
-        Self { function, verdict, reason: reason.to_owned(), counterexample: None, pass: None }
+    /// `@name`
+    pub fn subject(&self) -> String {
+        if self.function.is_empty() { "the module".to_owned() } else { format!("@{}", self.function) }
     }
 }
 
@@ -74,6 +88,11 @@ pub struct Objection<'r> {
 }
 
 impl RunResult {
+    pub(super) fn exempt(self, pass: &str, why: Exemption) -> Self {
+        let not_validated = Some(format!("{pass} is exempt, since {why}"));
+        Self { not_validated, is_exempted: why == Exemption::Configured, ..self }
+    }
+
     /// A line of counts, and one for each function that is neither proved nor refuted.
     pub fn describe(&self) -> impl Iterator<Item = String> {
         let counts = self
@@ -81,21 +100,29 @@ impl RunResult {
             .as_ref()
             .map_or_else(|| Tally::of([self]).to_string(), |why| format!("not validated: {why}"));
         let open = self.functions.iter().filter(|it| !matches!(it.verdict, Verdict::Proved | Verdict::Refuted));
-        let open = open.map(|it| format!("  @{}: {}: {}", it.function, it.verdict.word(), it.reason));
-        std::iter::once(format!("opt at line {}: {counts}", self.line)).chain(open)
+        let open = open.map(|it| format!("  {}: {}: {}", it.subject(), it.verdict.word(), it.reason));
+        let stale = self.stale_waivers.iter().map(|name| format!("  @{name}: its waiver no longer applies"));
+        std::iter::once(format!("opt at line {}: {counts}", self.line)).chain(open).chain(stale)
     }
 
     /// What is refuted and, if `strict`, what is undecided.
     pub fn objections(&self, strict: bool) -> impl Iterator<Item = Objection<'_>> {
-        let whole =
-            self.not_validated.iter().filter(move |_| strict).map(|why| (format!("not validated: {why}"), None));
+        let whole = self
+            .not_validated
+            .iter()
+            .filter(move |_| strict && !self.is_exempted)
+            .map(|why| (format!("not validated: {why}"), None));
         let functions = self.functions.iter().filter_map(move |result| {
-            let FunctionResult { function, verdict, reason, counterexample, pass } = result;
-            let message = match (verdict, pass) {
-                (Verdict::Refuted, Some(pass)) => format!("MISCOMPILE: {pass} broke @{function}: {reason}"),
-                (Verdict::Refuted, None) => format!("MISCOMPILE: opt broke @{function}: {reason}"),
+            let FunctionResult { verdict, reason, counterexample, pass, may_be_exempted, .. } = result;
+            let (subject, pass) = (result.subject(), pass.as_deref().unwrap_or("opt"));
+            let message = match verdict {
+                Verdict::Refuted if *may_be_exempted => format!(
+                    "MISCOMPILE: {pass} broke {subject}: {reason} (if the pass is meant to change what the code does, \
+                     write `exempt_passes: [{pass}]` in lit.yaml, or `config.rir_exempt_passes = [\"{pass}\"]`)"
+                ),
+                Verdict::Refuted => format!("MISCOMPILE: {pass} broke {subject}: {reason}"),
                 _ if strict && verdict.is_undecided() => {
-                    format!("@{function} is not proved ({}): {reason}", verdict.word())
+                    format!("{subject} is not proved ({}): {reason}", verdict.word())
                 }
                 _ => return None,
             };

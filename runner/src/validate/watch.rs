@@ -9,7 +9,7 @@ use rir_optimizer::{Survey, survey};
 use rir_shell::syntax::{self, RedirectOperator};
 use rir_shell::{Call, Dispatch, Environment, Hook, Observed, Stream};
 
-use super::pipeline;
+use super::{Settings, pipeline};
 use crate::execute::{Prepared, Role, TestTools};
 use crate::script::Command;
 
@@ -34,6 +34,7 @@ pub(super) struct Seen {
 /// Leaves each command to the test's tools, and adds each `opt` to `runs`.
 pub struct Watch<'a> {
     pub tools: &'a TestTools<'a>,
+    pub settings: &'a Settings,
     /// `None` if validation is off.
     pub runs: Option<&'a RefCell<Vec<OptRun>>>,
 }
@@ -41,7 +42,8 @@ pub struct Watch<'a> {
 impl Hook for Watch<'_> {
     fn dispatch<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
         let dispatch = self.tools.dispatch(call);
-        let Some(runs) = self.runs.filter(|_| self.tools.role(call) == Role::Opt) else { return dispatch };
+        let is_opt = || self.tools.role(call) == Role::Opt || self.settings.behaves_as_opt(&call.args[0]);
+        let Some(runs) = self.runs.filter(|_| is_opt()) else { return dispatch };
         let Some(mut run) = OptRun::start(call.line, call.args.to_vec(), call.dir, call.env) else { return dispatch };
         if run.seen.is_err() {
             run.add_to(runs);
@@ -78,8 +80,7 @@ impl OptRun {
         if is_idle || survey.options.iter().any(only_informs) {
             return None;
         }
-        let obstacle =
-            pipeline::obstacle(&args, &survey).or_else(|| survey.disable_output.then(|| "it writes no IR".into()));
+        let obstacle = pipeline::obstacle(&survey).or_else(|| survey.disable_output.then(|| "it writes no IR".into()));
         let seen = obstacle.map_or(Ok(Seen { input: Vec::new(), output: None }), Err);
         Some(Self { line, args, survey, dir: dir.to_owned(), env: env.clone(), seen })
     }
@@ -96,6 +97,8 @@ impl OptRun {
     pub fn in_script(prepared: &Prepared<'_>) -> Vec<Self> {
         let mut runs = Vec::new();
         let (dir, env) = (Path::new(prepared.paths.working_folder()), &prepared.test.config.environment);
+        let is_opt =
+            |word: &OsString| Role::of(word) == Role::Opt || prepared.test.config.validation.behaves_as_opt(word);
         // Not the commands that bash got, in which `opt` may have become a program of any name.
         let commands = prepared.expand().unwrap_or_default();
         for Command { line, text } in commands.iter().filter(|command| !command.text.is_empty()) {
@@ -106,7 +109,7 @@ impl OptRun {
                 calls.push((text.split_whitespace().map(OsString::from).collect(), None));
             }
             for (words, stdin) in calls {
-                let Some(at) = words.iter().position(|word| Role::of(word) == Role::Opt) else { continue };
+                let Some(at) = words.iter().position(is_opt) else { continue };
                 let Some(mut run) = Self::start(line, words[at..].to_vec(), dir, env) else { continue };
                 let input = run.survey.input.as_deref().or(stdin);
                 let is_plain = at == 0 && list.is_ok() && input == Some(Path::new(&prepared.paths.source));

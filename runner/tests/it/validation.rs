@@ -102,9 +102,8 @@ fn the_first_pass_that_broke_a_function_is_named() {
 #[test]
 fn what_cannot_be_validated_is_never_proved() {
     for (arguments, reason) in [
-        ("-S -passes=dce,inline", "inline is not on the list of function-local passes"),
-        ("-S -O2", "default<O2> is not on the list"),
-        ("-S -codegenprepare", "codegenprepare is not on the list"),
+        ("-S -passes=asan", "asan is exempt, since it instruments the code"),
+        ("-S -internalize", "internalize is exempt, since it changes what the module exports"),
         ("-S -passes=dce -enable-no-nans-fp-math", "-enable-no-nans-fp-math changes what the input means"),
         ("-passes=dce -disable-output", "it writes no IR"),
         ("-S -passes=dce", "cannot read the output"),
@@ -147,9 +146,164 @@ fn update_refuses_to_bless_a_miscompile() {
 #[test]
 fn rir_tv_runs_an_optimizer_and_validates() {
     let sandbox = suite("");
-    let tv = |args: &str| Run::of(sandbox.isolated(env!("CARGO_BIN_EXE_rir-tv")).args(args.split(' ')));
+    let tv = |args| tv(&sandbox, args);
     tv("--passes adce a.ll").exits(0).says("proved");
     tv("--passes=adce --opt ./wrong --json a.ll").exits(1).says("\"refuted\"");
     tv("--passes no-such-pass a.ll").exits(2).says("no-such-pass");
     tv("--passes adce missing.ll").exits(2).says("missing.ll");
+}
+
+/// A suite whose `./plugged` is an `opt` with one more pass, `my-pass`, which does `edit` to the text.
+fn plugged(head: &str, edit: &str) -> Sandbox {
+    let script = format!(
+        "#!/bin/sh\nedit=\ncase \"$*\" in *my-pass*) edit='{edit}';; esac\n\
+         for word; do shift; set -- \"$@\" \"$(echo \"$word\" | sed s/my-pass/verify/)\"; done\n\
+         '{}' \"$@\" | sed \"$edit\"\n",
+        env!("CARGO_BIN_EXE_rir-opt")
+    );
+    let sandbox = suite(head);
+    sandbox.write("plugged", &script);
+    sandbox
+}
+
+const OFF_BY_ONE: &str = "/= add/s/, 1$/, 2/";
+
+#[test]
+fn a_pass_of_the_user_is_validated_unless_it_is_exempted() {
+    let sandbox = plugged("; RUN: opt -S -passes=dce,my-pass,adce %s | FileCheck %s\n", OFF_BY_ONE);
+    sandbox.run("--opt ./plugged a.ll").exits(1).says("my-pass broke @sum").says("exempt_passes: [my-pass]");
+    sandbox.run("update --opt ./plugged a.ll").exits(1).says("my-pass broke @sum");
+    sandbox.write("lit.yaml", "exempt_passes: [my-pass]\n");
+    let run = sandbox.run("-a --validate=strict --opt ./plugged a.ll").exits(0);
+    run.says("my-pass is exempt").says("Validated functions: 1 proved");
+}
+
+#[test]
+fn a_config_names_other_programs_that_behave_as_opt() {
+    let sandbox = suite("; RUN: %S/wrong -S -passes=adce %s | FileCheck %s\n");
+    sandbox.run("a.ll").exits(0).omits("Validated");
+    sandbox.write("lit.yaml", "opt_programs: [wrong]\n");
+    sandbox.run("a.ll").exits(1).says("adce broke @sum");
+}
+
+#[test]
+fn a_changed_constant_is_a_miscompile_though_no_function_changes() {
+    let test = "; RUN: opt -S -passes=my-pass %s\n@g = constant i32 1\ndefine ptr @f() {\n  ret ptr @g\n}\n";
+    let sandbox = plugged("", "s/constant i32 1/constant i32 2/");
+    sandbox.write("a.ll", test);
+    sandbox.run("--opt ./plugged a.ll").exits(1).says("my-pass broke @g: byte 0 of its initializer").omits("unchanged");
+}
+
+#[test]
+fn undef_can_be_assumed_away() {
+    let test = "; RUN: opt -S -passes=my-pass %s\ndefine i8 @f(i8 %x) {\n  %r = mul i8 %x, 2\n  ret i8 %r\n}\n";
+    let sandbox = plugged("", "s/mul i8 %x, 2/add i8 %x, %x/");
+    sandbox.write("a.ll", test);
+    sandbox.run("--opt ./plugged a.ll").exits(1).says("undef");
+    sandbox.run("--no-undef --opt ./plugged a.ll").exits(0).says("1 proved");
+    sandbox.run("update --no-undef --opt ./plugged a.ll").omits("MISCOMPILE");
+    sandbox.write("lit.yaml", "undef: false\n");
+    sandbox.run("--opt ./plugged a.ll").exits(0).says("1 proved");
+}
+
+#[test]
+fn waivers_can_be_kept_in_a_file_and_stale_ones_are_reported() {
+    let sandbox = suite(PLAIN);
+    sandbox.write("lit.yaml", "waivers: waivers.yaml\n");
+    let waiver = |test: &str, reason: &str| format!("- {{test: {test}, function: sum, reason: '{reason}'}}\r\n");
+    sandbox.write("waivers.yaml", format!("\u{feff}{}{}", waiver("a.ll", "known"), waiver("gone.ll", "old")));
+    let run = sandbox.run("-a --opt ./wrong a.ll").exits(0).says("@sum: waived: known");
+    run.says("in gone.ll no longer applies: there is no such test").omits("Waivers that no longer apply");
+    sandbox.run("a.ll").exits(0).says("Waivers that no longer apply:").says("a.ll: @sum");
+    sandbox.write("waivers.yaml", waiver("a.ll", " "));
+    sandbox.run("a.ll").exits(2).says("needs a function and a reason");
+    sandbox.write("waivers.yaml", "- {test: a.ll, function: sum}\n");
+    sandbox.run("a.ll").exits(2).says("waivers.yaml").says("reason").says("line 1");
+}
+
+#[test]
+fn a_baseline_lists_the_proofs_that_are_lost() {
+    let sandbox = suite(PLAIN);
+    sandbox.run("-o before.json a.ll").exits(0);
+    sandbox.run("--baseline before.json a.ll").exits(0).omits("No longer proved");
+    sandbox.write("lit.yaml", "exempt_passes: [adce]\n");
+    sandbox.run("--baseline before.json a.ll").exits(0).says("No longer proved: 1").says("@tidy: not validated");
+}
+
+#[test]
+fn a_cached_proof_does_not_outlive_what_it_rests_on() {
+    let test = "; RUN: opt -S -passes=my-pass %s\n@g = constant i8 1\n\
+                define i8 @f() {\n  %r = load i8, ptr @g\n  ret i8 %r\n}\n";
+    let sandbox = plugged("", "s/ret i8 %r/ret i8 1/");
+    let kept = || std::fs::read(sandbox.path("kept/verdicts")).unwrap_or_default();
+    sandbox.write("a.ll", test);
+    sandbox.run("--no-cache --cache-dir kept --opt ./plugged a.ll").exits(0);
+    assert!(kept().is_empty());
+    sandbox.run("--cache-dir kept --opt ./plugged a.ll").exits(0).says("1 proved");
+    let first = kept();
+    // A second proof would have taken a second slot.
+    sandbox.run("--cache-dir kept --opt ./plugged a.ll").exits(0).says("1 proved");
+    assert!(!first.is_empty() && kept() == first);
+    sandbox.write("a.ll", test.replace("constant i8 1", "constant i8 2"));
+    sandbox.run("--cache-dir kept --opt ./plugged a.ll").exits(1).says("broke @f");
+}
+
+fn tv(sandbox: &Sandbox, args: &str) -> Run {
+    Run::of(sandbox.isolated(env!("CARGO_BIN_EXE_rir-tv")).args(shlex::split(args).unwrap()))
+}
+
+#[test]
+fn a_refuted_step_is_named_and_reduced_to_a_test() {
+    let block = |at: usize| {
+        let (next, step) = (at + 1, if at == 7 { 1 } else { 3 });
+        format!(
+            "b{at}:\n  %v{at} = load i32, ptr %p\n  %w{at} = add i32 %v{at}, {step}\n  store i32 %w{at}, ptr %p\n  \
+             %c{at} = icmp eq i32 %v{at}, %stop\n  br i1 %c{at}, label %b12, label %b{next}\n"
+        )
+    };
+    let blocks: String = (0..12).map(block).collect();
+    let sandbox = plugged("", OFF_BY_ONE);
+    let long = format!("define void @long(ptr %p, i32 noundef %stop) {{\n{blocks}b12:\n  ret void\n}}\n");
+    sandbox.write("long.ll", &(long + "define void @other() {\n  %dead = mul i8 2, 3\n  ret void\n}\n"));
+    let run = tv(&sandbox, "--passes dce,my-pass,adce --opt ./plugged --reduce small.ll long.ll").exits(1);
+    run.says("dce: @other: proved").says("my-pass: @long: refuted").says("--exempt my-pass");
+    let small = sandbox.read("small.ll");
+    assert!(small.starts_with("; RUN: opt -S -passes=my-pass %s") && small.matches("\n  ").count() <= 4, "{small}");
+    sandbox.run("--opt ./plugged small.ll").exits(1).gives(&[("small.ll", "MISCOMPILE")]);
+    tv(&sandbox, "--passes dce --json long.ll").exits(0).says(r#""verdict":"proved","reason":"","pass":"dce"}"#);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_real_plugin_is_caught_in_a_suite_and_in_a_whole_pipeline() {
+    let llvm = Llvm::installed();
+    let sandbox = suite("; RUN: opt -load-pass-plugin=%S/plugin.so -S -passes=mba-sub %s | FileCheck %s\n");
+    sandbox.write("a.ll", sandbox.read("a.ll").replace("add i8 %x, 1", "sub i8 5, %x"));
+    sandbox.write("plugin.cpp", include_str!("../../../docs/tutorial/plugin.cpp"));
+    sandbox.write("f.c", "int f(int a, int b) { return a * a - b; }\n");
+    let flags = std::process::Command::new(llvm.bin.join("llvm-config")).arg("--cxxflags").output().unwrap().stdout;
+    let mut compile = sandbox.isolated(llvm.bin.join("clang++"));
+    compile.args(String::from_utf8(flags).unwrap().split_whitespace());
+    Run::of(compile.args(["-shared", "-fPIC", "plugin.cpp", "-o", "plugin.so"])).exits(0);
+    let opt = format!("--opt {}", llvm.bin.join("opt").display());
+    for shell in ["", "--external bash"] {
+        sandbox.run(&format!("{opt} {shell} a.ll")).exits(1).says("MISCOMPILE: mba-sub broke @sum");
+    }
+    sandbox.run(&format!("update {opt} a.ll")).exits(1).says("mba-sub broke @sum");
+    let run = tv(&sandbox, &format!("{opt} --reduce small.ll f.c -- -O2 -fpass-plugin=./plugin.so")).exits(1);
+    run.says("mba-sub: @f: refuted").says("sroa");
+    assert!(sandbox.read("small.ll").contains("function(mba-sub)"));
+    sandbox.run(&format!("{opt} small.ll")).exits(1).gives(&[("small.ll", "MISCOMPILE")]);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_s_own_pipelines_are_validated_step_by_step() {
+    let opt = format!("--opt {}", Llvm::installed().bin.join("opt").display());
+    let module = "define internal i8 @g(i8 %x) {\n  %r = add i8 %x, %x\n  ret i8 %r\n}\n\
+                  define i8 @f(i8 noundef %x) {\n  %r = call i8 @g(i8 %x)\n  ret i8 %r\n}\n";
+    let sandbox = Sandbox::with(&[("a.ll", &format!("; RUN: opt -S -O2 %s\n; RUN: opt %s -o %S/a.bc\n{module}"))]);
+    sandbox.run(&format!("{opt} a.ll")).exits(0).says("0 refuted").omits("not validated");
+    tv(&sandbox, &format!("{opt} --passes default<O2> --json a.bc")).says(r#""pass":"inline""#).omits("refuted");
+    tv(&sandbox, &format!("{opt} a.ll a.bc")).exits(0);
 }

@@ -7,8 +7,10 @@ use rir_ir::{Function, Global};
 use rustc_hash::FxHashMap;
 
 use super::inline::Inliner;
-use super::symbols::Symbols;
+use super::symbols::{Symbols, Usage, closure};
 use super::{FunctionPair, Prover};
+use crate::budget::Budget;
+use crate::explore::Explorer;
 use crate::{Report, Verdict};
 
 /// How many levels of calls are followed.
@@ -26,7 +28,17 @@ pub(super) struct Caller<'a> {
 impl<'a> Caller<'a> {
     fn prove(&self, [source, target]: [&Function; 2]) -> Report {
         let pair = FunctionPair { source: (self.sides[0].module, source), target: (self.sides[1].module, target) };
-        self.prover.prove(&pair)
+        let Some(cache) = self.prover.cache else { return pair.validate(&self.prover.options, &self.prover.clock()) };
+        let key = super::cache::key(self.sides, [source, target], &self.prover.options).0;
+        if let Some((verdict, reason)) = cache.get(key) {
+            return Report::new(pair.name(), verdict, reason);
+        }
+        let clock = self.prover.clock();
+        let report = pair.validate(&self.prover.options, &clock);
+        if report.verdict != Verdict::Refuted && !clock.is_cancelled() {
+            cache.put(key, report.verdict, &report.reason);
+        }
+        report
     }
 
     fn inliners(&self) -> [Inliner<'a>; 2] {
@@ -34,12 +46,42 @@ impl<'a> Caller<'a> {
     }
 
     /// A proof stands only if the target has kept all its promises.
-    fn prove_inlined(&self, [source, target]: &[Inliner<'_>; 2]) -> Report {
+    fn prove_inlined(&self, inliners: &[Inliner<'_>; 2]) -> Report {
+        let [source, target] = inliners;
         let report = self.prove([&source.f, &target.f]);
         if report.verdict.holds() && !target.is_exact {
             return Report::new(report.function, Verdict::Unknown, "the attributes of a callee that had to be inlined");
         }
-        report
+        self.confirm(report, source.is_exact && inliners.iter().all(|inliner| inliner.calls().is_empty()))
+    }
+
+    /// The solver lets callees do anything and variables hold anything. Where the pass may have known better, its
+    /// refutation stands only if a run bears it out. `is_whole` says that no callee's body is left out.
+    fn confirm(&self, report: Report, is_whole: bool) -> Report {
+        let has_private_state = || {
+            let source = self.sides[0];
+            let mut reached =
+                closure([self.bodies[0].global], |global| &source[global].refers_to).into_iter().map(|it| &source[it]);
+            reached.any(|symbol| symbol.is_local() && symbol.is_mutable() && !symbol.usage.contains(Usage::ESCAPES))
+        };
+        let doubt = match report.verdict {
+            Verdict::Refuted if self.prover.crosses_calls && !is_whole => "what the pass may know of a callee",
+            Verdict::Refuted if self.prover.options.interprocedural && has_private_state() => {
+                "what the pass may know of an internal variable"
+            }
+            _ => return report,
+        };
+        self.refute_by_running().unwrap_or_else(|| Report::new(report.function, Verdict::Unknown, doubt))
+    }
+
+    /// A refutation by runs alone. They go through the bodies of callees, start from the callers of an internal function
+    /// and from the initializers of internal variables, so they can be believed where the solver's cannot.
+    pub fn refute_by_running(&self) -> Option<Report> {
+        let [source, target] = [0, 1].map(|side| (self.sides[side].module, self.bodies[side]));
+        let (pair, options, clock) = (FunctionPair { source, target }, &self.prover.options, self.prover.clock());
+        let found = Explorer::new(pair, options).search(&Budget::new(options.budget, &clock))?;
+        let report = Report::new(pair.name(), Verdict::Refuted, &found.summary);
+        Some(Report { counterexample: Some(found), ..report })
     }
 
     pub fn judge(&self) -> Report {
@@ -47,19 +89,17 @@ impl<'a> Caller<'a> {
             let symbols = self.sides[side];
             symbols[self.bodies[side].global].refers_to.iter().any(|&other| symbols[other].body.is_some())
         };
-        if !self.prover.options.interprocedural || !calls_a_body(0) {
-            return self.prove(self.bodies);
+        if !self.prover.crosses_calls || !calls_a_body(0) && !calls_a_body(1) {
+            return self.confirm(self.prove(self.bodies), true);
         }
+        let plain = || self.confirm(self.prove(self.bodies), false);
+        let is_settled = |report: &Report| report.verdict.holds() || report.verdict == Verdict::Refuted;
         if let Some(inliners) = self.undo_inlining() {
             let inlined = self.prove_inlined(&inliners);
-            if inlined.verdict.holds() || inlined.verdict == Verdict::Refuted && inliners[0].is_exact {
-                return inlined;
-            }
-            let plain = self.prove(self.bodies);
-            return if plain.verdict.holds() || inlined.verdict == Verdict::Refuted { plain } else { inlined };
+            return if is_settled(&inlined) { inlined } else { Some(plain()).filter(is_settled).unwrap_or(inlined) };
         }
-        let plain = self.prove(self.bodies);
-        if plain.verdict.holds() {
+        let plain = plain();
+        if is_settled(&plain) {
             return plain;
         }
         // The pass may have used what a callee returns, or that it ignores an argument.
@@ -68,16 +108,8 @@ impl<'a> Caller<'a> {
             inliners[side]
                 .inline_all(|callee| self.sides[side][callee].body.is_some_and(|f| f.inst_capacity() <= SMALL))
         });
-        if !matches!(count, [Some(1..), Some(_)]) || !inliners[1].is_exact && plain.verdict != Verdict::Refuted {
-            return plain;
-        }
-        let inlined = self.prove([&inliners[0].f, &inliners[1].f]);
-        match inlined.verdict.holds() {
-            true if inliners[1].is_exact => inlined,
-            // Only the callee's attributes can be at fault, and its own verdict covers them.
-            true => Report::new(plain.function, Verdict::Unknown, "what the pass may know of a callee"),
-            false => plain,
-        }
+        let is_worth_it = matches!(count, [Some(1..), Some(_)]) && inliners[1].is_exact;
+        is_worth_it.then(|| self.prove_inlined(&inliners)).filter(is_settled).unwrap_or(plain)
     }
 
     /// Inlines the callees that the source calls more often than the target; `None` if there is none that can be.
@@ -106,9 +138,8 @@ impl<'a> Caller<'a> {
         is_changed.then_some(inliners)
     }
 
-    /// Judges it with no call left of the functions that `is_dissolved` on each side. A refutation stands whatever
-    /// promises were dropped, if `trusts_refutation`.
-    pub fn judge_with(&self, is_dissolved: impl Fn(usize, Global) -> bool, trusts_refutation: bool) -> Report {
+    /// Judges it with no call left of the functions that `is_dissolved` on each side.
+    pub fn judge_with(&self, is_dissolved: impl Fn(usize, Global) -> bool) -> Report {
         let mut inliners = self.inliners();
         let mut dissolve = |side: usize| {
             let counts = std::iter::repeat_with(|| inliners[side].inline_all(|callee| is_dissolved(side, callee)));
@@ -121,14 +152,11 @@ impl<'a> Caller<'a> {
             let callees = f.all_insts().filter(|&inst| f.op(inst).call_site().is_some()).map(|inst| f.callee(inst));
             callees.filter_map(|callee| ctx.as_global(callee.as_const()?)).any(|callee| is_dissolved(side, callee))
         };
+        if is_done && !is_left(0) && !is_left(1) {
+            return self.prove_inlined(&inliners);
+        }
         let name = &self.sides[1][self.bodies[1].global].label;
-        if !is_done || is_left(0) || is_left(1) {
-            return Report::new(name, Verdict::Unknown, "a callee that changed with its callers cannot be inlined");
-        }
-        let report = self.prove_inlined(&inliners);
-        if report.verdict == Verdict::Refuted && !inliners[0].is_exact && !trusts_refutation {
-            return Report::new(name, Verdict::Unknown, "the attributes of a callee that had to be inlined");
-        }
-        report
+        let reason = "a callee that changed with its callers cannot be inlined";
+        self.refute_by_running().unwrap_or_else(|| Report::new(name, Verdict::Unknown, reason))
     }
 }

@@ -6,6 +6,7 @@ use rir_ir::{Attr, AttrKind, AttrPlace, Module, ParseOptions};
 use rir_tool::Cancel;
 
 use super::promises::Header;
+use crate::library_names::{self, lists};
 
 /// Returns, throws nothing, frees nothing and calls nothing back.
 const LEAF: &str = "nocallback nofree nosync nounwind willreturn";
@@ -90,12 +91,6 @@ const EXACT_MATH: &str = "cbrt ceil copysign fabs floor fmax fmin nearbyint rint
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cos cosh erf exp exp10 exp2 expm1 fdim fmod hypot ilogb ldexp \
     log log10 log1p log2 logb nextafter nexttoward pow remainder scalbln scalbn sin sinh sqrt tan tanh tgamma";
 
-/// Library functions of which the table says nothing.
-const UNTABLED: &str = "cabs cospi ctermid execl execle execlp execv execvP execve execvp execvpe fgetpos fma fmaximum_num \
-    fminimum_num fork fsetpos fstatvfs ftrylockfile getitimer getlogin_r getpwnam gets gettimeofday lchown llrint llround \
-    lrint lround mktime nan opendir posix_memalign pvalloc reallocarray realpath setitimer sinpi statvfs strlcat strlcpy \
-    times uname unsetenv utime utimes";
-
 /// The table as a module, in which each row is the numbered global of its position.
 fn declarations() -> &'static Module {
     static MODULE: OnceLock<Module> = OnceLock::new();
@@ -122,7 +117,6 @@ fn declarations() -> &'static Module {
 }
 
 fn row(name: &str) -> Option<usize> {
-    let lists = |names: &str, name: &str| names.split(' ').any(|own| own == name);
     TABLE.iter().position(|&(names, _)| {
         let base = name.strip_suffix(['f', 'l']).filter(|_| names == MATH || names == EXACT_MATH);
         lists(names, name) || base.is_some_and(|base| lists(names, base))
@@ -131,13 +125,7 @@ fn row(name: &str) -> Option<usize> {
 
 /// Whether an optimizer may know the function of this name, though the table need not.
 pub(super) fn is_reserved(name: &str) -> bool {
-    let base = name.trim_end_matches("64").trim_end_matches("_unlocked");
-    let is_listed = |name: &str| UNTABLED.split_ascii_whitespace().any(|own| own == name);
-    row(name).is_some()
-        || row(base).is_some()
-        || is_listed(base)
-        || name.strip_suffix(['f', 'l']).is_some_and(is_listed)
-        || ["__", "_IO_", "_Zn", "_Zd", "??", "\x01", "vec_"].iter().any(|start| name.starts_with(start))
+    row(name).is_some() || name.starts_with("__") || library_names::is_known(name)
 }
 
 /// Whether `promise` holds for the library function `name`.

@@ -2,13 +2,15 @@
 //!
 //! `matching` pairs the globals of the two sides, and `fingerprint` tells which of them differ. `properties` judges all
 //! that stands outside function bodies. Each body that differs goes to the prover, by way of `calls` if the
-//! transformation may have looked across calls. The prover takes callees' attributes and constants' contents at face
+//! transformation may have looked across calls, and `internal` gives internal functions a second hearing. The prover takes callees' attributes and constants' contents at face
 //! value, so a function *rests on* those that have changed, and its verdict is no better than theirs.
 
+mod cache;
 mod calls;
 mod contents;
 mod fingerprint;
 mod inline;
+mod internal;
 mod library;
 mod matching;
 mod pairs;
@@ -19,25 +21,33 @@ mod symbols;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use rir_ir::{AttrKind, Function, GlobalKind, Module, Op};
+use rir_ir::{AttrKind, Function, GlobalKind, Module};
 use rir_tool::Cancel;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-pub(crate) use self::fingerprint::Fingerprinter;
+pub use self::cache::VerdictStore;
+pub(crate) use self::fingerprint::{Fingerprint, Fingerprinter};
 pub(crate) use self::pairs::match_within;
 pub use self::pairs::{FunctionPair, changed_functions, namesakes};
+pub(crate) use self::symbols::{Symbols, closure};
 
 use self::calls::Caller;
 use self::matching::Match;
 use self::promises::Header;
 use self::properties::{Finding, Judge};
-use self::symbols::{Symbol, Symbols, closure};
+use self::symbols::Symbol;
 use crate::{Options, Report, Subject, Verdict};
 
 /// How each pair of functions is validated.
 #[derive(Clone, Copy)]
 pub struct Prover<'a> {
     pub options: Options,
+    /// Whether the transformation may have moved code or facts across calls. A function pass cannot, even if an
+    /// analysis tells it what other functions do.
+    pub crosses_calls: bool,
+    /// Whether a function that is about to be removed may first lose its body, as it does in LLVM's inliner.
+    pub empties_dead_functions: bool,
+    pub cache: Option<&'a dyn VerdictStore>,
     /// The time for each function.
     pub timeout: Option<Duration>,
     pub cancel: &'a Cancel,
@@ -45,12 +55,19 @@ pub struct Prover<'a> {
 
 impl<'a> Prover<'a> {
     pub fn new(options: Options, cancel: &'a Cancel) -> Self {
-        Self { options, timeout: None, cancel }
+        Self {
+            options,
+            crosses_calls: options.interprocedural,
+            empties_dead_functions: false,
+            cache: None,
+            timeout: None,
+            cancel,
+        }
     }
 
-    pub(crate) fn prove(&self, pair: &FunctionPair<'_>) -> Report {
-        let cancel = self.timeout.map(|limit| self.cancel.with_deadline(Instant::now() + limit));
-        pair.validate(&self.options, cancel.as_ref().unwrap_or(self.cancel))
+    /// Starts the time of one function.
+    pub(crate) fn clock(&self) -> Cancel {
+        self.timeout.map_or_else(|| self.cancel.clone(), |limit| self.cancel.with_deadline(Instant::now() + limit))
     }
 }
 
@@ -61,6 +78,10 @@ pub struct Selection<'a> {
     pub only: &'a [String],
     /// Those that the user answers for. They are judged, but nothing that rests on them falls with them.
     pub waived: &'a [String],
+    /// Those that are judged elsewhere, and are taken to be right.
+    pub ignored: &'a [String],
+    /// Leaves out a function that is as it was, whatever has become of what it refers to.
+    pub changed_only: bool,
 }
 
 /// A global and its counterpart.
@@ -176,6 +197,11 @@ impl<'m> Comparison<'m> {
         (0..self.entries.len()).any(|at| self.latest(at).label == name && !self.is_unchanged(at))
     }
 
+    /// Whether anything that has a meaning does.
+    pub fn differs(&self) -> bool {
+        self.finding.is_some() || self.entries.iter().any(|entry| entry.is_edited || entry.finding.is_some())
+    }
+
     fn is_unchanged(&self, at: usize) -> bool {
         let Entry { globals: _, finding, is_edited, rests_on } = &self.entries[at];
         !is_edited && finding.is_none() && rests_on.is_empty() && !self.layouts_differ()
@@ -189,14 +215,20 @@ impl<'m> Comparison<'m> {
     /// if something else has. Functions are validated in parallel, in the current thread pool.
     pub fn validate(&self, prover: &Prover<'_>, selection: Selection<'_>) -> Vec<Report> {
         let is_listed = |list: &[String], at: usize| list.contains(&self.latest(at).label);
-        let is_wanted = |at: &usize| selection.only.is_empty() || is_listed(selection.only, *at);
-        let needed = closure((0..self.entries.len()).filter(is_wanted), |at| &self.entries[at].rests_on);
+        let is_wanted = |&at: &usize| {
+            let Entry { is_edited, finding, .. } = &self.entries[at];
+            (selection.only.is_empty() || is_listed(selection.only, at))
+                && (!selection.changed_only || *is_edited || finding.is_some())
+                && !is_listed(selection.ignored, at)
+        };
+        let mut needed = closure((0..self.entries.len()).filter(is_wanted), |at| &self.entries[at].rests_on);
+        needed.retain(|&at| !is_listed(selection.ignored, at));
         let mut reports: Vec<Option<Report>> = vec![None; self.entries.len()];
         for (at, report) in in_parallel(&needed, |at| self.needs_proof(at), |at| self.judge_body(at, prover)) {
             reports[at] = report;
         }
         let dissolved =
-            if prover.options.interprocedural { self.judge_through_callers(&mut reports, prover) } else { Vec::new() };
+            if prover.crosses_calls { self.judge_through_callers(&mut reports, prover) } else { Vec::new() };
         for &at in &needed {
             let finding =
                 self.entries[at].finding.as_ref().filter(|_| self.bodies(at).is_some() || !dissolved.contains(&at));
@@ -238,6 +270,10 @@ impl<'m> Comparison<'m> {
                 if self.is_unchanged(at) { Report::UNCHANGED } else { "" },
             ));
         }
+        let [old, new] = [self.symbol(at, 0)?, self.symbol(at, 1)?];
+        if prover.empties_dead_functions && old.is_discardable() && new.is_emptied() && new.users.is_empty() {
+            return Some(Report::new(name, Verdict::Proved, "nothing refers to it any more"));
+        }
         if self.has_new_signature(at) {
             return Some(Report::new(name, Verdict::Unsupported, "a change of the function's signature"));
         }
@@ -251,7 +287,7 @@ impl<'m> Comparison<'m> {
         let used = [0, 1].into_iter().flat_map(|side| {
             let symbols = &self.sides[side];
             let reached = closure(self.entries[at].globals[side], |global| match symbols[global].body {
-                Some(_) if !prover.options.interprocedural && self.positions[side][&global] != at => &[],
+                Some(_) if !prover.crosses_calls && self.positions[side][&global] != at => &[],
                 _ => &symbols[global].refers_to,
             });
             reached.into_iter().map(move |global| self.positions[side][&global])
@@ -275,75 +311,18 @@ impl<'m> Comparison<'m> {
                 [0, 1].iter().filter_map(|&side| self.symbol(other, side)).any(|it| it.is_local() && it.is_mutable());
             let is_stand_in = self.symbol(other, 0).is_some_and(|old| matches!(old.data.kind, GlobalKind::Alias(_)));
             is_merged
-                || prover.options.interprocedural
+                || prover.crosses_calls
                     && (is_private_state || is_stand_in)
                     && verdict.is_some_and(|it| it != Verdict::Refuted)
         };
         match used.iter().find(is_reshaped).filter(|_| report.verdict == Verdict::Refuted) {
-            Some(&other) => Report::new(name, Verdict::Unknown, format!("the change of @{}", self.latest(other).label)),
+            Some(&other) => {
+                self.caller(at, prover).and_then(|caller| caller.refute_by_running()).unwrap_or_else(|| {
+                    Report::new(name, Verdict::Unknown, format!("the change of @{}", self.latest(other).label))
+                })
+            }
             None => report,
         }
-    }
-
-    /// Judges each internal function that is no refinement on its own as part of its callers. Returns those functions.
-    fn judge_through_callers(&self, reports: &mut [Option<Report>], prover: &Prover<'_>) -> Vec<usize> {
-        let verdict = |reports: &[Option<Report>], at: usize| reports[at].as_ref().map(|report| report.verdict);
-        let is_dissolved = |&at: &usize| match (self.symbol(at, 0), self.symbol(at, 1)) {
-            (None, Some(new)) => new.is_closed() && !new.users.is_empty(),
-            (Some(old), Some(new)) if old.is_closed() && new.is_closed() => {
-                // With no caller at all, the module is an excerpt, unless the pass has seen that the function is dead.
-                let is_called = old.users.iter().any(|&user| Some(user) != self.entries[at].globals[0]);
-                let is_emptied = new.body.is_some_and(|f| f.all_insts().all(|inst| f.op(inst) == Op::Unreachable));
-                self.has_new_signature(at)
-                    || verdict(reports, at) == Some(Verdict::Refuted) && (is_called || is_emptied)
-            }
-            _ => false,
-        };
-        let dissolved: Vec<usize> = (0..self.entries.len()).filter(is_dissolved).collect();
-        let set: FxHashSet<usize> = dissolved.iter().copied().collect();
-        let target = &self.sides[1];
-        let callers_of = |at: usize| -> Vec<usize> {
-            let inner =
-                |global| if set.contains(&self.positions[1][&global]) { &target[global].users[..] } else { &[] };
-            let reached = closure(self.entries[at].globals[1], inner).into_iter().map(|it| self.positions[1][&it]);
-            reached.filter(|other| !set.contains(other)).collect()
-        };
-        let callers: Vec<Vec<usize>> = dissolved.iter().map(|&at| callers_of(at)).collect();
-        let roots = closure(callers.iter().flatten().copied(), |_| &[]);
-        let judge = |root: usize| {
-            let caller = self.caller(root, prover)?;
-            // A function that is refuted on its own, attributes and all, only lacks a caller that shows it.
-            let mut own = dissolved.iter().zip(&callers).filter(|(_, callers)| callers.contains(&root));
-            let trusts_refutation = own.all(|(&at, _)| verdict(reports, at) == Some(Verdict::Refuted));
-            let is_dissolved = |side: usize, global| {
-                let at = self.positions[side][&global];
-                set.contains(&at) || self.symbol(at, 1).is_none() && self.sides[side][global].is_closed()
-            };
-            Some(self.discount(root, prover, || caller.judge_with(is_dissolved, trusts_refutation)))
-        };
-        for (root, report) in in_parallel(&roots, |_| true, judge) {
-            reports[root] = report;
-        }
-        for (&at, callers) in dissolved.iter().zip(&callers) {
-            let name = &self.latest(at).label;
-            let of = |caller: usize| verdict(reports, caller).unwrap_or(Verdict::Unknown);
-            let worst = callers.iter().copied().max_by_key(|&caller| of(caller).severity());
-            let own = reports[at].as_ref().filter(|own| own.verdict == Verdict::Refuted);
-            reports[at] = Some(match worst.map(|caller| (of(caller), &self.latest(caller).label)) {
-                None => Report::new(name, Verdict::Proved, "nothing calls it"),
-                Some((verdict, _)) if verdict.holds() => Report::new(name, verdict, "as part of its callers"),
-                Some((Verdict::Refuted, _)) if own.is_some() => continue,
-                Some((verdict, caller)) => {
-                    let alone = own.map(|own| format!("; for some inputs {}", own.reason)).unwrap_or_default();
-                    Report::new(
-                        name,
-                        Verdict::Unknown,
-                        format!("it counts as part of @{caller}, which is {verdict}{alone}"),
-                    )
-                }
-            });
-        }
-        dissolved
     }
 
     /// The worse of the verdicts on the body and on the rest.

@@ -38,11 +38,6 @@ fn wrong_if(is_certain: bool, reason: impl Into<String>) -> Finding {
     if is_certain { wrong(reason) } else { open(reason) }
 }
 
-fn is_discardable(symbol: &Symbol<'_>) -> bool {
-    use Linkage::*;
-    symbol.is_local() || matches!(symbol.data.linkage, LinkOnce | LinkOnceOdr | AvailableExternally)
-}
-
 /// Whether code outside the module can get at it.
 fn is_visible(symbol: &Symbol<'_>) -> bool {
     !symbol.is_local() || symbol.usage.contains(Usage::ESCAPES)
@@ -149,7 +144,7 @@ impl<'a> Judge<'a> {
             _ if symbol.data.is_declaration() => return None,
             Linkage::Appending if source.ctx().member_count(symbol.data.value_type) == Some(0) => right("it was empty"),
             Linkage::Appending => open("the removal of a list that the linker reads"),
-            _ if !is_discardable(symbol) => wrong("the target does not define it, and other modules may use it"),
+            _ if !symbol.is_discardable() => wrong("the target does not define it, and other modules may use it"),
             _ if !symbol.is_local() && symbol.data.comdat.is_some_and(stays) => open("the removal of part of a comdat"),
             _ => right("it is removed, and nothing refers to it"),
         })
@@ -202,7 +197,7 @@ impl<'a> Judge<'a> {
             return Some(match (new.data.is_declaration(), old.data.linkage) {
                 (false, _) => open("the source only declares it"),
                 (true, Linkage::AvailableExternally) => right("another module defines it"),
-                (true, _) if is_discardable(old) && new.users.is_empty() => right("nothing refers to it"),
+                (true, _) if old.is_discardable() && new.users.is_empty() => right("nothing refers to it"),
                 (true, _) => wrong("the target does not define it, and it may be used"),
             });
         }
@@ -261,7 +256,7 @@ impl<'a> Judge<'a> {
         let (before, after) = (old.data.linkage, new.data.linkage);
         if before != after && !(old.is_local() && new.is_local()) {
             let reason = format!("its linkage changes from {} to {}", before.name(), after.name());
-            self.findings.push(wrong_if(!is_discardable(old) && is_discardable(new), reason));
+            self.findings.push(wrong_if(!old.is_discardable() && new.is_discardable(), reason));
         }
     }
 

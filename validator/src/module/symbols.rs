@@ -1,14 +1,17 @@
 //! The globals of one module: what each refers to, and how each is used.
 
 use std::ops::{Index, IndexMut};
+use std::sync::OnceLock;
 
 use rir_ir::{Const, ConstData, Context, Function, Global, GlobalData, Inst, Intrinsic, Module, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fingerprint::Fingerprint;
+
 bitflags::bitflags! {
     /// What the module does with the address of a global.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct Usage: u8 {
+    pub(crate) struct Usage: u8 {
         const CALLED = 1;
         const READ = 2;
         const WRITTEN = 4;
@@ -18,7 +21,7 @@ bitflags::bitflags! {
     }
 }
 
-pub(super) struct Symbol<'m> {
+pub(crate) struct Symbol<'m> {
     pub data: &'m GlobalData,
     pub body: Option<&'m Function>,
     /// Its name, or its number if it has none.
@@ -29,6 +32,8 @@ pub(super) struct Symbol<'m> {
     /// The globals that its body or its constants name.
     pub refers_to: Vec<Global>,
     pub users: Vec<Global>,
+    /// Its part of the cache's keys, once that is needed.
+    pub record: OnceLock<Fingerprint>,
 }
 
 impl Symbol<'_> {
@@ -42,12 +47,23 @@ impl Symbol<'_> {
         self.is_local() && self.body.is_some() && Usage::CALLED.contains(self.usage)
     }
 
+    /// Whether the module may leave it out if nothing here uses it.
+    pub fn is_discardable(&self) -> bool {
+        use rir_ir::Linkage::*;
+        self.is_local() || matches!(self.data.linkage, LinkOnce | LinkOnceOdr | AvailableExternally)
+    }
+
+    /// Whether it has a body of nothing but `unreachable`.
+    pub fn is_emptied(&self) -> bool {
+        self.body.is_some_and(|f| f.all_insts().all(|inst| f.op(inst) == Op::Unreachable))
+    }
+
     pub fn is_mutable(&self) -> bool {
         self.data.as_variable().is_some_and(|info| !info.constant)
     }
 }
 
-pub(super) struct Symbols<'m> {
+pub(crate) struct Symbols<'m> {
     pub module: &'m Module,
     /// In the order of their definitions.
     pub order: Vec<Global>,
@@ -69,7 +85,7 @@ impl IndexMut<Global> for Symbols<'_> {
 }
 
 /// Each global with its name, or with its rank among those that have none.
-pub(super) fn labels(ctx: &Context) -> impl Iterator<Item = (Global, String)> {
+pub(crate) fn labels(ctx: &Context) -> impl Iterator<Item = (Global, String)> {
     let mut numbers = 0_u32..;
     ctx.globals().into_iter().map(move |global| match std::str::from_utf8(ctx.global_name(global)) {
         Ok("") => (global, numbers.next().unwrap_or_default().to_string()),
@@ -84,8 +100,20 @@ impl<'m> Symbols<'m> {
     pub fn new(module: &'m Module) -> Self {
         let ctx = &module.ctx;
         let symbol = |(global, label): (Global, String)| {
-            let (body, usage, refers_to, users) = Default::default();
-            (global, Symbol { data: ctx.global(global), body, identity: label.clone(), label, usage, refers_to, users })
+            let (body, usage, refers_to, users, record) = Default::default();
+            (
+                global,
+                Symbol {
+                    data: ctx.global(global),
+                    body,
+                    identity: label.clone(),
+                    label,
+                    usage,
+                    refers_to,
+                    users,
+                    record,
+                },
+            )
         };
         let mut symbols = Self { module, order: ctx.globals(), table: labels(ctx).map(symbol).collect() };
         for global in ctx.globals() {
@@ -149,7 +177,7 @@ impl<'m> Symbols<'m> {
 }
 
 /// `roots`, and all that `next` leads to from them, nearest first.
-pub(super) fn closure<'a, T: Copy + Eq + std::hash::Hash + 'a>(
+pub(crate) fn closure<'a, T: Copy + Eq + std::hash::Hash + 'a>(
     roots: impl IntoIterator<Item = T>,
     next: impl Fn(T) -> &'a [T],
 ) -> Vec<T> {

@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use rir_tool::{Cancel, Host, Invocation, MemoryHost};
+use rir_validator::pipeline::Error;
+use rir_validator::{Command, System};
 
 const PLAIN: &str = "define i8 @f(i8 %x) {\n  %r = add i8 %x, 1\n  ret i8 %r\n}\ndefine void @g() {\n  ret void\n}\n";
 
@@ -14,14 +16,21 @@ fn host() -> MemoryHost {
         .with_file("bad.ll", "\ndefine i8 @f(")
 }
 
+struct AddsNsw;
+
+impl System for AddsNsw {
+    fn execute(&self, command: Command<'_>) -> Result<Vec<u8>, Error> {
+        Ok(String::from_utf8_lossy(command.input).replace("add", "add nsw").into())
+    }
+}
+
 /// The exit code, and both streams. The optimizer adds an `nsw`.
 fn run(host: &MemoryHost, cancel: &Cancel, line: &str) -> (u8, String) {
     let args: Vec<OsString> = format!("rir-tv {line}").split(' ').map(Into::into).collect();
     let (mut out, mut errors) = (Vec::new(), Vec::new());
     let invocation =
         Invocation { args: &args, host, stdin: &mut PLAIN.as_bytes(), stdout: &mut out, stderr: &mut errors, cancel };
-    let code =
-        rir_validator::run(invocation, &|run| Ok(String::from_utf8_lossy(run.input).replace("add", "add nsw").into()));
+    let code = rir_validator::run(invocation, &AddsNsw);
     (code, String::from_utf8([out, errors].concat()).unwrap())
 }
 
@@ -52,7 +61,10 @@ fn json_has_a_line_for_each_function() {
 
 #[test]
 fn passes_are_run_and_only_changes_are_checked() {
-    expect("--passes p plain.ll", 1, "@g: proved: unchanged");
+    expect("--passes p plain.ll", 1, "p: @f: refuted");
+    expect("--passes p plain.ll", 1, "total       0       0        1");
+    expect("--passes p --function g plain.ll", 0, "no pass has changed anything");
+    expect("--passes p --exempt p plain.ll", 3, "the pass is exempt");
 }
 
 #[test]

@@ -188,6 +188,14 @@ fn an_internal_function_is_judged_through_its_callers() {
 }
 
 #[test]
+fn an_internal_caller_that_passes_an_argument_on_is_not_to_blame() {
+    let middle = "define internal i8 @h(i8 noundef %x) {; %r = call i8 @g(i8 %x, i8 0); ret i8 %r; }";
+    let source = format!("{};{middle}", CALLER.replace("@g(i8 2, i8 0)", "@h(i8 2)"));
+    expect(Verdict::Proved, "@h: proved: as part of its callers", &source, &[("mul i8 %x, 3", "add i8 6, 0")]);
+    expect(Verdict::Refuted, "@g: refuted", &source, &[("mul i8 %x, 3", "add i8 7, 0")]);
+}
+
+#[test]
 fn inlining_is_undone() {
     expect(Verdict::Proved, "@f: proved", CALLER, &[("call i8 @g(i8 2, i8 0)", "mul i8 2, 3")]);
     expect(Verdict::Refuted, "@f: refuted", CALLER, &[("call i8 @g(i8 2, i8 0)", "mul i8 2, 4")]);

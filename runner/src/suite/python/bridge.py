@@ -303,6 +303,7 @@ class Bridge:
         substitutions = [*test_format.extra_substitutions, *config.substitutions] if is_plain else []
         preamble = test_format.preamble_commands if is_plain else []
         group = config.parallelism_group
+        waivers = getattr(config, "rir_waivers", None)
         faults: list[str] = []
         is_inherited = substitutions == inherited
         changed = None if is_inherited else converted("substitutions", substitution, substitutions, faults)
@@ -331,6 +332,12 @@ class Bridge:
             "has_group_function": callable(group),
             "warm": list(getattr(config, "rir_warm_tools", [])),
             "external": list(getattr(config, "rir_external_tools", [])),
+            "validation": {
+                "undef": bool(getattr(config, "rir_undef", True)),
+                "exempt_passes": list(getattr(config, "rir_exempt_passes", [])),
+                "opt_programs": [os.fspath(program) for program in getattr(config, "rir_opt_programs", [])],
+                "waivers": waivers and os.path.join(suite.source_root, waivers),
+            },
             "faults": faults,
         }
 

@@ -119,6 +119,7 @@ struct ConfigData {
     group: Option<String>,
     warm: Vec<String>,
     external: Vec<String>,
+    validation: crate::validate::Keys,
     faults: Vec<String>,
     needs_python: Option<String>,
 }
@@ -136,6 +137,7 @@ pub struct Bridge {
     major: u32,
     /// Local configs repeat their suite's patterns, which are compiled once.
     patterns: FxHashMap<String, Arc<Pattern>>,
+    validations: FxHashMap<crate::validate::Keys, std::result::Result<crate::validate::Settings, String>>,
 }
 
 impl Bridge {
@@ -154,7 +156,13 @@ impl Bridge {
                 lit.python.display()
             ))
         })?;
-        let mut bridge = Self { process, channel: BufReader::new(channel), major: 0, patterns: FxHashMap::default() };
+        let mut bridge = Self {
+            process,
+            channel: BufReader::new(channel),
+            major: 0,
+            patterns: FxHashMap::default(),
+            validations: FxHashMap::default(),
+        };
         let mut all_options = json!(lit_options);
         all_options["progname"] = json!("rir-lit");
         all_options["quiet"] = json!(lit_options.diagnostic_level == Level::Error);
@@ -230,10 +238,15 @@ impl Bridge {
             let pattern = self.patterns.entry(data.pattern).or_insert_with_key(|text| Arc::new(Pattern::python(text)));
             Substitution { pattern: Arc::clone(pattern), replacement: data.replacement }
         };
+        let substitutions =
+            data.substitutions.map_or_else(|| inherited.to_vec(), |own| own.into_iter().map(compile).collect());
+        // Each local config repeats its suite's keys, and a file of waivers is to be read, and complained of, once.
+        let validation = self.validations.entry(data.validation).or_insert_with_key(|keys| {
+            crate::validate::Settings::default().with(keys, Path::new("")).map_err(|cause| cause.to_string())
+        });
         Config {
-            substitutions: data
-                .substitutions
-                .map_or_else(|| inherited.to_vec(), |own| own.into_iter().map(compile).collect()),
+            substitutions,
+            validation: validation.clone().unwrap_or_default(),
             suffixes: data.suffixes,
             suffixes_are_extensions: data.suffixes_are_extensions,
             excludes: data.excludes,
@@ -251,7 +264,7 @@ impl Bridge {
             group: data.group.map(Into::into),
             external: data.external,
             warm: data.warm,
-            fault: data.faults.into_iter().next(),
+            fault: data.faults.into_iter().chain(validation.clone().err()).next(),
             python: Some(data.handle),
             needs_python: data.needs_python,
             ..Config::default()

@@ -326,7 +326,11 @@ impl<'m> Machine<'m> {
             return if data.is_declaration() { Callee::Library(library) } else { Callee::Unsupported };
         }
         let is_subject = self.subjects[side as usize].global == global;
-        let must_run = w.globals.interprocedural || is_subject || twin.is_none();
+        // Even a function pass may give a function attributes from its body, which its callers then rely on.
+        let must_run = w.globals.interprocedural
+            || is_subject
+            || twin.is_none()
+            || !data.is_declaration() && w.globals.is_redeclared(side, global);
         let is_exact = |data: &rir_ir::GlobalData| !data.is_declaration() && !data.linkage.is_interposable();
         match w.globals.modules[side as usize].body(global) {
             _ if must_run && twin.is_some_and(|twin| is_exact(twin) != is_exact(data)) => Callee::Unsupported,

@@ -38,6 +38,8 @@ pub struct Coverage<'m> {
     pub patience: u32,
     /// Whether the run was cut short at its last fork for that.
     pub is_cut: bool,
+    /// The most times that it has gone round such a loop.
+    pub longest: u32,
     /// Whether the function that is being validated has run.
     pub ran_subject: bool,
 }
@@ -57,7 +59,7 @@ impl Coverage<'_> {
         self.edges.drain(..).for_each(|edge| self.hits[edge] = 0);
         self.forks.clear();
         self.probes.clear();
-        (self.probed, self.ran_subject, self.is_cut) = (0, false, false);
+        (self.probed, self.ran_subject, self.is_cut, self.longest) = (0, false, false, 0);
     }
 
     pub fn probe(&mut self, origins: [Origin; 3], w: &mut World) {
@@ -103,7 +105,8 @@ impl<'m> Machine<'m> {
         {
             trips.is_counted |= !origin.is_some();
             is_early = trips.count == 1 && hits < 64;
-            self.coverage.is_cut = !trips.is_counted && trips.count > self.coverage.patience;
+            self.coverage.longest = self.coverage.longest.max(if trips.is_counted { 0 } else { trips.count });
+            self.coverage.is_cut = self.coverage.longest > self.coverage.patience;
         }
         if origin.is_some() && (hits < 3 || hits.is_power_of_two() || is_early || self.coverage.is_cut) {
             w.work += 1;

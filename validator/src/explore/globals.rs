@@ -4,8 +4,9 @@
 //! the whole module knows what an internal variable can hold, so for such a pass it starts at its initializer, and
 //! only a callee that is given its address changes it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
+use rir_ir::print::Printer;
 use rir_ir::{Const, Context, Function, Global, GlobalData, Module, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,14 +25,14 @@ pub struct Globals<'m> {
     namesakes: Vec<Namesakes>,
     /// The globals that the target loads from.
     read_by_target: OnceCell<FxHashSet<Global>>,
-    calls_library_alike: OnceCell<bool>,
+    called_alike: RefCell<FxHashMap<String, bool>>,
 }
 
 impl<'m> Globals<'m> {
     pub fn new(modules: [&'m Module; 2], interprocedural: bool) -> Self {
         let pointer_bits = modules[0].ctx.layout.pointer_bits(0);
-        let (ids, namesakes, read_by_target, calls_library_alike) = Default::default();
-        Self { modules, pointer_bits, interprocedural, ids, namesakes, read_by_target, calls_library_alike }
+        let (ids, namesakes, read_by_target, called_alike) = Default::default();
+        Self { modules, pointer_bits, interprocedural, ids, namesakes, read_by_target, called_alike }
     }
 
     pub fn ctx(&self, side: Side) -> &'m Context {
@@ -133,14 +134,35 @@ impl<'m> Globals<'m> {
             && self.read_by_target.get_or_init(|| loaded_globals(self.modules[1])).contains(&target)
     }
 
-    /// Whether the two sides have equally many calls of each library function that opt can fold.
-    pub fn calls_library_alike(&self, subjects: [&Function; 2]) -> bool {
-        *self.calls_library_alike.get_or_init(|| {
-            let profiles = |whole: bool| {
-                [0, 1].map(|side| super::library::profile(self.modules[side], (!whole).then_some(subjects[side])))
+    /// Whether the two sides have equally many calls of a function, in all that a run may execute.
+    pub fn is_called_alike(&self, name: &str, subjects: [&Function; 2]) -> bool {
+        let count = |side: usize, functions: &[Function]| {
+            let ctx = &self.modules[side].ctx;
+            let callee = ctx.find_global(name);
+            let calls = |f: &Function| {
+                f.all_insts().filter(|&inst| callee.is_some() && f.called_function(ctx, inst) == callee).count()
             };
-            [false, self.interprocedural].into_iter().map(profiles).all(|[source, target]| source == target)
+            functions.iter().map(calls).sum::<usize>()
+        };
+        *self.called_alike.borrow_mut().entry(name.to_owned()).or_insert_with(|| {
+            let [ours, theirs] = [0, 1].map(|side| {
+                let others = if self.interprocedural { &self.modules[side].functions[..] } else { &[] };
+                (count(side, std::slice::from_ref(subjects[side])), count(side, others))
+            });
+            ours == theirs
         })
+    }
+
+    /// Whether a function has other attributes than its namesake.
+    pub fn is_redeclared(&self, side: Side, global: Global) -> bool {
+        let text = |side: Side, global: Global| {
+            let (mut printer, attrs) = (Printer::new(self.ctx(side)), &self.ctx(side).global(global).attrs);
+            for &set in [attrs.function, attrs.ret].iter().chain(attrs.params()) {
+                printer.attr_set(set).put(",");
+            }
+            printer.out
+        };
+        self.namesake(side, global).is_some_and(|twin| text(side, global) != text(side.other(), twin))
     }
 
     /// The functions to start runs from so as to reach `f`: itself, unless a pass may have used what its callers pass.

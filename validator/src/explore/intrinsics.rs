@@ -15,7 +15,7 @@ use super::memory::{Byte, encode};
 use super::objects::{Class, Fill};
 use super::program::{Body, Call, Step};
 use super::tape::Origin;
-use super::world::World;
+use super::world::{Root, World};
 use super::{Side, Stop};
 
 /// The operation that an `llvm.vector.reduce.*` folds with.
@@ -85,7 +85,17 @@ impl<'m> Machine<'m> {
                     ctx.md_items(list).iter().flatten().for_each(|&scope| self.marks.declare(scope));
                 }
             }
-            DoNothing | PseudoProbe | FakeUse | Prefetch => {}
+            VaStart => {
+                // The variable arguments of the function that a run starts in are inputs.
+                let place = self.access(w, arg(0), 1, 1, ModRef::WRITE, call.tag)?;
+                let is_own = self.frames.len() == 1 && place.offset == 0 && self.is_local(w, arg(0));
+                w.refill(
+                    is_own.then_some(place.object).ok_or(Stop::Unsupported)?,
+                    self.side,
+                    Fill::Inputs(Root::Argument.key(u64::MAX)),
+                );
+            }
+            VaEnd | DoNothing | PseudoProbe | FakeUse | Prefetch => {}
             // It is there to keep an endless loop from being taken as one without effects.
             SideEffect => self.memory.changes += 1,
             StackSave => result.push(Lane::known(1 + self.frames.last().map_or(0, |frame| frame.locals.len() as u128))),

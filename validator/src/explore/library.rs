@@ -1,24 +1,21 @@
 //! Calls of the C and C++ libraries, which opt may fold, replace or remove because it knows what they do.
 //!
 //! The heap and the common string functions are carried out. Output is an event, in whichever function it ends up.
-//! What else opt knows is an ordinary call if both sides call the same library functions equally often; if not, one
+//! What else opt can fold is an ordinary call if both sides have equally many calls of that function; if not, one
 //! may have been rewritten, and all that it may affect becomes unsure.
 
-use rir_ir::{
-    ALLOC_KINDS, Attr, AttrKind, AttrPlace, BinOp, Context, Flags, Function, Global, Inst, IntPred, ModRef, Module, Op,
-};
+use rir_ir::{ALLOC_KINDS, Attr, AttrKind, AttrPlace, Function, Global, Inst, ModRef};
 
 use super::aliasing::Tag;
 use super::calls::{Argument, Request};
 use super::contract::Has;
-use super::inputs::Choice;
-use super::lane::{Lane, Scalar, mask};
+use super::lane::Lane;
 use super::machine::{Flow, Lanes, Machine};
 use super::objects::{Class, Fill};
 use super::program::{Call, Step};
 use super::promises::views_of;
-use super::random::mix_bytes;
-use super::tape::{Operation, Origin};
+use super::strings::Text;
+use super::tape::Origin;
 use super::world::World;
 use super::{Side, Stop};
 use crate::library_names::{is_known, is_math, is_runtime, lists, plain};
@@ -34,18 +31,7 @@ pub enum Library {
     Reallocate,
     /// Any other function that allocates, frees or synchronizes.
     Manager,
-    Length,
-    /// `wcslen`, with the width of a character.
-    WideLength(u32),
-    /// `strcmp` and its kin: whether it stops at a zero, and whether it has a limit.
-    Compare {
-        is_text: bool,
-        is_bounded: bool,
-    },
-    /// `strchr` or `memchr`.
-    Find {
-        is_text: bool,
-    },
+    Text(Text),
     Copy {
         may_overlap: bool,
     },
@@ -74,29 +60,7 @@ fn is_foldable(name: &str) -> bool {
         || is_runtime(name)
         || lists(FOLDABLE, stem)
         || ["str", "stp", "mem"].iter().any(|prefix| stem.starts_with(prefix))
-}
-
-/// A hash of how often a module calls each library function.
-pub fn profile(module: &Module, only: Option<&Function>) -> u64 {
-    let functions = module.functions.iter().filter(|f| only.is_none_or(|only| only.global == f.global));
-    let callees = functions.flat_map(|f| f.all_insts().filter_map(|inst| f.called_function(&module.ctx, inst)));
-    let names = callees.map(|callee| module.ctx.text(module.ctx.global(callee).name));
-    names
-        .filter(|name| is_foldable(name) && is_known(name))
-        .fold(0, |sum, name| sum.wrapping_add(mix_bytes(name.as_bytes())))
-}
-
-/// What a declaration promises, in a form that can be compared between modules.
-fn outline(ctx: &Context, global: Global) -> Vec<Option<AttrKind>> {
-    let attrs = &ctx.global(global).attrs;
-    let sets = [attrs.function, attrs.ret].into_iter().chain(attrs.params().iter().copied());
-    let mut kinds: Vec<_> = sets.flat_map(|set| ctx.attrs(set)).map(Attr::kind).collect();
-    kinds.extend(
-        rir_ir::MemoryLocation::ALL
-            .iter()
-            .map(|&at| ctx.memory_attr(attrs.function).at(at).is_all().then_some(AttrKind::Memory)),
-    );
-    kinds
+            && !lists("strcoll strxfrm strtok strtok_r", stem)
 }
 
 /// `None` for a function that opt knows nothing of.
@@ -139,7 +103,7 @@ pub fn classify(
     let is_opted_out = attr(AttrKind::NoBuiltin).is_some() && attr(AttrKind::Builtin).is_none()
         || ["no-builtins", &format!("no-builtin-{name}")].iter().any(|key| ctx.string_attr(own, key).is_some());
     let twin = w.globals.namesake(side, global);
-    let is_redeclared = twin.is_some_and(|twin| outline(w.globals.ctx(side.other()), twin) != outline(ctx, global));
+    let is_redeclared = w.globals.is_redeclared(side, global);
     if !is_known(&name) || data.linkage.is_local() || is_opted_out && !is_redeclared {
         return None;
     }
@@ -161,26 +125,20 @@ pub fn classify(
         {
             Library::Manager
         }
-        ("strlen", "ip") => Library::Length,
-        ("wcslen", "ip") if let Some(bytes @ (2 | 4)) = wide_character() => Library::WideLength(8 * bytes as u32),
-        ("strcmp", "ipp") => Library::Compare { is_text: true, is_bounded: false },
-        ("strncmp", "ippi") => Library::Compare { is_text: true, is_bounded: true },
-        ("memcmp" | "bcmp", "ippi") => Library::Compare { is_text: false, is_bounded: true },
-        ("strchr", "ppi") => Library::Find { is_text: true },
-        ("memchr", "ppii") => Library::Find { is_text: false },
+        ("wcslen", "ip") if let Some(bytes @ (2 | 4)) = wide_character() => {
+            Library::Text(Text::Length(8 * bytes as u32))
+        }
+        (name, letters) if let Some(text) = Text::named(name, letters) => Library::Text(text),
         ("memcpy" | "memmove", "pppi") => Library::Copy { may_overlap: name == "memmove" },
         ("memset", "ppii") => Library::Set,
         _ if lists(OUTPUT, plain(&name)) => Library::Output,
         _ if is_redeclared || twin.is_none() && is_foldable(&name) => Library::Opaque,
         _ if !is_foldable(&name) => Library::Known,
-        _ if !w.globals.calls_library_alike(subjects) || is_runtime(&name) => Library::Opaque,
+        _ if !w.globals.is_called_alike(&name, subjects) || is_runtime(&name) => Library::Opaque,
         _ if is_math(&name) || letters.chars().all(|letter| letter != 'p') => Library::Math,
         _ => Library::Foldable,
     })
 }
-
-/// The longest string that is followed.
-const MAX_TEXT: u64 = 4096;
 
 impl<'m> Machine<'m> {
     /// `None` if it is to be treated as a call of an unknown function.
@@ -193,7 +151,7 @@ impl<'m> Machine<'m> {
         request: &mut Request<'m>,
     ) -> Result<Option<Flow<'m>>, Stop> {
         let arg = |position: usize| request.args.get(position).map_or(Lane::UNSURE, |arg| arg.lane);
-        let width = call.result.parts.first().map_or(1, |part| part.scalar.width());
+
         let result = match library {
             Library::Allocate { size: (size, count), is_zeroed } => {
                 let (size, count) = (
@@ -220,28 +178,7 @@ impl<'m> Machine<'m> {
                 return Err(Stop::Undefined("a call that is nofree frees memory", Origin::NONE));
             }
             Library::Free => self.free(w, arg(0)).map(|()| Lane::UNSURE)?,
-            Library::Length => self.scan(w, arg(0), 8, None, |unit| unit == 0, call.tag)?.1,
-            Library::WideLength(width) => self.scan(w, arg(0), width, None, |unit| unit == 0, call.tag)?.1,
-            Library::Find { is_text } => {
-                let (wanted, limit) = (self.number(w, arg(1))?, (!is_text).then(|| arg(2)));
-                let wanted = Lane { bits: wanted.bits & 0xff, ..wanted };
-                let (last, length) =
-                    self.scan(w, arg(0), 8, limit, |unit| unit == wanted.bits || is_text && unit == 0, call.tag)?;
-                let is_found = if last.is_known() {
-                    self.compare(w, IntPred::Eq, Flags::empty(), Scalar::Int(8), last, wanted)?
-                } else {
-                    Lane::known(0)
-                };
-                self.select(w, is_found, Lane { bits: arg(0).bits + length.bits, ..arg(0) }, Lane::known(0))?
-            }
-            Library::Compare { is_text, is_bounded } => {
-                let order = self.compare_bytes(w, [arg(0), arg(1)], is_bounded.then(|| arg(2)), is_text, call.tag)?;
-                if order.bits == 0 || self.needs_only_sign(step.inst) {
-                    Lane { bits: order.bits & mask(width), ..order }
-                } else {
-                    Lane::UNKNOWN
-                }
-            }
+            Library::Text(text) => self.string_call(w, text, [0, 1, 2].map(arg), step, call)?,
             Library::Copy { may_overlap } => {
                 self.copy(w, arg(0), arg(1), arg(2), call.tag, may_overlap).map(|()| arg(0))?
             }
@@ -337,14 +274,6 @@ impl<'m> Machine<'m> {
             .is_some_and(|twin| other.has_attr(other.global(twin).attrs.function, AttrKind::NoReturn))
     }
 
-    /// Whether the result of a comparison of strings is only compared with zero. Its magnitude is up to the library.
-    fn needs_only_sign(&self, call: Inst) -> bool {
-        let (f, ctx) = (self.body().f, self.program.ctx);
-        f.users(call).all(|user| {
-            matches!(f.op(user), Op::ICmp(_)) && f.operand(user, 1).as_const().is_some_and(|zero| ctx.is_zero(zero))
-        })
-    }
-
     fn reallocate(&mut self, w: &mut World<'m>, old: Lane, size: Lane) -> Result<Lane, Stop> {
         if self.number(w, size)?.bits == 0 {
             return Err(Stop::Unclear(size.origin));
@@ -378,87 +307,5 @@ impl<'m> Machine<'m> {
         }
         w.objects[place.object].on_mut(self.side).alive = false;
         Ok(())
-    }
-
-    fn character(&mut self, w: &mut World<'m>, pointer: Lane, index: u64, width: u32, tag: Tag) -> Result<Lane, Stop> {
-        w.charge(1, Origin::NONE)?;
-        let bytes = u64::from(width / 8);
-        let place = self.access(
-            w,
-            Lane { bits: pointer.bits + u128::from(index * bytes), ..pointer },
-            bytes,
-            bytes,
-            ModRef::READ,
-            tag,
-        )?;
-        let character = self.read_scalar(w, place, Scalar::Int(width))?;
-        self.number(w, character)
-    }
-
-    /// How many bytes may be looked at. The source must have them all, as opt may load them at once.
-    fn limit(&mut self, w: &mut World<'m>, pointer: Lane, limit: Option<Lane>) -> Result<u64, Stop> {
-        let Some(limit) = limit else { return Ok(u64::MAX) };
-        let bytes = self.number(w, limit)?.address();
-        if bytes > MAX_TEXT {
-            return Err(Stop::TooLarge(limit.origin));
-        } else if self.side == Side::Source && bytes != 0 {
-            self.locate(w, pointer, bytes, 1)?;
-        }
-        Ok(bytes)
-    }
-
-    /// The last character that is looked at, up to one that `stops`, and how many come before that.
-    fn scan(
-        &mut self,
-        w: &mut World<'m>,
-        pointer: Lane,
-        width: u32,
-        limit: Option<Lane>,
-        stops: impl Fn(u128) -> bool,
-        tag: Tag,
-    ) -> Result<(Lane, Lane), Stop> {
-        let (limit, mut length, mut last) = (self.limit(w, pointer, limit)?, Lane::known(0), Lane::UNSURE);
-        for index in 0..limit {
-            last = self.character(w, pointer, index, width, tag)?;
-            length.origin = w.tape.opaque(last, length);
-            if stops(last.bits) {
-                break;
-            } else if index == 24 && last.origin.is_some() {
-                // Makes the search end the strings that it makes up.
-                w.inputs.hint(self.site(), Choice::Bits(0));
-            }
-            length.bits += 1;
-        }
-        Ok((last, length))
-    }
-
-    /// The difference of the first bytes that differ.
-    fn compare_bytes(
-        &mut self,
-        w: &mut World<'m>,
-        pointers: [Lane; 2],
-        limit: Option<Lane>,
-        is_text: bool,
-        tag: Tag,
-    ) -> Result<Lane, Stop> {
-        let limit = self.limit(w, pointers[0], limit)?.min(self.limit(w, pointers[1], limit)?);
-        let mut difference = Lane::known(0);
-        for index in 0..limit {
-            let (a, b) =
-                (self.character(w, pointers[0], index, 8, tag)?, self.character(w, pointers[1], index, 8, tag)?);
-            if difference.bits == 0 {
-                difference = Lane::known(a.bits.wrapping_sub(b.bits)).from(w.tape.record(
-                    Operation::Binary(BinOp::Sub),
-                    8,
-                    a,
-                    b,
-                ));
-            }
-            // `memcmp` goes on, since a wide load in its place would see a later byte that is poison.
-            if is_text && (difference.bits != 0 || a.bits == 0) {
-                break;
-            }
-        }
-        Ok(difference)
     }
 }

@@ -4,7 +4,7 @@
 //! semantics with the prover. It never reports a difference that the source's own choices could explain.
 //!
 //! - `program` and `types` compile a function; `machine` runs one side up to its next event, with `arithmetic`,
-//!   `floats`, `memory`, `control`, `calls`, `intrinsics` and `library`.
+//!   `floats`, `memory`, `control`, `calls`, `intrinsics`, `library` and `strings`.
 //! - `contract`, `promises` and `aliasing` hold a run to its attributes and metadata.
 //! - `world` has what the sides share: `inputs`, `objects` and `globals`.
 //! - `lockstep` makes one run of both sides, and `compare` judges each event.
@@ -34,6 +34,7 @@ mod promises;
 mod random;
 mod render;
 mod search;
+mod strings;
 mod tape;
 mod trace;
 mod types;

@@ -281,7 +281,10 @@ impl Objects {
     pub fn homes(&self) -> Vec<Key> {
         let mut homes = vec![0; 2 * self.globals.len().max(self.others.len()) + 1];
         // A global that the program keeps to itself is not for an input to point to.
-        for id in self.ids().filter(|&id| self[id].is_shared() && !self[id].floats && self[id].exposed) {
+        for id in self
+            .ids()
+            .filter(|&id| self[id].is_shared() && !self[id].floats && self[id].exposed && self.anchor(id) == 0)
+        {
             homes[usize::from(id.0)] = self[id].home;
         }
         homes

@@ -199,7 +199,15 @@ impl<'m> Search<'m> {
         // Now and then a run that shows nothing new is kept too, so that changes can build on each other.
         let is_kept = is_new || agreed && self.lockstep.w.inputs.random.one_in(16);
         if is_kept || stop.is_some() {
-            let record = Rc::new(Record::of(&mut self.lockstep, cost));
+            let mut record = Record::of(&mut self.lockstep, cost);
+            let longest = if matches!(outcome, Outcome::Void(Stop::TooLong)) {
+                0
+            } else {
+                self.lockstep.machines[0].coverage.longest
+            };
+            // Runs that are derived from it get the patience that it has turned out to need.
+            record.plan.patience = PATIENCE.into_iter().find(|&patience| patience >= longest).unwrap_or(u32::MAX);
+
             if let Some(plan) = stop.and_then(|stop| self.mend(&record, stop)) {
                 let mends = if has_new_edge {
                     0
@@ -209,7 +217,7 @@ impl<'m> Search<'m> {
                 self.next = Some(Attempt { plan, mends, expected: if is_timed_out { 0 } else { cost } });
             }
             if is_kept {
-                self.keep(record, agreed, has_new_edge);
+                self.keep(Rc::new(record), agreed, has_new_edge);
             }
         }
         None
@@ -230,9 +238,11 @@ impl<'m> Search<'m> {
 
     fn mend(&mut self, record: &Record<'m>, stop: Stop) -> Option<Plan> {
         let (source, may_be_long) = (&self.lockstep.machines[0], self.may_be_long());
-        let more = PATIENCE.into_iter().find(|&more| more > record.plan.patience);
+        // Until some run has come to its end, ending loops matters more.
+        let odds = if self.whole.is_empty() { 16 } else { 5 };
+        let more = PATIENCE.into_iter().find(|&more| more > source.coverage.patience);
         if let Some(patience) =
-            more.filter(|_| source.coverage.is_cut && may_be_long && self.lockstep.w.inputs.random.one_in(6))
+            more.filter(|_| source.coverage.is_cut && may_be_long && self.lockstep.w.inputs.random.one_in(odds))
         {
             return Some(Plan { patience, ..record.plan.clone() });
         }

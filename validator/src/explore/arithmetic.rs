@@ -299,26 +299,32 @@ impl<'m> Machine<'m> {
         }
     }
 
-    pub fn reinterpret(&mut self, w: &mut World<'m>, step: &Step, count: usize, to: Scalar) -> Result<(), Stop> {
-        let (old, new) = (step.scalar.width() as usize, to.width() as usize);
-        let mut lanes: Lanes = self.lanes(step.operands[0], count);
+    /// The same bits as lanes of another type.
+    pub fn reinterpret(
+        &mut self,
+        w: &mut World<'m>,
+        mut lanes: Lanes,
+        from: Scalar,
+        to: Scalar,
+    ) -> Result<Lanes, Stop> {
+        let (old, new) = (from.width() as usize, to.width() as usize);
         for (index, lane) in lanes.iter_mut().enumerate() {
-            if lane.state == State::Nan && step.scalar != to {
+            if lane.state == State::Nan && from != to {
                 *lane = Lane::UNKNOWN;
             } else if old != new || matches!(to, Scalar::Float(_)) && lane.is_known() {
-                *lane = self.settle(w, *lane, step.scalar, index)?;
+                *lane = self.settle(w, *lane, from, index)?;
             }
         }
         if old == new {
-            self.set_lanes(step.result, &lanes);
-            return Ok(());
+            return Ok(lanes);
         } else if self.program.big_endian {
             lanes.reverse();
         }
-        for index in 0..step.lanes {
+        let mut results = Lanes::new();
+        for index in 0..lanes.len() * old / new {
             let (start, mut result) = (index * new, Lane::known(0));
-            for (from, lane) in lanes.iter().enumerate().take((start + new - 1) / old + 1).skip(start / old) {
-                let at = from * old;
+            for (position, lane) in lanes.iter().enumerate().take((start + new - 1) / old + 1).skip(start / old) {
+                let at = position * old;
                 result.bits |=
                     if at >= start { lane.bits << (at - start) } else { lane.bits >> (start - at) } & mask(new as u32);
                 (result.state, result.origin) = (result.state.max(lane.state), result.origin.or(lane.origin));
@@ -328,9 +334,12 @@ impl<'m> Machine<'m> {
                 result.state = State::Unsure;
             }
             let result = if result.is_known() { result } else { Lane::in_state(result.state).from(result.origin) };
-            self.set(step.result + if self.program.big_endian { step.lanes - 1 - index } else { index }, result);
+            results.push(result);
         }
-        Ok(())
+        if self.program.big_endian {
+            results.reverse();
+        }
+        Ok(results)
     }
 
     /// One lane of a `getelementptr`.

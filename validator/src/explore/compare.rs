@@ -49,6 +49,9 @@ pub enum Fault {
     /// The target has made a call that is no event, and the source has made none like it.
     Speculated,
     Freed(ObjectId),
+    Kept(ObjectId),
+    /// Only the source has called `llvm.sideeffect`.
+    NoSideEffect,
     Race(Place),
 }
 
@@ -142,7 +145,13 @@ impl Lockstep<'_> {
         let (objects, fault) = (&self.w.objects, |how| Err(Parting::Fault(Fault::Differs(handover.subject, how))));
         let other = fault(How::Other(lanes, scalar));
         let is_stale = !objects[id].on(Side::Source).alive;
-        if is_stale || handover.access.is_empty() && !handover.escapes {
+        if is_stale
+            && matches!(handover.subject, Subject::Memory(_))
+            && lanes[1].bits != 0
+            && !objects.near(lanes[1].address()).is_some_and(|id| objects[id].floats)
+        {
+            return other;
+        } else if is_stale || handover.access.is_empty() && !handover.escapes {
             return Ok(());
         }
         let Some(twin) = objects.of(lanes[1].provenance).or_else(|| objects.near(lanes[1].address())) else {

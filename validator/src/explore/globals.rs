@@ -110,6 +110,9 @@ impl<'m> Globals<'m> {
             let align = ctx.global_alignment(global).bytes();
             Instance { constant: is_constant(data), ..Instance::new(0..size, align, fill) }
         };
+        let is_bare_function = |data: &GlobalData| {
+            data.as_function().is_some() && data.is_declaration() && data.attrs == Default::default()
+        };
         let can_merge = |data: &&GlobalData| {
             (is_constant(data) || data.as_function().is_some())
                 && !data.is_declaration()
@@ -118,7 +121,8 @@ impl<'m> Globals<'m> {
         Object {
             sides: Side::BOTH.map(instance),
             floats: is_tracked || is_one_sided && is_internal || data.iter().flatten().any(can_merge),
-            exposed: !is_tracked && !(is_one_sided && (is_internal || data[0].is_none())),
+            exposed: !is_tracked
+                && (!is_one_sided || !is_internal && (data[0].is_some() || data[1].is_some_and(is_bare_function))),
             ..Object::new(Class::Global, home, instance(Side::Source))
         }
     }

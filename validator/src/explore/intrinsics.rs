@@ -95,9 +95,23 @@ impl<'m> Machine<'m> {
                     Fill::Inputs(Root::Argument.key(u64::MAX)),
                 );
             }
+            VaCopy => {
+                let size = |lane: Lane| {
+                    w.objects
+                        .of(lane.provenance)
+                        .filter(|&id| w.objects.base(id) == lane.address())
+                        .map(|id| w.objects[id].on(self.side).bounds.end)
+                };
+                let size = size(arg(0))
+                    .zip(size(arg(1)))
+                    .map(|(to, from)| to.min(from))
+                    .filter(|&size| size <= 32 && self.is_local(w, arg(0)));
+                self.copy(w, arg(0), arg(1), Lane::known(size.ok_or(Stop::Unsupported)? as u128), call.tag, true)?;
+            }
             VaEnd | DoNothing | PseudoProbe | FakeUse | Prefetch => {}
+            SideEffect if contract.memory == MemoryEffects::NONE => {}
             // It is there to keep an endless loop from being taken as one without effects.
-            SideEffect => self.memory.changes += 1,
+            SideEffect => (self.memory.changes, self.has_had_side_effect) = (self.memory.changes + 1, true),
             StackSave => result.push(Lane::known(1 + self.frames.last().map_or(0, |frame| frame.locals.len() as u128))),
             StackRestore => {
                 let kept = (self.number(w, arg(0))?.bits as usize).wrapping_sub(1);

@@ -9,7 +9,7 @@ use rir_ir::{ALLOC_KINDS, Attr, AttrKind, AttrPlace, Function, Global, Inst, Mod
 use super::aliasing::Tag;
 use super::calls::{Argument, Request};
 use super::contract::Has;
-use super::lane::Lane;
+use super::lane::{Lane, mask, signed};
 use super::machine::{Flow, Lanes, Machine};
 use super::objects::{Class, Fill};
 use super::program::{Call, Step};
@@ -32,6 +32,8 @@ pub enum Library {
     /// Any other function that allocates, frees or synchronizes.
     Manager,
     Text(Text),
+    /// A function from an integer to an integer.
+    Integer(Integer),
     Copy {
         may_overlap: bool,
     },
@@ -46,6 +48,42 @@ pub enum Library {
     Known,
     /// May have been rewritten into anything.
     Opaque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Integer {
+    Magnitude,
+    FirstSet,
+    LastSet,
+    IsAscii,
+    ToAscii,
+}
+
+impl Integer {
+    fn named(name: &str) -> Option<Integer> {
+        Some(match name {
+            "abs" | "labs" | "llabs" => Integer::Magnitude,
+            "ffs" | "ffsl" | "ffsll" => Integer::FirstSet,
+            "fls" | "flsl" | "flsll" => Integer::LastSet,
+            "isascii" => Integer::IsAscii,
+            "toascii" => Integer::ToAscii,
+            _ => return None,
+        })
+    }
+
+    /// `None` if the result does not fit.
+    fn of(self, bits: u128, width: u32) -> Option<u128> {
+        Some(match self {
+            Integer::Magnitude => {
+                Some(signed(bits, width).unsigned_abs()).filter(|&value| value >> (width - 1) == 0)?
+            }
+            Integer::FirstSet if bits == 0 => 0,
+            Integer::FirstSet => u128::from(bits.trailing_zeros()) + 1,
+            Integer::LastSet => (u128::BITS - bits.leading_zeros()).into(),
+            Integer::IsAscii => (bits < 128).into(),
+            Integer::ToAscii => bits & 127,
+        })
+    }
 }
 
 const OUTPUT: &str = "printf iprintf small_printf fprintf fiprintf small_fprintf puts putchar fputs fputc putc fwrite";
@@ -93,7 +131,9 @@ pub fn classify(
             {
                 Library::Allocate { size: (size, count), is_zeroed: is("zeroed") }
             }
-            _ if is("free") && caller.call_has_attr(ctx, call, AttrPlace::Param(0), AttrKind::AllocPtr) => {
+            _ if is("free")
+                && (name == "free" || caller.call_has_attr(ctx, call, AttrPlace::Param(0), AttrKind::AllocPtr)) =>
+            {
                 Library::Free
             }
             _ => Library::Manager,
@@ -116,6 +156,7 @@ pub fn classify(
         }
         ("calloc", "pii") => Library::Allocate { size: (0, Some(1)), is_zeroed: true },
         ("free" | "_ZdlPv" | "_ZdaPv", "-p") | ("_ZdlPvm" | "_ZdaPvm", "-pi") => Library::Free,
+        (name, "ii") if let Some(function) = Integer::named(name) => Library::Integer(function),
         ("realloc", "ppi") => Library::Reallocate,
         _ if name.contains("alloc")
             || name.contains("memalign")
@@ -159,6 +200,10 @@ impl<'m> Machine<'m> {
                     self.number(w, count.map_or(Lane::known(1), |count| arg(count as usize)))?,
                 );
                 let size = Lane::known(size.bits.saturating_mul(count.bits)).from(w.tape.opaque(size, count));
+                if size.bits >> (w.globals.pointer_bits - 1) != 0 && self.side == Side::Source {
+                    // It fails, unless opt removes it and takes it to succeed.
+                    return self.finish(w, &[Lane::UNKNOWN.from(size.origin)]).map(Some);
+                }
                 let is_alignment = |arg: &&Argument| request.contract.params[arg.position].has.contains(Has::ALIGNMENT);
                 let align =
                     self.number(w, request.args.iter().find(is_alignment).map_or(Lane::known(1), |arg| arg.lane))?;
@@ -174,10 +219,19 @@ impl<'m> Machine<'m> {
                 )?;
                 Lane::pointer(w.objects.base(id), id.into())
             }
+            Library::Free if !request.contract.memory.overall().contains(ModRef::WRITE) => {
+                return Err(Stop::Unclear(Origin::NONE));
+            }
             Library::Free if request.contract.has.contains(Has::NOFREE) && !arg(0).is_null() => {
                 return Err(Stop::Undefined("a call that is nofree frees memory", Origin::NONE));
             }
             Library::Free => self.free(w, arg(0)).map(|()| Lane::UNSURE)?,
+            Library::Integer(function) => {
+                let result = function.of(self.number(w, arg(0))?.bits, request.args[0].scalar.width());
+                result
+                    .map_or(Lane::UNSURE, |bits| Lane::known(bits & mask(call.result.parts[0].scalar.width())))
+                    .from(w.tape.opaque(arg(0), arg(0)))
+            }
             Library::Text(text) => self.string_call(w, text, [0, 1, 2].map(arg), step, call)?,
             Library::Copy { may_overlap } => {
                 self.copy(w, arg(0), arg(1), arg(2), call.tag, may_overlap).map(|()| arg(0))?

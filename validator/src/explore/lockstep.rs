@@ -276,6 +276,14 @@ impl<'m> Lockstep<'m> {
         if let Some(id) = objects.ids().find(is_freed).filter(|_| !self.w.source_may_be_undefined) {
             return Err(Parting::Fault(Fault::Freed(id)));
         }
+        let is_kept = |&id: &ObjectId| {
+            objects[id].class == Class::Outside && objects[id].sides.each_ref().map(|side| side.alive) == [false, true]
+        };
+        if let Some(id) = objects.ids().find(is_kept) {
+            return Err(Parting::Fault(Fault::Kept(id)));
+        } else if self.machines[0].has_had_side_effect && !self.machines[1].has_had_side_effect {
+            return Err(Parting::Fault(Fault::NoSideEffect));
+        }
         self.check_races(&private)
     }
 

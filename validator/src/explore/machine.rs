@@ -67,6 +67,8 @@ pub struct Machine<'m> {
     pub inherited_tags: Vec<(Tag, u32)>,
     /// Whether a pointer was made from a bare integer, so that the run may have it based on too little.
     pub has_guessed_provenance: bool,
+    /// Whether it has called `llvm.sideeffect`.
+    pub has_had_side_effect: bool,
     pub cycle: Cycle,
     pub coverage: Coverage<'m>,
     /// For the search: a value that would have kept the last promise that was broken.
@@ -91,6 +93,7 @@ impl<'m> Machine<'m> {
             exclusive_views: Vec::new(),
             inherited_tags: Vec::new(),
             has_guessed_provenance: false,
+            has_had_side_effect: false,
             cycle: Cycle::default(),
             coverage: Coverage::default(),
             remedy: None,
@@ -106,6 +109,7 @@ impl<'m> Machine<'m> {
         self.exclusive_views.clear();
         self.inherited_tags.clear();
         self.coverage.reset();
+        self.has_had_side_effect = false;
         (self.pc, self.activations, self.restricted_frames) = (0, 0, 0);
         (self.has_guessed_provenance, self.remedy, self.wants_object) = (false, None, false);
     }
@@ -194,7 +198,10 @@ impl<'m> Machine<'m> {
                 let flags = if matches!(scalar, Scalar::Float(_)) { float_flags } else { flags };
                 self.each_lane(step, |m, a, _| m.cast(w, op, flags, scalar, to, a))?;
             }
-            &Action::Reinterpret(count, to) => self.reinterpret(w, step, count, to)?,
+            &Action::Reinterpret(count, to) => {
+                let lanes = self.reinterpret(w, self.lanes(a, count), scalar, to)?;
+                self.set_lanes(step.result, &lanes);
+            }
             &Action::Select(to, by_lane) => {
                 for lane in 0..step.lanes {
                     let condition = self.get(if by_lane { a + lane } else { a });
@@ -248,6 +255,16 @@ impl<'m> Machine<'m> {
                 }
             }
             Action::Fence => {}
+            &Action::NextArgument(scalar) => {
+                // The first byte of the list stands for its position.
+                let place = self.access(w, self.get(a), 1, 1, ModRef::all(), Tag::default())?;
+                let position = self.read_scalar(w, place, Scalar::Int(8))?;
+                let position = self.number(w, position)?.bits;
+                self.write_scalar(w, place, Scalar::Int(8), Lane::known((position + 1) & 0xff));
+                let key = Root::Argument.key(mix(mix(u64::MAX, position as u64), scalar.width().into()));
+                let value = w.answer(key, self.site(), Kind::Value(scalar))?;
+                self.set(step.result, value);
+            }
             &Action::Jump(edge) => return self.follow(w, body, edge),
             &Action::Branch(first) => {
                 let condition = self.defined(self.get(a), "a branch on poison", "a branch on undef")?;
@@ -316,8 +333,18 @@ impl<'m> Machine<'m> {
         if transfer.is_invariant {
             self.assume_invariant(w, place)?;
         }
+        let mut unpacked = None;
+        if let Some(packed) = transfer.packed {
+            let whole = self.read_scalar(w, place, packed)?;
+            // Which of the lanes were poison when it was stored is lost.
+            let whole = if whole.is_known() { whole } else { Lane::UNSURE };
+            unpacked = Some(self.reinterpret(w, Lanes::from_slice(&[whole]), packed, shape.parts[0].scalar)?);
+        }
         for (index, part) in shape.parts.iter().enumerate() {
-            let mut lane = self.read_scalar(w, place.plus(part.offset), part.scalar)?;
+            let mut lane = match &unpacked {
+                Some(lanes) => lanes[index],
+                None => self.read_scalar(w, place.plus(part.offset), part.scalar)?,
+            };
             if !lane.origin.is_some() {
                 lane.origin = w.tape.opaque(pointer, Lane::known(0));
             }
@@ -353,10 +380,15 @@ impl<'m> Machine<'m> {
         }
         let place =
             self.access(w, pointer, shape.size as u64, transfer.access.align.bytes(), ModRef::WRITE, transfer.tag)?;
-        if shape.parts.len() > 1 && shape.parts.iter().map(|part| part.scalar.bytes()).sum::<usize>() < shape.size {
+        if let Some(packed) = transfer.packed {
+            let whole = self.reinterpret(w, self.lanes(value, shape.parts.len()), step.scalar, packed)?[0];
+            self.write_scalar(w, place, packed, if whole.is_known() { whole } else { Lane::UNSURE });
+        } else if shape.parts.len() > 1
+            && shape.parts.iter().map(|part| part.scalar.bytes()).sum::<usize>() < shape.size
+        {
             self.write(w, place, &vec![Byte::in_state(State::Undef); shape.size]);
         }
-        for (index, part) in shape.parts.iter().enumerate() {
+        for (index, part) in shape.parts.iter().enumerate().filter(|_| transfer.packed.is_none()) {
             let lane = self.get(value + index);
             if lane.provenance.view().is_some() && part.scalar.is_pointer() {
                 self.check_capture(w, lane, place)?;

@@ -8,14 +8,14 @@ use std::rc::Rc;
 
 use rir_ir::{
     Access, Attr, AttrKind, AttrPlace, BinOp, Block, Captures, CastOp, Const, Context, DomTree, Flags, FloatPred,
-    Function, GepStep, Global, Inst, IntPred, Intrinsic, Loops, MdKind, Op, POISON_LANE, RmwOp, Type, Value,
+    Function, GepStep, Global, Inst, IntPred, Intrinsic, Loops, MdKind, Module, Op, POISON_LANE, RmwOp, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
 use super::Side;
 use super::aliasing::{Tag, Tags};
 use super::contract::{Contract, Promises};
-use super::lane::{Lane, Scalar, signed};
+use super::lane::{Lane, MAX_WIDTH, Scalar, signed};
 use super::memory::Byte;
 use super::objects::ObjectId;
 use super::types::Shape;
@@ -69,6 +69,8 @@ pub enum Action {
     Call(Box<Call>),
     LandingPad(Rc<Shape>),
     Fence,
+    /// `va_arg`
+    NextArgument(Scalar),
     Jump(usize),
     /// The edge for true; the next is for false.
     Branch(usize),
@@ -96,6 +98,8 @@ pub struct Term {
 /// A load or a store.
 pub struct Transfer {
     pub shape: Rc<Shape>,
+    /// For a vector whose lanes do not start at bytes, the integer that it is in memory.
+    pub packed: Option<Scalar>,
     pub access: Access,
     pub tag: Tag,
     pub promises: Option<Promises>,
@@ -209,6 +213,11 @@ impl<'m> Program<'m> {
         self.registers.resize(self.registers.len() + lanes, Lane::UNSURE);
         self.registers.len() - lanes
     }
+}
+
+/// If not, a pass may have lowered it to accesses that depend on the target.
+fn has_va_arg(module: &Module) -> bool {
+    module.functions.iter().any(|f| f.all_insts().any(|inst| f.op(inst) == Op::VaArg))
 }
 
 struct Compiler<'a, 'm> {
@@ -426,6 +435,9 @@ impl<'m> Compiler<'_, 'm> {
                 let shape = self.shape_of(operands[1])?;
                 Action::Exchange(self.transfer(inst, shape, access)?)
             }
+            Op::VaArg if step.lanes == 1 && self.w.globals.modules.iter().all(|module| has_va_arg(module)) => {
+                Action::NextArgument(scalar)
+            }
             Op::Fence { .. } => Action::Fence,
             Op::LandingPad { .. } => Action::LandingPad(shape),
             Op::Ret => Action::Return(first_lanes),
@@ -491,15 +503,21 @@ impl<'m> Compiler<'_, 'm> {
 
     fn transfer(&mut self, inst: Inst, shape: Rc<Shape>, access: Access) -> Option<Box<Transfer>> {
         let (ctx, metadata) = (self.program.ctx, self.f.metadata(inst));
-        if shape.is_bit_packed {
-            return None;
-        }
+        let is_vector = ctx.is_vector(self.f.ty(inst)) || ctx.is_vector(self.f.type_of(ctx, self.f.operand(inst, 0)));
+        let packed = match &shape.parts[..] {
+            _ if !shape.is_bit_packed => None,
+            // Only a vector that is the whole value, and that fits a lane.
+            [first, ..] if is_vector && first.scalar.width() * shape.parts.len() as u32 <= MAX_WIDTH => {
+                Some(Scalar::Int(first.scalar.width() * shape.parts.len() as u32))
+            }
+            _ => return None,
+        };
         let tag = self.program.tags.of(metadata);
         let is_invariant = metadata.has(MdKind::INVARIANT_LOAD)
             || metadata.has(MdKind::INVARIANT_GROUP)
             || super::aliasing::is_immutable(ctx, metadata);
         let promises = Some(Promises::of_metadata(ctx, metadata)).filter(Promises::restricts_value);
-        Some(Box::new(Transfer { shape, access, tag, promises, is_invariant }))
+        Some(Box::new(Transfer { shape, packed, access, tag, promises, is_invariant }))
     }
 
     fn call(&mut self, inst: Inst, result: Rc<Shape>) -> Option<Action> {

@@ -291,6 +291,10 @@ impl<'m> Renderer<'_, 'm> {
                     self.object(id)
                 );
             }
+            Fault::Kept(id) => return format!("the source frees {} and the target does not", self.object(id)),
+            Fault::NoSideEffect => {
+                return "the source calls @llvm.sideeffect and the target has no such call".to_owned();
+            }
             Fault::Speculated => {
                 return "the target makes a call that the source does not, of a function that is not speculatable"
                     .to_owned();

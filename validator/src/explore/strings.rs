@@ -25,7 +25,7 @@ pub enum Text {
         is_text: bool,
     },
     FindLast,
-    FindText,
+    FindString,
     /// `strspn` or `strcspn`.
     Span {
         is_inside: bool,
@@ -49,7 +49,7 @@ impl Text {
             ("strchr", "ppi") => Text::Find { is_text: true },
             ("memchr", "ppii") => Text::Find { is_text: false },
             ("strrchr", "ppi") => Text::FindLast,
-            ("strstr", "ppp") => Text::FindText,
+            ("strstr", "ppp") => Text::FindString,
             ("strspn" | "strcspn", "ipp") => Text::Span { is_inside: name == "strspn" },
             ("strpbrk", "ppp") => Text::FindAny,
             ("strcpy" | "stpcpy" | "strcat", "ppp") => {
@@ -100,7 +100,7 @@ impl<'m> Machine<'m> {
                 let found = string.iter().rposition(|&unit| unit == wanted);
                 found.map_or(null, |at| advanced(first, at as u128)).from(w.tape.opaque(length, second))
             }
-            Text::FindText | Text::FindAny | Text::Span { .. } => {
+            Text::FindString | Text::FindAny | Text::Span { .. } => {
                 let ((string, a), (other, b)) = (self.string(w, first, tag)?, self.string(w, second, tag)?);
                 w.charge((string.len() * other.len() / 16) as u64, a.origin)?;
                 let span = |is_inside| string.iter().take_while(|unit| other.contains(unit) == is_inside).count();

@@ -157,7 +157,9 @@ impl<'m> Program<'m> {
                     .then_some(result)
             }
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) if keeps_width => Some(first),
-            Op::Cast(CastOp::IntToPtr) if first.is_plain() => Some(Lane::known(first.bits & mask(width))),
+            Op::Cast(CastOp::IntToPtr | CastOp::PtrToInt | CastOp::Trunc) if first.is_plain() => {
+                Some(Lane::known(first.bits & mask(width)))
+            }
             Op::Bin(BinOp::Add) if operands[1].is_plain() && expr.flags.is_empty() => {
                 Some(Lane { bits: first.bits.wrapping_add(operands[1].bits) & mask(width), ..first })
             }

@@ -83,6 +83,11 @@ impl MdField {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct MdKind(u32);
 
+impl MdKind {
+    /// The names of the kinds that every module has.
+    pub const FIXED: &[&str] = FIXED_KINDS;
+}
+
 macro_rules! fixed_kinds {
     ($($constant:ident $name:literal)*) => {
         const FIXED_KINDS: &[&str] = &[$($name),*];

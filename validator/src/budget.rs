@@ -19,6 +19,7 @@ pub struct Budget {
 impl Budget {
     pub const PER_GATE: u64 = 40;
     pub const PER_TERM: u64 = 4;
+    pub const PER_SOLVER: u64 = 3000;
     pub const PER_NEW_TERM: u64 = 30;
 
     pub fn new(ticks: u64, cancel: &Cancel) -> Self {
@@ -42,7 +43,12 @@ impl Budget {
 
     /// Runs `work` with one of `parts` equal shares of what is left.
     pub fn with_share<T>(&self, parts: u64, work: impl FnOnce() -> T) -> T {
-        let kept = self.left() - self.left() / parts;
+        self.with_limit(self.left() / parts, work)
+    }
+
+    /// Runs `work` with at most `ticks` of what is left.
+    pub fn with_limit<T>(&self, ticks: u64, work: impl FnOnce() -> T) -> T {
+        let kept = self.left().saturating_sub(ticks);
         self.left.set(self.left() - kept);
         let result = work();
         self.left.set(self.left() + kept);

@@ -8,7 +8,7 @@ use rir_ir::{ApInt, Float, Inst, Op, Type, Value};
 use super::obligations::{Failure, Observed};
 use super::query::Query;
 use crate::Counterexample;
-use crate::semantics::{Lane, Pair, Place, Scalar, Side, Subject, is_local, scalars};
+use crate::semantics::{Lane, Pair, Place, Scalar, Side, Subject, is_local};
 use crate::smt::term::{Chosen, Model, Term, Values};
 
 /// Of a longer run, only the start and the end are shown.
@@ -25,8 +25,8 @@ struct Renderer<'a, 't> {
 
 pub fn render(pair: &Pair, query: &Query, inputs: Model, choices: Model) -> Option<Counterexample> {
     let mut renderer = Renderer { pair, query, inputs, choices: Values::new(query.t, choices), anonymous: Vec::new() };
-    let mut certain = query.obligations.iter().filter(|obligation| !matches!(obligation.failure, Failure::Doubtful(_)));
-    let failure = &certain.find(|obligation| renderer.holds(obligation.condition))?.failure;
+    let mut certain = query.violations.iter().filter(|violation| !matches!(violation.failure, Failure::Doubtful(_)));
+    let failure = &certain.find(|violation| renderer.holds(violation.condition))?.failure;
     let mut inputs = renderer.arguments();
     let [source_run, target_run] = [Side::Source, Side::Target].map(|side| renderer.run(side));
     let summary = renderer.summary(failure);
@@ -64,6 +64,9 @@ impl Renderer<'_, '_> {
         let objects = &self.query.world.objects;
         let name = match (objects.global(object), objects.local(side, object)) {
             (Some(global), _) => format!("@{}", global.name),
+            (_, Some(local)) if local.kind == crate::semantics::LocalKind::Borrowed => {
+                format!("the object of %{}", local.name)
+            }
             (_, Some(local)) if !local.name.is_empty() => format!("local %{}", local.name),
             _ if object == 0 => "null".to_owned(),
             _ if is_local(object) => "a local object".to_owned(),
@@ -97,7 +100,7 @@ impl Renderer<'_, '_> {
 
     fn lanes(&mut self, side: Side, lanes: &[Lane], ty: Type) -> String {
         let ctx = self.pair.subject(side).ctx();
-        let types = scalars(ctx, ty).unwrap_or_default();
+        let types = self.pair.subject(side).layout.scalars(ty).unwrap_or_default();
         let parts =
             lanes.iter().zip(types).map(|(&lane, scalar)| self.lane(side, lane, scalar)).collect::<Vec<_>>().join(", ");
         match (ctx.is_vector(ty), ctx.is_aggregate(ty)) {
@@ -121,7 +124,7 @@ impl Renderer<'_, '_> {
         let (t, world) = (self.query.t, &self.query.world);
         let anonymous = self.anonymous.clone();
         let line = |(index, (number, width)): (usize, (u64, u32))| {
-            let object = t.int(crate::semantics::OBJECT_BITS, number);
+            let object = world.number(number as u16);
             let size = self.value(world.size(Side::Source, object, width, false));
             let mut line = format!(
                 "object{} has {size} bytes at 0x{:x}",
@@ -130,7 +133,7 @@ impl Renderer<'_, '_> {
             );
             for (holds, text) in [
                 (world.is_read_only(object), "is read-only"),
-                (t.not(world.starts_alive(Side::Source, object)), "is dead"),
+                (world.is_dead(Side::Source, &crate::semantics::State::new(t), object), "is dead"),
             ] {
                 if self.holds(holds) {
                     let _ = write!(line, ", and {text}");
@@ -145,12 +148,15 @@ impl Renderer<'_, '_> {
     fn run(&mut self, side: Side) -> Vec<(String, String)> {
         let (subject, behaviour) = (self.pair.subject(side), &self.query.behaviours[side as usize]);
         let (f, mut printer) = (subject.f, printer(subject));
-        let fault = behaviour.undefined.iter().find(|fault| self.holds(fault.condition));
+        let fault = behaviour.undefined.iter().find(|fault| self.holds(fault.guard) && self.holds(fault.condition));
         let mut steps = Vec::new();
         for (inst, guard, lanes) in &behaviour.trace[..fault.map_or(behaviour.trace.len(), |fault| fault.step)] {
             if self.holds(*guard) {
-                let value = match (f.op(*inst), &behaviour.returned) {
-                    (Op::Ret, Some((_, result))) => self.lanes(side, result, f.return_type(subject.ctx())),
+                let value = match (
+                    f.op(*inst),
+                    behaviour.exits.iter().find(|exit| exit.inst == Some(*inst) && exit.state.guard == *guard),
+                ) {
+                    (Op::Ret, Some(exit)) => self.lanes(side, &exit.value, f.return_type(subject.ctx())),
                     _ => self.lanes(side, lanes, f.ty(*inst)),
                 };
                 steps.push((first_line(&mut printer, *inst), value));
@@ -175,7 +181,6 @@ impl Renderer<'_, '_> {
     fn observed(&mut self, observed: Observed) -> String {
         match observed {
             Observed::Result => "the target's result".to_owned(),
-            Observed::LoopState => "the state of the target's loop".to_owned(),
             Observed::Argument(call) => format!("an argument of {}", self.instruction(Side::Target, call)),
             Observed::Memory(place, call) => {
                 let when =

@@ -4,21 +4,21 @@ mod counterexample;
 mod memories;
 mod obligations;
 mod query;
+mod violations;
 
+pub use memories::Scope;
+pub use obligations::{Comparison, Demand, Failure, Obligation, obligations};
 use query::{Query, Setting};
-use rir_ir::ApInt;
 
-use crate::semantics::{Looping, Pair, Result, Stop};
-use crate::smt::solve::{Budget, GaveUp, Search, satisfy};
+use crate::semantics::{Pair, Result, Stop};
+use crate::smt::solve::{Budget, GaveUp, Problem, Search, satisfy};
 use crate::smt::term::{Chosen, FALSE, Model, Terms};
 use crate::{Counterexample, Options};
 
-/// How many sets of random inputs a pair with unproved loops is run on.
-const LONG_RUNS: u64 = 6;
-
 pub enum Finding {
     Proved,
-    Bounded,
+    /// Within the limit that this names.
+    Bounded(String),
     Refuted(Counterexample),
     Unknown(String),
 }
@@ -30,39 +30,17 @@ pub struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    /// Undef inputs make a query much larger, and most errors show without them.
     pub fn decide(&self) -> Result<Finding> {
-        if self.pair.loops_match() {
-            match self.budget.with_share(3, || self.with_and_without_undef(Looping::Induct)) {
-                Ok(Finding::Proved) => return Ok(Finding::Proved),
-                Err(cancelled @ Stop::GaveUp(GaveUp::Cancelled)) => return Err(cancelled),
-                _ => {}
-            }
-        }
-        let looping = Looping::Unroll(self.options.unroll);
-        let finding = self.with_and_without_undef(looping);
-        let is_open = matches!(
-            finding,
-            Ok(Finding::Bounded | Finding::Unknown(_)) | Err(Stop::TooLarge | Stop::GaveUp(GaveUp::Budget))
-        );
-        if is_open
-            && self.pair.has_loops()
-            && let Some(counterexample) = self.run_long(looping)
-        {
-            return Ok(Finding::Refuted(counterexample));
-        }
-        finding
-    }
-
-    /// Undef arguments make a query much larger, and most errors show without them.
-    fn with_and_without_undef(&self, looping: Looping) -> Result<Finding> {
-        let finding = self.check(Setting { looping, with_undef: false })?;
-        if !self.options.undef || !matches!(finding, Finding::Proved | Finding::Bounded) {
+        let unroll = self.options.unroll;
+        let finding = self.check(Setting { unroll, with_undef: false })?;
+        if !self.options.undef || !matches!(finding, Finding::Proved | Finding::Bounded(_)) {
             return Ok(finding);
         }
-        Ok(match self.check(Setting { looping, with_undef: true }) {
+        Ok(match self.check(Setting { unroll, with_undef: true }) {
             Ok(Finding::Proved) => finding,
             Err(Stop::TooLarge | Stop::GaveUp(GaveUp::Budget)) => {
-                Finding::Unknown("it holds unless an argument is undef; for that case the budget ran out".to_owned())
+                Finding::Unknown("it holds unless an input is undef; for that case the budget ran out".to_owned())
             }
             other => other?,
         })
@@ -71,13 +49,10 @@ impl Checker<'_> {
     fn check(&self, setting: Setting) -> Result<Finding> {
         let (t, budget) = (&Terms::new(None), self.budget);
         let query = Query::new(t, self.pair, setting, budget)?;
-        let Some(suspect) = Search::new(t, &query.world.hints, &query.proof(), budget)?.run(None)? else {
+        let Some(suspect) = Search::new(t, &query.world.choices.hints, &query.proof(), budget)?.run(None)? else {
             return if setting.with_undef { Ok(Finding::Proved) } else { self.extent_of_proof(&query) };
         };
-        if setting.looping == Looping::Induct {
-            return Ok(Finding::Unknown("the loops do not keep in step".to_owned()));
-        }
-        let mut search = Search::new(t, &query.world.hints, &query.refutation(), budget)?;
+        let mut search = Search::new(t, &query.world.choices.hints, &query.refutation(), budget)?;
         let model = match search.run(Some(suspect.clone())) {
             Ok(Some(model)) => model,
             Ok(None) | Err(GaveUp::Budget) => {
@@ -87,7 +62,7 @@ impl Checker<'_> {
         };
         // A counterexample in hand is not given up for want of budget.
         let spare = Budget::new(self.options.budget / 20 + 50_000, &budget.cancel);
-        let small = Search::new(t, &query.world.hints, &query.refutation(), &spare)
+        let small = Search::new(t, &query.world.choices.hints, &query.refutation(), &spare)
             .map(|mut search| search.shrink(model.clone()));
         let replayed =
             small.into_iter().chain([model]).find_map(|model| self.interpret(model, setting, self.options.budget));
@@ -109,21 +84,12 @@ impl Checker<'_> {
         Ok(if matches!(is_possible(query.is_unfinished), Ok(None)) {
             Finding::Proved
         } else if is_possible(t.not(query.is_unfinished))?.is_some() {
-            Finding::Bounded
+            Finding::Bounded(format!("for up to {} iterations of each loop", self.options.unroll + 1))
         } else {
             Finding::Unknown(format!(
                 "the source never ends within {} iterations of its loops",
                 self.options.unroll + 1
             ))
-        })
-    }
-
-    /// Runs both functions on random inputs, for many more iterations than are unrolled.
-    fn run_long(&self, looping: Looping) -> Option<Counterexample> {
-        let ticks = self.options.budget.min(20_000_000) / (4 * LONG_RUNS);
-        let lengths = [6, 11, 17, 40, 100].map(|length| ApInt::new(64, length)).into();
-        (0..LONG_RUNS).find_map(|run| {
-            self.interpret(Model::random(4 * run + 1, &lengths), Setting { looping, with_undef: false }, ticks)
         })
     }
 
@@ -135,7 +101,7 @@ impl Checker<'_> {
         for term in problem.violations.iter_mut().chain(&mut problem.axioms).chain([&mut problem.premise]) {
             *term = t.specialise(*term, &mut inputs, Chosen::all());
         }
-        let mut search = Search::new(t, &query.world.hints, &problem, budget).ok()?;
+        let mut search = Search::new(t, &query.world.choices.hints, &problem, budget).ok()?;
         let choices = search.run(None).ok()??;
         counterexample::render(self.pair, &query, inputs, search.with_source_choices(choices))
     }
@@ -143,14 +109,9 @@ impl Checker<'_> {
     /// The query whose unsatisfiability is the bounded proof, as SMT-LIB.
     pub fn script(&self) -> Result<String> {
         let t = &Terms::new(None);
-        let looping = Looping::Unroll(self.options.unroll);
-        let (mut world, behaviours) = self.pair.run(t, looping, self.options.undef, self.budget)?;
-        let violations = obligations::obligations(self.pair, &mut world, &behaviours)?
-            .into_iter()
-            .map(|obligation| obligation.condition);
-        let excuses =
-            behaviours[0].undefined.iter().map(|fault| fault.condition).chain(behaviours[0].unfinished.iter().copied());
-        let axioms = world.objects.axioms.iter().copied().filter(|&axiom| !t.chosen(axiom).contains(Chosen::BY_SOURCE));
-        Ok(crate::smt::term::script(t, t.and(t.all(axioms), t.and_not(t.any(violations), t.any(excuses)))))
+        let query = Query::new(t, self.pair, Setting { unroll: self.options.unroll, with_undef: false }, self.budget)?;
+        let Problem { premise, axioms, violations, .. } = query.proof();
+        let axioms = axioms.into_iter().filter(|&axiom| !t.chosen(axiom).contains(Chosen::BY_SOURCE));
+        Ok(crate::smt::term::script(t, t.all([t.all(axioms), premise, t.any(violations)])))
     }
 }

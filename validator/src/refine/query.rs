@@ -2,15 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::obligations::{Failure, Obligation, obligations};
-use crate::semantics::{Behaviour, Looping, Pair, Result, World};
+use super::obligations::{Failure, obligations};
+use super::violations::{Violation, violations};
+use crate::semantics::{Approximation, Behaviour, Machine, Mode, Pair, Result, Unroll, Walker, World};
 use crate::smt::solve::{Budget, Problem};
 use crate::smt::term::{Chosen, FALSE, Model, TRUE, Term, Terms, Values};
 
 #[derive(Clone, Copy)]
 pub struct Setting {
-    pub looping: Looping,
-    /// Whether arguments may be undef. Such a query takes the one without them to be proved.
+    /// How many times a loop may go round after the first.
+    pub unroll: u32,
+    /// Whether inputs may be undef. Such a query takes the one without them to be proved.
     pub with_undef: bool,
 }
 
@@ -19,7 +21,7 @@ pub struct Query<'t> {
     pub world: World<'t>,
     /// The source's, then the target's.
     pub behaviours: [Behaviour; 2],
-    pub obligations: Vec<Obligation>,
+    pub violations: Vec<Violation>,
     /// That the source has no undefined behaviour.
     pub is_defined: Term,
     /// That a loop of the source runs past its bound.
@@ -28,17 +30,23 @@ pub struct Query<'t> {
 }
 
 impl<'t> Query<'t> {
-    pub fn new(t: &'t Terms, pair: &Pair, setting: Setting, budget: &'t Budget) -> Result<Self> {
-        let (mut world, behaviours) = pair.run(t, setting.looping, setting.with_undef, budget)?;
-        let obligations = obligations(pair, &mut world, &behaviours)?;
-        let is_defined = t.not(t.any(behaviours[0].undefined.iter().map(|fault| fault.condition)));
+    pub fn new(t: &'t Terms, pair: &'t Pair, setting: Setting, budget: &'t Budget) -> Result<Self> {
+        let (mut world, fuel) =
+            (World::new(t, budget, pair, Mode::Exact, setting.with_undef), if t.is_interpreting() { 400 } else { 130 });
+        // The target may go round once more, since a rotated or peeled loop is an iteration ahead of its counterpart.
+        let mut looping = Unroll { bound: setting.unroll + 1, fuel: 2 * fuel };
+        let target = Walker::run(Machine::new(&mut world, pair, None, None), &pair.target.schedule, &mut looping)?;
+        let mut looping = Unroll { bound: setting.unroll, fuel };
+        let source =
+            Walker::run(Machine::new(&mut world, pair, Some(&target), None), &pair.source.schedule, &mut looping)?;
+        source.gaps.iter().for_each(|(condition, reason)| world.doubt(*condition, reason.clone()));
+        let obligations = obligations(pair, &mut world, [&source, &target])?;
+        let (violations, behaviours) = (violations(&mut world, obligations), [source, target]);
+        let is_defined = t.not(t.any(behaviours[0].undefined.iter().map(|fault| t.and(fault.guard, fault.condition))));
         let is_unfinished = t.any(behaviours[0].unfinished.iter().copied());
-        let mut query = Self { t, world, behaviours, obligations, is_defined, is_unfinished, switches: None };
+        let mut query = Self { t, world, behaviours, violations, is_defined, is_unfinished, switches: None };
         if setting.with_undef && !t.is_interpreting() {
             query.focus_on_undef();
-        }
-        if setting.looping == Looping::Induct {
-            query.commit_before_loops();
         }
         query.world.pay(0)?;
         Ok(query)
@@ -47,42 +55,32 @@ impl<'t> Query<'t> {
     /// An undef input that the target looks at only once is no different from some defined value.
     fn focus_on_undef(&mut self) {
         let (t, world) = (self.t, &self.world);
-        let conditions: Vec<Term> = self.obligations.iter().map(|obligation| obligation.condition).collect();
+        let conditions: Vec<Term> = self.violations.iter().map(|violation| violation.condition).collect();
         let mut looks = FxHashMap::<u64, u32>::default();
         for choice in t.choices_in(&conditions, Chosen::BY_TARGET) {
-            *looks.entry(world.hints.sites[&choice].origin).or_default() += 1;
+            *looks.entry(world.choices.hints.sites[&choice].origin).or_default() += 1;
         }
-        let matters =
-            |origin| world.checked_origins.contains(origin) || looks.get(origin).is_some_and(|&count| count > 1);
-        let switches: Vec<Term> =
-            world.undef_inputs.iter().filter(|(_, origin)| matters(origin)).map(|&(is_undef, _)| is_undef).collect();
-        let harmless =
-            world.undef_inputs.iter().map(|&(is_undef, _)| is_undef).filter(|is_undef| !switches.contains(is_undef));
+        let matters = |origin| {
+            world.choices.checked_origins.contains(origin) || looks.get(origin).is_some_and(|&count| count > 1)
+        };
+        let switches: Vec<Term> = world
+            .choices
+            .undef_inputs
+            .iter()
+            .filter(|(_, origin)| matters(origin))
+            .map(|&(is_undef, _)| is_undef)
+            .collect();
+        let harmless = world
+            .choices
+            .undef_inputs
+            .iter()
+            .map(|&(is_undef, _)| is_undef)
+            .filter(|is_undef| !switches.contains(is_undef));
         self.is_defined = t.and_not(self.is_defined, t.any(harmless));
         if switches.is_empty() {
-            self.obligations.clear();
+            self.violations.clear();
         }
         self.switches = Some(switches);
-    }
-
-    /// What the source picks before a loop must serve for all its iterations, not just the one that is
-    /// looked at. So it is fixed now, to something that the target has picked by then.
-    fn commit_before_loops(&mut self) {
-        let (t, [source, target]) = (self.t, &self.behaviours);
-        let mut roots: Vec<Term> =
-            self.obligations.iter().map(|obligation| obligation.condition).chain([self.is_defined]).collect();
-        let candidates = self.world.hints.candidates(t, &roots);
-        t.replace_choices(&mut roots, Chosen::BY_SOURCE, |choice| {
-            let next_loop = source.loop_starts.iter().find(|&&(_, start)| choice.index() < start);
-            let Some(&(index, _)) = next_loop.filter(|_| !t.chosen(choice).contains(Chosen::EACH_USE)) else {
-                return choice;
-            };
-            let deadline = target.loop_starts.iter().find(|&&(own, _)| own == index).map_or(0, |&(_, start)| start);
-            let is_in_time = |term: &Term| term.index() < deadline;
-            candidates[&choice].iter().copied().find(is_in_time).unwrap_or(self.world.hints.sites[&choice].fallback)
-        });
-        self.is_defined = roots.pop().expect("it was put last");
-        self.obligations.iter_mut().zip(roots).for_each(|(obligation, condition)| obligation.condition = condition);
     }
 
     /// With no solution, the target refines the source.
@@ -90,26 +88,27 @@ impl<'t> Query<'t> {
         Problem {
             premise: self.t.and_not(self.is_defined, self.is_unfinished),
             axioms: self.world.objects.axioms.clone(),
-            violations: self.obligations.iter().map(|obligation| obligation.condition).collect(),
+            violations: self.violations.iter().map(|violation| violation.condition).collect(),
             switches: self.switches.clone(),
+            partial_undef: true,
         }
     }
 
     /// Any solution is a counterexample that rests on no approximation.
     pub fn refutation(&self) -> Problem {
         let (t, proof) = (self.t, self.proof());
-        let premise = t.and_not(proof.premise, t.any(self.world.doubts.iter().map(|doubt| doubt.condition)));
+        let premise = t.and_not(proof.premise, t.any(self.world.doubts.iter().map(|doubt| doubt.0)));
         let certain = self
-            .obligations
+            .violations
             .iter()
-            .filter(|obligation| premise != FALSE && !matches!(obligation.failure, Failure::Doubtful(_)));
+            .filter(|violation| premise != FALSE && !matches!(violation.failure, Failure::Doubtful(_)));
         // Passes duplicate float operations as if each copy gave the same NaN.
         let both_pick_nans = self.both_pick_nans();
-        let violation = |obligation: &Obligation| match obligation.failure {
-            Failure::OtherValue(_) => t.and_not(obligation.condition, both_pick_nans),
-            _ => obligation.condition,
+        let violation = |violation: &Violation| match violation.failure {
+            Failure::OtherValue(_) => t.and_not(violation.condition, both_pick_nans),
+            _ => violation.condition,
         };
-        Problem { premise, violations: certain.map(violation).collect(), ..proof }
+        Problem { premise, violations: certain.map(violation).collect(), partial_undef: false, ..proof }
     }
 
     fn both_pick_nans(&self) -> Term {
@@ -119,20 +118,18 @@ impl<'t> Query<'t> {
     /// Why a solution of [`Self::proof`] is no counterexample.
     pub fn doubt_about(&self, model: Model) -> String {
         let mut values = Values::new(self.t, model);
-        let blanket = self.world.doubts.iter().find(|doubt| doubt.condition == TRUE);
-        let doubt = blanket.or_else(|| self.world.doubts.iter().find(|doubt| values.holds(doubt.condition)));
-        let mut doubtful = self.obligations.iter().filter_map(|obligation| match &obligation.failure {
-            Failure::Doubtful(reason) => Some((obligation.condition, reason)),
+        let blanket = self.world.doubts.iter().find(|doubt| doubt.0 == TRUE);
+        let doubt = blanket.or_else(|| self.world.doubts.iter().find(|doubt| values.holds(doubt.0)));
+        let mut doubtful = self.violations.iter().filter_map(|violation| match &violation.failure {
+            Failure::Doubtful(reason) => Some((violation.condition, reason)),
             _ => None,
         });
         let reason = doubt
-            .map(|doubt| &doubt.reason)
+            .map(|doubt| &doubt.1)
             .or_else(|| doubtful.find(|&(condition, _)| values.holds(condition)).map(|(_, reason)| reason));
         if reason.is_none() && values.holds(self.both_pick_nans()) {
-            return "the bits of a NaN that both sides compute".to_owned();
+            return Approximation::NanBits.to_string();
         }
-        reason
-            .or(self.world.doubts.first().map(|doubt| &doubt.reason))
-            .map_or("an approximation".into(), ToString::to_string)
+        reason.unwrap_or(&Approximation::PartlyUndef).to_string()
     }
 }

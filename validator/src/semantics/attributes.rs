@@ -1,23 +1,27 @@
-//! Attributes and metadata, sorted by what they mean for refinement. None goes unclassified.
+//! Attributes, sorted by what they mean for refinement. None goes unclassified.
 
-use rir_ir::{Align, ApInt, Attr, AttrKind, AttrSet, Attrs, Captures, Context, Inst, MdKind, MemoryEffects};
+use rir_ir::{
+    Align, ApInt, Attr, AttrKind, AttrPlace, AttrSet, Attrs, CaptureParts, Captures, Context, MemoryEffects, Type,
+};
 
-use super::value::{Lane, Scalar};
-use super::world::Side;
-use super::{Executor, Result, unsupported};
-use crate::smt::term::{FALSE, Term, hash_of};
+use super::memory::access::{misalignment, not_dereferenceable};
+use super::ops::in_classes;
+use super::{Lane, Machine, Result, Scalar, unsupported};
+use crate::smt::term::{FALSE, Term, Terms, hash_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
-    /// Makes a value poison or its use undefined; see [`Executor::constrain`].
+    /// Makes a value poison or its use undefined; see [`constrain`].
     Value,
     /// How a value is passed, which both sides must agree on.
     Convention,
-    /// A promise about behaviour, which the target may not add.
+    /// What passes and code generators must or must not do, which both sides must agree on.
+    Setting,
+    /// A promise about behaviour, which the target may add only if it is checked.
     Promise,
     /// A promise that passes exploit and the model does not.
     OpaquePromise,
-    /// No bearing on behaviour.
+    /// Only steers the choice among right transformations.
     Hint,
     Unsupported,
 }
@@ -27,7 +31,7 @@ fn class(kind: AttrKind) -> Class {
     match kind {
         NonNull | Align | Range | NoFpClass | NoUndef | Dereferenceable | DereferenceableOrNull => Class::Value,
         InReg | Nest | SignExt | ZeroExt | NoExt | SwiftAsync | SwiftSelf | ByRef | ByVal | ElementType | StructRet
-        | AlignStack | StrictFp | NullPointerIsValid => Class::Convention,
+        | AlignStack => Class::Convention,
         NoFree | NoSync | NoRecurse | NoCallback | NoUnwind | WillReturn | MustProgress | NoReturn | ReadNone
         | ReadOnly | WriteOnly | Captures | Memory | Returned | Speculatable | Builtin | NoAlias => Class::Promise,
         Writable
@@ -38,37 +42,26 @@ fn class(kind: AttrKind) -> Class {
         | AllocSize
         | AllocAlign
         | AllocPtr
-        | NoCreateUndefOrPoison => Class::OpaquePromise,
-        InAlloca | Preallocated | ReturnsTwice | Naked | PresplitCoroutine | SwiftError => Class::Unsupported,
-        AlwaysInline
-        | Cold
-        | Convergent
+        | NoCreateUndefOrPoison
+        | NoDivergenceSource
         | CoroOnlyDestroyWhenComplete
-        | CoroElideSafe
+        | CoroElideSafe => Class::OpaquePromise,
+        InAlloca | Preallocated | ReturnsTwice | Naked | PresplitCoroutine | SwiftError => Class::Unsupported,
+        AlwaysInline | Cold | Hot | ImmArg | InlineHint | MinSize | NoInline | NoMerge | NoProfile | NonLazyBind
+        | OptForFuzzing | OptDebug | OptSize | OptNone | SkipProfile => Class::Hint,
+        Convergent
         | DisableSanitizerInstrumentation
         | FnRetThunkExtern
-        | Hot
         | HybridPatchable
-        | ImmArg
-        | InlineHint
         | JumpTable
-        | MinSize
         | NoBuiltin
         | NoCfCheck
-        | NoDivergenceSource
         | NoDuplicate
         | NoImplicitFloat
-        | NoInline
-        | NoMerge
-        | NoProfile
         | NoRedZone
         | NoSanitizeBounds
         | NoSanitizeCoverage
-        | NonLazyBind
-        | OptForFuzzing
-        | OptDebug
-        | OptSize
-        | OptNone
+        | NullPointerIsValid
         | SafeStack
         | SanitizeAddress
         | SanitizeAllocToken
@@ -81,43 +74,57 @@ fn class(kind: AttrKind) -> Class {
         | SanitizeThread
         | SanitizeType
         | ShadowCallStack
-        | SkipProfile
         | SpeculativeLoadHardening
         | Ssp
         | SspReq
         | SspStrong
+        | StrictFp
         | UwTable
-        | VScaleRange => Class::Hint,
+        | VScaleRange => Class::Setting,
     }
 }
 
+/// String attributes that only steer inlining, vectorizing and scheduling. Any other is a setting.
+const STRING_HINTS: [&str; 5] =
+    ["min-legal-vector-width", "prefer-vector-width", "tune-cpu", "inline-remark", "vector-function-abi-variant"];
+
 /// The attributes at one place, in a form that does not depend on the module.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Facts(pub Vec<Attr>);
+pub struct Facts {
+    pub attrs: Vec<Attr>,
+    /// A hash of each string attribute.
+    pub strings: Vec<u64>,
+}
 
 impl Facts {
-    fn add(&mut self, ctx: &Context, set: AttrSet) -> Result<()> {
-        for attr in ctx.attrs(set) {
-            let Some(kind) = attr.kind() else { continue };
-            let attr = match (class(kind), attr) {
-                (Class::Unsupported, _) => return unsupported(format!("the attribute {}", kind.name())),
-                (Class::Hint, _) if kind != AttrKind::NoBuiltin => continue,
-                (_, Attr::Type(_, ty)) => Attr::Int(kind, ctx.alloc_size(*ty).map_or(0, |size| size.min)),
-                _ => attr.clone(),
-            };
-            if !self.0.contains(&attr) {
-                self.0.push(attr);
+    fn add(&mut self, ctx: &Context, set: AttrSet, keeps: impl Fn(Option<AttrKind>) -> bool) -> Result<()> {
+        for attr in ctx.attrs(set).iter().filter(|attr| keeps(attr.kind())) {
+            match (attr.kind().map(|kind| (class(kind), kind)), attr) {
+                (_, Attr::String(key, _)) if STRING_HINTS.contains(&&*ctx.text(*key)) => {}
+                (_, Attr::String(key, value)) => self.strings.push(hash_of((ctx.bytes(*key), ctx.bytes(*value)))),
+                (Some((Class::Unsupported, kind)), _) => return unsupported(format!("the attribute {}", kind.name())),
+                (Some((Class::Hint, _)), _) => {}
+                (_, Attr::Type(kind, ty)) => {
+                    self.insert(Attr::Int(*kind, ctx.alloc_size(*ty).map_or(0, |size| size.min)))
+                }
+                _ => self.insert(attr.clone()),
             }
         }
         Ok(())
     }
 
+    pub fn insert(&mut self, attr: Attr) {
+        if !self.attrs.contains(&attr) {
+            self.attrs.push(attr);
+        }
+    }
+
     pub fn has(&self, kind: AttrKind) -> bool {
-        self.0.iter().any(|attr| attr.kind() == Some(kind))
+        self.attrs.iter().any(|attr| attr.kind() == Some(kind))
     }
 
     pub fn number(&self, kind: AttrKind) -> Option<u64> {
-        self.0
+        self.attrs
             .iter()
             .filter_map(|attr| if let Attr::Int(own, value) = attr { (*own == kind).then_some(*value) } else { None })
             .max()
@@ -125,12 +132,21 @@ impl Facts {
 
     pub fn memory(&self) -> MemoryEffects {
         let each =
-            self.0.iter().filter_map(|attr| if let Attr::Memory(effects) = attr { Some(*effects) } else { None });
+            self.attrs.iter().filter_map(|attr| if let Attr::Memory(effects) = attr { Some(*effects) } else { None });
         each.fold(MemoryEffects::ANY, MemoryEffects::intersect)
     }
 
+    pub fn captures(&self) -> Captures {
+        let all = Captures { ret: CaptureParts::all(), other: CaptureParts::all() };
+        let each = self
+            .attrs
+            .iter()
+            .filter_map(|attr| if let Attr::Captures(captures) = attr { Some(*captures) } else { None });
+        each.fold(all, |a, b| Captures { ret: a.ret & b.ret, other: a.other & b.other })
+    }
+
     pub fn captures_nothing(&self) -> bool {
-        self.0.contains(&Attr::Captures(Captures::NONE))
+        self.captures() == Captures::NONE
     }
 
     pub fn may_read(&self) -> bool {
@@ -150,7 +166,7 @@ impl Facts {
     }
 
     fn of_class(&self, wanted: Class) -> impl Iterator<Item = (AttrKind, &Attr)> {
-        self.0.iter().filter_map(|attr| Some((attr.kind()?, attr))).filter(move |&(kind, _)| class(kind) == wanted)
+        self.attrs.iter().filter_map(|attr| Some((attr.kind()?, attr))).filter(move |&(kind, _)| class(kind) == wanted)
     }
 
     fn promises(&self) -> impl Iterator<Item = (AttrKind, &Attr)> {
@@ -160,8 +176,13 @@ impl Facts {
     fn implies(&self, promise: &Attr) -> bool {
         match promise {
             Attr::Memory(effects) => self.memory().union(*effects) == *effects,
-            Attr::Captures(_) if self.captures_nothing() => true,
-            _ => self.0.contains(promise),
+            Attr::Captures(allowed) => {
+                allowed.ret.contains(self.captures().ret) && allowed.other.contains(self.captures().other)
+            }
+            Attr::Flag(AttrKind::ReadOnly) => !self.may_write(),
+            Attr::Flag(AttrKind::WriteOnly) => !self.may_read(),
+            Attr::Flag(AttrKind::MustProgress) if self.has(AttrKind::WillReturn) => true,
+            _ => self.attrs.contains(promise),
         }
     }
 }
@@ -179,10 +200,23 @@ impl Contract {
         Self { params: vec![Facts::default(); arity], ..Self::default() }
     }
 
-    pub fn with(mut self, ctx: &Context, attrs: &Attrs) -> Result<Self> {
-        self.function.add(ctx, attrs.function)?;
-        self.ret.add(ctx, attrs.ret)?;
-        self.params.iter_mut().zip(attrs.params()).try_for_each(|(facts, &set)| facts.add(ctx, set))?;
+    pub fn with(self, ctx: &Context, attrs: &Attrs) -> Result<Self> {
+        self.with_some(ctx, attrs, |_| true)
+    }
+
+    /// Most settings of a function are about its body, and not about calls to it.
+    pub fn with_callee(self, ctx: &Context, attrs: &Attrs) -> Result<Self> {
+        let is_about_calls = |kind| {
+            class(kind) != Class::Setting && kind != AttrKind::Naked && kind != AttrKind::PresplitCoroutine
+                || matches!(kind, AttrKind::Convergent | AttrKind::NoBuiltin)
+        };
+        self.with_some(ctx, attrs, |kind| kind.is_some_and(is_about_calls))
+    }
+
+    fn with_some(mut self, ctx: &Context, attrs: &Attrs, keeps: impl Fn(Option<AttrKind>) -> bool) -> Result<Self> {
+        self.function.add(ctx, attrs.function, &keeps)?;
+        self.ret.add(ctx, attrs.ret, &keeps)?;
+        self.params.iter_mut().zip(attrs.params()).try_for_each(|(facts, &set)| facts.add(ctx, set, &keeps))?;
         Ok(self)
     }
 
@@ -190,32 +224,79 @@ impl Contract {
         [&self.function, &self.ret].into_iter().chain(&self.params)
     }
 
+    fn named_places(&self) -> impl Iterator<Item = (AttrPlace, &Facts)> {
+        [AttrPlace::Function, AttrPlace::Return].into_iter().chain((0..).map(AttrPlace::Param)).zip(self.places())
+    }
+
     pub fn has_anywhere(&self, kind: AttrKind) -> bool {
         self.places().any(|facts| facts.has(kind))
     }
 
+    /// A hash of each attribute of a class, with its place.
+    fn keys(&self, class: Class) -> impl Iterator<Item = u64> {
+        self.places()
+            .enumerate()
+            .flat_map(move |(place, facts)| facts.of_class(class).map(move |(_, attr)| hash_of((place, attr))))
+    }
+
     pub fn passes_alike(&self, other: &Self) -> bool {
-        let covers = |a: &Facts, b: &Facts| a.of_class(Class::Convention).all(|(_, attr)| b.0.contains(attr));
-        self.places().zip(other.places()).all(|(a, b)| covers(a, b) && covers(b, a))
+        let copied = |contract: &Self| {
+            contract
+                .params
+                .iter()
+                .map(|facts| facts.number(AttrKind::Align).filter(|_| facts.has(AttrKind::ByVal)))
+                .collect::<Vec<_>>()
+        };
+        self.keys(Class::Convention).fold(0, u64::wrapping_add)
+            == other.keys(Class::Convention).fold(0, u64::wrapping_add)
+            && copied(self) == copied(other)
+    }
+
+    /// A hash of each setting, and of each attribute that says how a value is passed.
+    pub fn settings(&self) -> impl Iterator<Item = u64> {
+        let strings = self
+            .places()
+            .enumerate()
+            .flat_map(|(place, facts)| facts.strings.iter().map(move |string| hash_of((place, string))));
+        self.keys(Class::Setting).chain(self.keys(Class::Convention)).chain(strings)
+    }
+
+    pub fn has_settings_of(&self, other: &Self) -> bool {
+        self.settings().fold(0, u64::wrapping_add) == other.settings().fold(0, u64::wrapping_add)
+    }
+
+    /// A hash of the attributes of one kind at one place.
+    pub fn key_of(&self, place: AttrPlace, kind: AttrKind) -> u64 {
+        let places = self.named_places().enumerate().filter(|(_, (own, _))| *own == place);
+        hash_of(
+            places
+                .map(|(index, (_, facts))| {
+                    (index, facts.attrs.iter().filter(|attr| attr.kind() == Some(kind)).collect::<Vec<_>>())
+                })
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// The promises made here that `before` does not make.
-    pub fn added_promises<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = AttrKind> {
-        let added = |(own, old): (&'a Facts, &'a Facts)| {
-            own.promises().filter(|(_, attr)| !old.implies(attr)).map(|(kind, _)| kind)
+    pub fn added_promises<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = (AttrPlace, AttrKind)> {
+        let added = |((place, own), old): ((AttrPlace, &'a Facts), &'a Facts)| {
+            own.promises().filter(|(_, attr)| !old.implies(attr)).map(move |(kind, _)| (place, kind))
         };
-        self.places().zip(before.places()).flat_map(added)
+        self.named_places().zip(before.places()).flat_map(added)
     }
 
-    /// A hash of all promises but `nounwind`, which a call may inherit from its function.
+    /// A hash of all but what is said of values. Of several `memory` attributes only what they come to counts.
     pub fn promises(&self) -> u64 {
-        let own = |facts: &Facts| {
-            facts
-                .promises()
-                .filter(|&(kind, _)| kind != AttrKind::NoUnwind)
-                .fold(0, |hash, (_, attr)| hash ^ hash_of(attr))
-        };
-        hash_of(self.places().map(own).collect::<Vec<u64>>())
+        let effects = self
+            .function
+            .attrs
+            .iter()
+            .filter(|attr| attr.kind() == Some(AttrKind::Memory))
+            .map(|attr| hash_of((0usize, attr)));
+        let keys = [Class::Promise, Class::OpaquePromise].into_iter().flat_map(|class| self.keys(class));
+        keys.chain(self.settings())
+            .chain(effects.map(u64::wrapping_neg))
+            .fold(hash_of(self.function.memory()), u64::wrapping_add)
     }
 
     /// An attribute that passes may exploit and the model does not, among them any of `also`.
@@ -227,124 +308,59 @@ impl Contract {
     /// Whether it restricts what may be done through a pointer parameter.
     pub fn restricts_parameters(&self) -> bool {
         let restricted = |facts: &Facts| {
-            !facts.may_read() || !facts.may_write() || facts.has(AttrKind::Captures) || facts.has(AttrKind::NoAlias)
+            !facts.may_read() || !facts.may_write() || facts.has(AttrKind::Captures) || facts.has(AttrKind::NoFree)
         };
         self.function.memory() != MemoryEffects::ANY || self.params.iter().any(restricted)
     }
 }
 
-/// Attachments that have no bearing on behaviour. A loop's `mustprogress` is checked apart.
-const HINT_METADATA: [MdKind; 16] = [
-    MdKind::DBG,
-    MdKind::PROF,
-    MdKind::NONTEMPORAL,
-    MdKind::MAKE_IMPLICIT,
-    MdKind::UNPREDICTABLE,
-    MdKind::LOOP,
-    MdKind::IRR_LOOP,
-    MdKind::ACCESS_GROUP,
-    MdKind::PARALLEL_LOOP_ACCESS,
-    MdKind::ANNOTATION,
-    MdKind::NOSANITIZE,
-    MdKind::MEMPROF,
-    MdKind::CALLSITE,
-    MdKind::PCSECTIONS,
-    MdKind::DI_ASSIGN_ID,
-    MdKind::ALLOC_TOKEN,
-];
+pub fn in_range(t: &Terms, bits: Term, low: &ApInt, high: &ApInt) -> Term {
+    t.ult(t.sub(bits, t.constant(low.clone())), t.constant(high - low))
+}
 
-impl Executor<'_, '_> {
-    /// The result of an instruction under its metadata.
-    pub(super) fn apply_metadata(&mut self, inst: Inst, lanes: &mut [Lane]) -> Result<()> {
-        let (t, ctx) = (self.t, self.ctx);
-        let mut facts = Facts::default();
-        for (kind, md) in self.f.metadata(inst).iter() {
-            let number = |kind| Attr::Int(kind, ctx.md_int_at(md, 0).map_or(0, ApInt::low_u64));
-            match kind {
-                MdKind::RANGE => {
-                    let bounds: Vec<&ApInt> = (0..).map_while(|index| ctx.md_int_at(md, index)).collect();
-                    for lane in lanes.iter_mut() {
-                        if bounds.iter().any(|bound| bound.width() != t.width(lane.bits)) {
-                            return unsupported("a range of another type than its value");
-                        }
-                        let within = bounds.as_chunks().0.iter().map(|[low, high]| self.in_range(lane.bits, low, high));
-                        *lane = lane.poisoned_if(t, t.not(t.any(within)));
-                    }
+/// [`constrain`], where passes take `dereferenceable` to last to the end of the function.
+pub fn constrain_later(m: &mut Machine, lanes: &mut [Lane], ty: Type, facts: &Facts) -> Result<()> {
+    constrain(m, lanes, ty, facts)?;
+    if facts.is_dereferenceable() {
+        m.w.objects.lasting.extend(lanes.iter().filter(|lane| lane.is_pointer()).map(|lane| lane.object));
+    }
+    Ok(())
+}
+
+/// Applies the attributes of the class [`Class::Value`].
+pub fn constrain(m: &mut Machine, lanes: &mut [Lane], ty: Type, facts: &Facts) -> Result<()> {
+    if facts.attrs.is_empty() {
+        return Ok(());
+    }
+    let t = m.t;
+    for (lane, scalar) in lanes.iter_mut().zip(m.layout().scalars(ty)?) {
+        for attr in &facts.attrs {
+            let broken = match (attr, scalar) {
+                (Attr::Flag(AttrKind::NonNull), Scalar::Ptr { .. }) => m.w.is_null(m.side, *lane),
+                (Attr::Int(AttrKind::Align, bytes), Scalar::Ptr { .. }) if !facts.has(AttrKind::ByVal) => {
+                    misalignment(m, *lane, Align::new(*bytes).unwrap_or_default())
                 }
-                MdKind::NONNULL => facts.0.push(Attr::Flag(AttrKind::NonNull)),
-                MdKind::NOUNDEF => facts.0.push(Attr::Flag(AttrKind::NoUndef)),
-                MdKind::ALIGN => facts.0.push(number(AttrKind::Align)),
-                MdKind::DEREFERENCEABLE => facts.0.push(number(AttrKind::Dereferenceable)),
-                MdKind::DEREFERENCEABLE_OR_NULL => facts.0.push(number(AttrKind::DereferenceableOrNull)),
-                _ if HINT_METADATA.contains(&kind) || ctx.md_kind_name(kind) == b"srcloc" => {}
-                _ => self.opaque_metadata(inst, kind, md)?,
-            }
+                (Attr::Range(low, high), Scalar::Int(width)) if low.width() == width => {
+                    t.not(in_range(t, lane.bits, low, high))
+                }
+                (Attr::Range(..), _) => return unsupported("a range of another type than its value"),
+                (Attr::NoFpClass(classes), Scalar::Float(kind)) => in_classes(m, kind, lane.bits, *classes),
+                _ => FALSE,
+            };
+            *lane = lane.poisoned_if(t, broken);
         }
-        if !facts.0.is_empty() {
-            self.constrain_result(lanes, self.f.ty(inst), &facts)?;
+        if facts.requires_defined() {
+            *lane = m.require_defined(*lane, "a value that must be defined is poison or undef");
         }
-        Ok(())
+        let Scalar::Ptr { space, .. } = scalar else { continue };
+        if let Some(bytes) = facts.number(AttrKind::Dereferenceable) {
+            let invalid = not_dereferenceable(m, *lane, space, bytes);
+            m.undefined_if(invalid, "a pointer is not dereferenceable");
+        }
+        if let Some(bytes) = facts.number(AttrKind::DereferenceableOrNull) {
+            let invalid = t.and_not(not_dereferenceable(m, *lane, space, bytes), m.w.is_null(m.side, *lane));
+            m.undefined_if(invalid, "a pointer is neither dereferenceable nor null");
+        }
     }
-
-    fn in_range(&self, bits: Term, low: &ApInt, high: &ApInt) -> Term {
-        let t = self.t;
-        t.ult(t.sub(bits, t.constant(low.clone())), t.constant(high - low))
-    }
-
-    /// [`Self::constrain`], where passes take `dereferenceable` to last to the end of the function.
-    pub(super) fn constrain_result(&mut self, lanes: &mut [Lane], ty: rir_ir::Type, facts: &Facts) -> Result<()> {
-        self.constrain(lanes, ty, facts)?;
-        if facts.is_dereferenceable() {
-            self.lasting.extend(lanes.iter().filter(|lane| lane.is_pointer()).map(|lane| lane.object));
-        }
-        Ok(())
-    }
-
-    /// Applies the attributes of the class [`Class::Value`].
-    pub(super) fn constrain(&mut self, lanes: &mut [Lane], ty: rir_ir::Type, facts: &Facts) -> Result<()> {
-        if facts.0.is_empty() {
-            return Ok(());
-        }
-        let t = self.t;
-        for (lane, scalar) in lanes.iter_mut().zip(super::scalars(self.ctx, ty)?) {
-            for attr in &facts.0 {
-                let broken = match (attr, scalar) {
-                    (Attr::Flag(AttrKind::NonNull), Scalar::Ptr { .. }) => self.w.is_null(self.side, *lane),
-                    (Attr::Int(AttrKind::Align, bytes), Scalar::Ptr { .. }) if !facts.has(AttrKind::ByVal) => {
-                        self.misalignment(*lane, Align::new(*bytes).unwrap_or_default())
-                    }
-                    (Attr::Range(low, high), Scalar::Int(width)) if low.width() == width => {
-                        t.not(self.in_range(lane.bits, low, high))
-                    }
-                    (Attr::Range(..), _) => return unsupported("a range of another type than its value"),
-                    (Attr::NoFpClass(classes), Scalar::Float(kind)) => self.in_classes(kind, lane.bits, *classes),
-                    _ => FALSE,
-                };
-                *lane = lane.poisoned_if(t, broken);
-            }
-            if facts.requires_defined() {
-                *lane = self.require_defined(*lane, "a value that must be defined is poison or undef");
-            }
-            let Scalar::Ptr { space, .. } = scalar else { continue };
-            if let Some(bytes) = facts.number(AttrKind::Dereferenceable) {
-                let invalid = self.not_dereferenceable(*lane, space, bytes);
-                self.undefined_if(invalid, "a pointer is not dereferenceable");
-            }
-            if let Some(bytes) = facts.number(AttrKind::DereferenceableOrNull) {
-                let invalid =
-                    t.and_not(self.not_dereferenceable(*lane, space, bytes), self.w.is_null(self.side, *lane));
-                self.undefined_if(invalid, "a pointer is neither dereferenceable nor null");
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn misalignment(&mut self, pointer: Lane, align: Align) -> Term {
-        if self.side == Side::Source {
-            let by_luck =
-                self.w.is_local_that(self.side, pointer.object, |local| !local.is_private && local.align < align);
-            self.doubt(by_luck, "the address of a local object");
-        }
-        self.w.is_misaligned(self.side, pointer, align)
-    }
+    Ok(())
 }

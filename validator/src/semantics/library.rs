@@ -1,83 +1,51 @@
-//! The C and C++ library functions that optimizers know by name.
+//! What a call to the C library says about its arguments.
 
-use rir_ir::{AttrKind, Inst, MemoryEffects};
+use rir_ir::{Attr, AttrKind, Context, Function, Inst, Type};
 
+use super::Side;
 use super::attributes::Contract;
-use super::value::Val;
-use super::{Executor, Result};
 
-/// Each also stands for its `f` and `l` variants.
-const MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh cospi erf exp exp10 exp2 \
-    expm1 fabs fdim floor fma fmax fmaximum_num fmin fminimum_num fmod frexp hypot ilogb ldexp llrint llround log \
-    log10 log1p log2 logb lrint lround modf nan nearbyint nextafter nexttoward pow remainder remquo rint round \
-    roundeven scalbln scalbn sin sincos sinh sinpi sqrt tan tanh tgamma trunc";
-
-const OTHERS: &str = "abort abs access aligned_alloc atexit atof atoi atol atoll bcmp bcopy bzero calloc chmod chown \
-    clearerr closedir ctermid execl execle execlp execv execvP execve execvp execvpe exit Exit fclose fdopen feof \
-    ferror fflush ffs ffsl ffsll fgetc fgetpos fgets fileno fiprintf flockfile fls flsl flsll fopen fork fprintf \
-    fputc fputs fread free fscanf fseek fseeko fsetpos fstat fstatvfs ftell ftello ftrylockfile funlockfile fwrite \
-    getc getchar getenv getitimer getlogin_r getpwnam gets gettimeofday htonl htons iprintf isascii isdigit labs \
-    lchown llabs lstat malloc memalign memccpy memchr memcmp memcpy memmove mempcpy memrchr memset mkdir mktime \
-    ntohl ntohs open opendir pclose perror popen posix_memalign pread printf putc putchar puts pvalloc pwrite qsort \
-    read readlink realloc reallocarray reallocf realpath remove rename rewind rmdir scanf setbuf setitimer setvbuf \
-    siprintf snprintf sprintf sscanf stat statvfs stpcpy stpncpy strcasecmp strcat strchr strcmp strcoll strcpy \
-    strcspn strdup strlcat strlcpy strlen strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr \
-    strspn strstr strtod strtof strtok strtok_r strtol strtold strtoll strtoul strtoull strxfrm system times tmpfile \
-    toascii uname ungetc unlink unsetenv utime utimes valloc vfprintf vfscanf vprintf vscanf vsnprintf vsprintf \
-    vsscanf wcslen write";
-
-/// After any leading underscores: operators `new` and `delete`, and families of runtime functions.
-const PREFIXES: &str = "Zn Zd ZSt9terminate ??2@ ??3@ ??_U@ ??_V@ IO_ atomic_ cxa_ isoc99_ kmpc_ memset_pattern nvvm_ \
-    objc_ sincospi size_returning_new small_ vec_";
-
-fn is_known(name: &str) -> bool {
-    let name = name.trim_start_matches(['_', '\x01']);
-    let name = ["_chk", "_finite", "_unlocked", "64", "$UNIX2003"]
-        .iter()
-        .find_map(|suffix| name.strip_suffix(suffix))
-        .unwrap_or(name);
-    // The search for a substring is quick, and rules out most names.
-    let has = |list: &str, name: &str| list.contains(name) && list.split(' ').any(|known| known == name);
-    has(OTHERS, name)
-        || has(MATH, name)
-        || name.strip_suffix(['f', 'l']).is_some_and(|name| has(MATH, name))
-        || PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+/// How many bytes a function accesses through a pointer argument, at least.
+#[derive(Clone, Copy)]
+enum Extent {
+    /// A string, or a stream.
+    Some,
+    /// One or more if the argument at this position is not zero.
+    UpTo(usize),
+    /// As many as the argument at this position says.
+    All(usize),
 }
 
-impl Executor<'_, '_> {
-    pub(super) fn is_library_function(&mut self, name: &str) -> bool {
-        let names = &mut self.w.library_names;
-        names.get(name).copied().unwrap_or_else(|| *names.entry(name.to_owned()).or_insert(is_known(name)))
-    }
+/// The functions, the positions of the pointers, and how far each is accessed.
+const ACCESSES: [(&str, &[usize], Extent); 9] = [
+    ("strlen strchr strrchr puts printf strdup atoi atol strtol strtod strtoul", &[0], Extent::Some),
+    ("strcmp strcpy stpcpy strcat strstr sprintf strspn strcspn strpbrk strcoll", &[0, 1], Extent::Some),
+    ("fprintf fputs", &[0, 1], Extent::Some),
+    ("strncat", &[0], Extent::Some),
+    ("strncmp strncpy strncat", &[0, 1], Extent::UpTo(2)),
+    ("memchr", &[0], Extent::UpTo(2)),
+    ("snprintf strnlen", &[0], Extent::UpTo(1)),
+    ("memcmp bcmp memcpy memmove mempcpy", &[0, 1], Extent::All(2)),
+    ("memset memrchr", &[0], Extent::All(2)),
+];
 
-    /// A call to a declared function; `None` unless it is one of the few that are modelled.
-    pub(super) fn library_call(
-        &mut self,
-        inst: Inst,
-        name: &str,
-        args: &[Val],
-        contract: &Contract,
-    ) -> Result<Option<Val>> {
-        if !self.is_library_function(name) {
-            return Ok(None);
+/// A library function cannot be given a pointer that it could not access. Passes write that down as attributes, so the
+/// source is taken to have them.
+pub fn add_requirements(ctx: &Context, f: &Function, call: Inst, side: Side, contract: &mut Contract) {
+    let (Some(callee), Side::Source) = (f.called_function(ctx, call), side) else { return };
+    let (name, args) = (ctx.text(ctx.global(callee).name), f.call_args(ctx, call));
+    let count = |position: usize| ctx.as_int(args.get(position)?.as_const()?)?.to_u64().filter(|&count| count > 0);
+    for (_, positions, extent) in ACCESSES.iter().filter(|(names, ..)| names.split(' ').any(|known| known == name)) {
+        let bytes = match *extent {
+            Extent::Some => Some(1),
+            Extent::UpTo(position) => count(position).map(|_| 1),
+            Extent::All(position) => count(position),
+        };
+        for &position in positions
+            .iter()
+            .filter(|&&position| args.get(position).is_some_and(|&arg| f.type_of(ctx, arg) == Type::PTR))
+        {
+            contract.params[position].attrs.extend(bytes.map(|bytes| Attr::Int(AttrKind::Dereferenceable, bytes)));
         }
-        let own = self.ctx.global(self.f.global).attrs.function;
-        let is_opted_out = contract.function.has(AttrKind::NoBuiltin)
-            || ["no-builtins", &format!("no-builtin-{name}")]
-                .iter()
-                .any(|key| self.ctx.string_attr(own, key).is_some());
-        // Attributes that contradict the function's name.
-        let is_odd = contract.function.memory() == MemoryEffects::NONE
-            || name == "free"
-                && contract.function.has(AttrKind::AllocKind)
-                && !contract.has_anywhere(AttrKind::AllocPtr);
-        if is_opted_out || is_odd {
-            return Ok(None);
-        }
-        let Some(result) = self.heap_call(inst, name, args)? else { return self.string_call(inst, name, args) };
-        if let Some(pointer) = result.first().filter(|_| contract.ret.has(AttrKind::NonNull)) {
-            self.doubt(self.t.is_zero(pointer.object), "a nonnull allocation that fails");
-        }
-        Ok(Some(result))
     }
 }

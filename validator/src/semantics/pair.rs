@@ -1,129 +1,132 @@
 //! The two functions, and what can be settled about them before running either.
 
 use rir_ir::{
-    AttrKind, Const, ConstData, Context, DomTree, Flags, Function, Global, GlobalKind, Inst, Linkage, Loop, Loops,
-    MdKind, Module,
+    Attr, AttrKind, AttrPlace, Block, Const, ConstData, Context, Flags, Function, Global, GlobalKind, Intrinsic,
+    Linkage, MdKind, Module, Op,
 };
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Contract;
-use super::objects::{GlobalObject, MAX_GLOBALS, Objects};
-use super::value::scalars;
-use super::world::{Side, World};
-use super::{Behaviour, Executor, Result, State, unsupported};
-use crate::smt::solve::Budget;
-use crate::smt::term::{TRUE, Terms};
+use super::memory::{GlobalObject, MAX_GLOBALS, Objects, Surveys, Tags};
+use super::{Approximation, Layout, LoopPromises, Result, Schedule, Side, unsupported};
+use crate::smt::term::hash_of;
 
-const MAX_LOOP_DEPTH: u32 = 32;
-/// Flags that allow rewrites instead of changing values.
-pub const REWRITING: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Looping {
-    /// Each loop may go round this many times after the first.
-    Unroll(u32),
-    /// One arbitrary iteration of each loop.
-    Induct,
+/// What the name of a global stands for.
+#[derive(Clone, Copy)]
+pub enum Referent {
+    Object(u16),
+    /// An alias, or a symbol that may be null or any number. Of these nothing is known but the name, as a hash.
+    Unknown(u64),
 }
 
 pub struct Subject<'m> {
     pub module: &'m Module,
     pub f: &'m Function,
+    pub layout: Layout<'m>,
     pub contract: Contract,
-    pub loops: Loops,
-    /// All loops, each before those inside it.
-    pub loop_order: Vec<Loop>,
-    /// The object number of each global that it can reach.
-    pub globals: FxHashMap<Global, u16>,
-    /// The phis that have a counterpart, by the number that the two share.
-    pub paired_phis: FxHashMap<Inst, usize>,
+    /// With each loop cut at its header.
+    pub schedule: Schedule,
+    /// The globals that it can reach.
+    pub globals: FxHashMap<Global, Referent>,
+    pub addressed_blocks: Vec<Block>,
+    /// All flags of its instructions.
     pub flags: Flags,
+    pub has_ieee_denormals: bool,
 }
 
 pub struct Pair<'m> {
     pub source: Subject<'m>,
     pub target: Subject<'m>,
-    /// By object number, from 1: the global in each module that has it.
+    pub surveys: Surveys,
+    pub tags: Tags,
+    /// The promises that the target makes of itself and the source does not.
+    pub added: Vec<(AttrPlace, AttrKind)>,
+    pub is_interprocedural: bool,
+    /// By object number, from 1: the global in each module that has it, and what is known of it.
     globals: Vec<[Option<Global>; 2]>,
+    objects: Vec<GlobalObject>,
 }
 
 impl<'m> Subject<'m> {
-    fn new(module: &'m Module, f: &'m Function) -> Result<Self> {
-        let data = module.ctx.global(f.global);
-        if data.as_function().is_some_and(|info| info.prefix.or(info.prologue).is_some()) {
-            return unsupported("prefix and prologue data");
+    fn new((module, f): (&'m Module, &'m Function), vscale: u32) -> Result<Self> {
+        let (ctx, data) = (&module.ctx, module.ctx.global(f.global));
+        if data.as_function().is_some_and(|info| info.prologue.is_some()) {
+            return unsupported("prologue data");
         }
-        let contract = Contract::new(f.args().len()).with(&module.ctx, &data.attrs)?;
-        let loops = if f.blocks().nth(1).is_some() { natural_loops(f)? } else { Loops::default() };
-        let flags = f.all_insts().map(|inst| f.flags(inst)).collect();
-        let (globals, paired_phis) = Default::default();
-        Ok(Self { module, f, contract, loop_order: loops.pre_order(), loops, globals, paired_phis, flags })
+        let modes = ["denormal-fp-math", "denormal-fp-math-f32"]
+            .into_iter()
+            .filter_map(|key| ctx.string_attr(data.attrs.function, key));
+        Ok(Self {
+            module,
+            f,
+            layout: Layout { ctx, vscale },
+            contract: Contract::new(f.args().len()).with(ctx, &data.attrs)?,
+            schedule: Schedule::new(f, &FxHashMap::default())?,
+            globals: FxHashMap::default(),
+            addressed_blocks: Vec::new(),
+            flags: f.all_insts().map(|inst| f.flags(inst)).collect(),
+            has_ieee_denormals: modes.flat_map(|mode| mode.split(|&byte| byte == b',')).all(|mode| mode == b"ieee"),
+        })
     }
 
     pub fn ctx(&self) -> &'m Context {
         &self.module.ctx
     }
 
-    /// The globals that it names, and those that their constant contents name.
-    fn reachable_globals(&self) -> Vec<Global> {
-        let ctx = self.ctx();
-        let operands = self.f.all_insts().flat_map(|inst| {
-            let operands = self.f.operands(inst);
-            &operands[..operands.len() - usize::from(self.f.called_function(ctx, inst).is_some())]
+    /// The globals that it names, and those that their constant contents name. Notes the blocks that those name.
+    fn reachable_globals(&mut self) -> Vec<Global> {
+        let (ctx, f) = (self.ctx(), self.f);
+        let operands = f.all_insts().flat_map(|inst| {
+            let operands = f.operands(inst);
+            operands.iter().filter(move |&&operand| {
+                f.called_function(ctx, inst).is_none()
+                    || operand != f.callee(inst)
+                    || f.call_args(ctx, inst).contains(&operand)
+            })
         });
         let mut work: Vec<Const> = operands.filter_map(|operand| operand.as_const()).collect();
         let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
         work.reverse();
         while let Some(constant) = work.pop() {
-            if !seen.insert(constant) {
-                continue;
-            }
-            work.extend(ctx.const_operands(constant));
-            if let Some(global) = ctx.as_global(constant) {
-                found.push(global);
-                work.extend(constant_contents(ctx, global));
+            match *ctx.const_data(constant) {
+                ConstData::Int(_) => {}
+                _ if !seen.insert(constant) => {}
+                ConstData::Global(global) => {
+                    found.push(global);
+                    work.extend(constant_contents(ctx, global));
+                }
+                ConstData::BlockAddress(function, block) if function == f.global => self.addressed_blocks.push(block),
+                _ => work.extend(ctx.const_operands(constant)),
             }
         }
         found
     }
 
-    fn must_progress(&self) -> bool {
-        let ctx = self.ctx();
-        let is_mark = |item| {
-            ctx.md_items(item).first().and_then(|&name| ctx.md_as_bytes(name?)) == Some(b"llvm.loop.mustprogress")
-        };
-        let mut marks = self.f.all_insts().filter_map(|inst| self.f.metadata(inst).get(MdKind::LOOP));
-        self.contract.function.has(AttrKind::MustProgress)
-            || marks.any(|md| ctx.md_items(md).iter().flatten().copied().any(is_mark))
-    }
-
-    /// The instructions of the loop at this position.
-    pub fn loop_body(&self, index: usize) -> impl Iterator<Item = Inst> {
-        self.loops.blocks(self.loop_order[index]).iter().flat_map(|&block| self.f.insts(block))
-    }
-
-    /// The values of `denormal-fp-math` and of its variant for `float`.
-    pub fn denormal_modes(&self) -> [Option<&'m [u8]>; 2] {
-        let attrs = self.ctx().global(self.f.global).attrs.function;
-        ["denormal-fp-math", "denormal-fp-math-f32"].map(|key| self.ctx().string_attr(attrs, key))
+    /// What the loop of these instructions promises, by itself or through the function.
+    pub fn loop_promises(&self, insts: impl Iterator<Item = rir_ir::Inst>) -> LoopPromises {
+        let (own, facts) = (LoopPromises::of(self.ctx(), self.f, insts), &self.contract.function);
+        LoopPromises {
+            must_progress: own.must_progress || facts.has(AttrKind::MustProgress) || facts.has(AttrKind::WillReturn),
+            ..own
+        }
     }
 }
 
-fn natural_loops(f: &Function) -> Result<Loops> {
-    let dom = DomTree::new(f);
-    let mut seen = FxHashSet::default();
-    for block in f.reverse_post_order() {
-        seen.insert(block);
-        if f.successors(block).any(|next| seen.contains(&next) && !dom.dominates(next, block)) {
-            return unsupported("irreducible loops");
-        }
+/// The values of `vscale` that the function allows, from the least to the greatest; `None` if it does not depend on that.
+pub fn vscale_range((module, f): (&Module, &Function)) -> Option<(u32, u32)> {
+    let ctx = &module.ctx;
+    let mut types = FxHashSet::default();
+    for inst in f.all_insts() {
+        types.extend(f.operands(inst).iter().map(|&operand| f.type_of(ctx, operand)).chain([f.ty(inst)]));
+        types.extend(if let Op::Alloca { ty, .. } | Op::Gep(ty) = f.op(inst) { Some(ty) } else { None });
     }
-    let loops = Loops::new(f, &dom);
-    if loops.pre_order().into_iter().any(|own| loops.depth(own) > MAX_LOOP_DEPTH) {
-        return unsupported(format!("loops nested more than {MAX_LOOP_DEPTH} deep"));
-    }
-    Ok(loops)
+    let is_scalable = |ty| ctx.alloc_size(ty).is_some_and(|size| size.scalable);
+    let depends = types.into_iter().any(is_scalable)
+        || f.all_insts().any(|inst| f.intrinsic(ctx, inst) == Some(Intrinsic::VScale));
+    depends.then(|| match ctx.attr(ctx.global(f.global).attrs.function, AttrKind::VScaleRange) {
+        Some(&Attr::VScaleRange(least, greatest)) => (least.max(1), if greatest == 0 { u32::MAX } else { greatest }),
+        _ => (1, u32::MAX),
+    })
 }
 
 pub fn constant_contents(ctx: &Context, global: Global) -> Option<Const> {
@@ -144,7 +147,9 @@ pub fn global_label(ctx: &Context, global: Global) -> String {
 }
 
 /// Whether two constants of different modules hold the same bytes.
-fn same_constant([left, right]: [&Context; 2], a: Const, b: Const) -> bool {
+fn same_constant(subjects: [&Subject; 2], a: Const, b: Const) -> bool {
+    let [left, right] = subjects.map(Subject::ctx);
+    let rank = |side: usize, block| subjects[side].addressed_blocks.iter().position(|own| own == block);
     let (mut seen, mut work) = (FxHashSet::default(), vec![(a, b)]);
     let step = |ctx: &Context, op| {
         if let rir_ir::Op::Gep(ty) = op { rir_ir::print::type_text(ctx, ty) } else { op.name().to_owned() }
@@ -155,6 +160,7 @@ fn same_constant([left, right]: [&Context; 2], a: Const, b: Const) -> bool {
             (ConstData::Global(a), ConstData::Global(b)) => global_label(left, *a) == global_label(right, *b),
             (ConstData::Expr(a), ConstData::Expr(b)) => step(left, a.op) == step(right, b.op) && a.flags == b.flags,
             (ConstData::Aggregate(_), ConstData::Aggregate(_)) | (ConstData::Splat(_), ConstData::Splat(_)) => true,
+            (ConstData::BlockAddress(_, a), ConstData::BlockAddress(_, b)) => rank(0, a) == rank(1, b),
             (a, b) => a == b,
         };
         if !same || x.len() != y.len() || left.alloc_size(left.const_type(a)) != right.alloc_size(right.const_type(b)) {
@@ -166,15 +172,41 @@ fn same_constant([left, right]: [&Context; 2], a: Const, b: Const) -> bool {
 }
 
 impl<'m> Pair<'m> {
-    pub fn new(source: (&'m Module, &'m Function), target: (&'m Module, &'m Function)) -> Result<Self> {
-        let (source, target) = (Subject::new(source.0, source.1)?, Subject::new(target.0, target.1)?);
-        let mut pair = Self { source, target, globals: Vec::new() };
+    pub fn new(
+        source: (&'m Module, &'m Function),
+        target: (&'m Module, &'m Function),
+        vscale: u32,
+        is_interprocedural: bool,
+    ) -> Result<Self> {
+        let (source, target) = (Subject::new(source, vscale)?, Subject::new(target, vscale)?);
+        let (sides, mut tags) = ([(Side::Source, &source), (Side::Target, &target)], Tags::default());
+        sides.iter().for_each(|&(side, subject)| tags.add(side, subject.ctx(), subject.f, &subject.schedule));
+        let surveys = Surveys::new(sides.map(|(side, subject)| (side, subject.layout, subject.f)), &tags);
+        let added = target.contract.added_promises(&source.contract).collect();
+        let mut pair =
+            Self { source, target, surveys, tags, added, is_interprocedural, globals: Vec::new(), objects: Vec::new() };
         pair.check_signatures()?;
         pair.number_globals()?;
-        if pair.loops_match() {
-            pair.pair_phis();
-        }
+        pair.objects = pair.globals.iter().map(|&found| pair.describe_global(found)).collect::<Result<_>>()?;
         Ok(pair)
+    }
+
+    /// The objects that there are before either side runs.
+    pub fn objects(&self) -> Objects {
+        let mut objects = Objects::default();
+        objects.globals = self.objects.clone();
+        objects.null_is_valid = self.source.contract.function.has(AttrKind::NullPointerIsValid);
+        objects.tracks_parameters = self.both().iter().any(|subject| subject.contract.restricts_parameters());
+        objects
+    }
+
+    /// The global that has this object number in the module of one side.
+    pub fn global(&self, side: Side, number: u16) -> Option<Global> {
+        self.globals[usize::from(number) - 1][side as usize]
+    }
+
+    pub fn adds(&self, kind: AttrKind) -> bool {
+        self.added.contains(&(AttrPlace::Function, kind))
     }
 
     pub fn subject(&self, side: Side) -> &Subject<'m> {
@@ -191,8 +223,8 @@ impl<'m> Pair<'m> {
             let data = ctx.global(f.global);
             let types = f.args().map(|arg| f.type_of(ctx, arg)).chain([f.return_type(ctx)]);
             let variadic = ctx.as_function(data.value_type).map(|ty| ty.variadic);
-            let types = types.map(|ty| scalars(ctx, ty)).collect::<Result<Vec<_>>>();
-            types.map(|types| (types, variadic, data.as_function().map(|info| info.conv), subject.denormal_modes()))
+            let types = types.map(|ty| subject.layout.scalars(ty)).collect::<Result<Vec<_>>>();
+            types.map(|types| (types, variadic, data.as_function().map(|info| info.conv)))
         });
         if before? != after? || !self.source.contract.passes_alike(&self.target.contract) {
             return unsupported("a change of the function's signature");
@@ -205,6 +237,12 @@ impl<'m> Pair<'m> {
         let mut numbers = FxHashMap::default();
         for (index, subject) in [&mut self.source, &mut self.target].into_iter().enumerate() {
             for global in subject.reachable_globals() {
+                let data = subject.ctx().global(global);
+                let is_alias = matches!(data.kind, GlobalKind::Alias(_) | GlobalKind::IFunc(_));
+                if is_alias || data.linkage == Linkage::ExternWeak || data.metadata.has(MdKind::ABSOLUTE_SYMBOL) {
+                    subject.globals.insert(global, Referent::Unknown(hash_of(global_label(subject.ctx(), global))));
+                    continue;
+                }
                 let number = *numbers.entry(global_label(subject.ctx(), global)).or_insert_with(|| {
                     self.globals.push([None; 2]);
                     self.globals.len()
@@ -213,7 +251,7 @@ impl<'m> Pair<'m> {
                     return unsupported(format!("more than {MAX_GLOBALS} globals in one function"));
                 }
                 self.globals[number - 1][index] = Some(global);
-                subject.globals.insert(global, number as u16);
+                subject.globals.insert(global, Referent::Object(number as u16));
             }
         }
         let unnamed =
@@ -227,54 +265,51 @@ impl<'m> Pair<'m> {
     }
 
     pub fn has_loops(&self) -> bool {
-        self.both().iter().any(|subject| !subject.loop_order.is_empty())
+        self.both().iter().any(|subject| !subject.schedule.cycles.is_empty())
     }
 
-    pub fn loops_match(&self) -> bool {
-        let [before, after] = self.both().map(|subject| subject.loop_order.iter().map(|&own| subject.loops.depth(own)));
-        self.has_loops() && before.eq(after)
-    }
-
-    /// Pairs the phis of matching headers: by name, and the rest in order.
-    fn pair_phis(&mut self) {
-        let mut count = 0;
-        for index in 0..self.source.loop_order.len() {
-            let [mut before, mut after] = self.both().map(|subject| {
-                let (ctx, f) = (subject.ctx(), subject.f);
-                let phis = f.phis(subject.loops.header(subject.loop_order[index]));
-                phis.map(|phi| (phi, ctx.bytes(f.name(phi)), scalars(ctx, f.ty(phi)))).collect::<Vec<_>>()
-            });
-            for by_name in [true, false] {
-                before.retain(|(own, name, ty)| {
-                    let fits =
-                        |other: &(Inst, &[u8], _)| other.2 == *ty && (!by_name || other.1 == *name && !name.is_empty());
-                    let Some(position) = after.iter().position(fits) else { return true };
-                    self.source.paired_phis.insert(*own, count);
-                    self.target.paired_phis.insert(after.remove(position).0, count);
-                    count += 1;
-                    false
-                });
-            }
-        }
-    }
-
-    /// A promise that the target adds and that running it does not check.
-    pub fn unchecked_promise(&self, target: &Behaviour) -> Option<String> {
+    /// A difference that running the two functions does not check.
+    pub fn unchecked_difference(&self) -> Option<Approximation> {
         use AttrKind::*;
-        let is_checked = |kind| match kind {
-            NoReturn | Returned => true,
-            Memory | ReadNone | ReadOnly | WriteOnly | NoUnwind | NoSync | NoRecurse | NoCallback => !target.calls_out,
-            WillReturn | MustProgress => !target.calls_out && self.target.loop_order.is_empty(),
+        let is_checked = |&(place, kind): &(AttrPlace, AttrKind)| match (place, kind) {
+            (AttrPlace::Function, NoReturn | Memory | NoUnwind | NoSync | NoRecurse | NoCallback | NoFree) => true,
+            (AttrPlace::Function, WillReturn | MustProgress) => self.target.schedule.cycles.is_empty(),
+            (AttrPlace::Param(_), Returned | ReadNone | ReadOnly | WriteOnly | Captures | NoFree) => true,
             _ => false,
         };
-        let added = (self.target.flags - self.source.flags) & REWRITING;
-        if let Some(kind) = self.target.contract.added_promises(&self.source.contract).find(|&kind| !is_checked(kind)) {
-            Some(format!("the attribute {} that the target adds", kind.name()))
-        } else if !self.target.loop_order.is_empty() && self.target.must_progress() && !self.source.must_progress() {
-            Some("the mustprogress that the target adds".to_owned())
+        let parallel_loops = self.both().map(|subject| {
+            subject.f.all_insts().filter(|&inst| subject.loop_promises([inst].into_iter()).is_parallel).count()
+        });
+        let [before, after] = self.both().map(|subject| {
+            let (ctx, f) = (subject.ctx(), subject.f);
+            let info = ctx.global(f.global).as_function();
+            let personality =
+                info.and_then(|info| ctx.as_global(info.personality?)).map(|global| ctx.global_name(global));
+            (
+                personality.filter(|_| f.all_insts().any(|inst| f.op(inst).is_exception_pad())),
+                info.and_then(|info| info.gc).map(|gc| ctx.bytes(gc)),
+            )
+        });
+        if let Some((_, kind)) = self.added.iter().find(|promise| !is_checked(promise)) {
+            Some(Approximation::Added(format!("attribute {}", kind.name())))
+        } else if !self.source.contract.has_settings_of(&self.target.contract) {
+            Some(Approximation::Changed("the function's attributes".to_owned()))
+        } else if parallel_loops[1] > parallel_loops[0] {
+            Some(Approximation::Added("parallel loop".to_owned()))
         } else {
-            (!added.is_empty()).then(|| "the fast-math flags that the target adds".to_owned())
+            let differs = before.0.zip(after.0).is_some_and(|(a, b)| a != b) || before.1 != after.1;
+            differs.then(|| Approximation::Changed("the personality or the collector".to_owned()))
         }
+    }
+
+    /// Whether passes may know more of a global than that it can hold anything.
+    pub fn knows_globals(&self) -> bool {
+        let is_known = |subject: &Subject| {
+            let each = subject.globals.keys().map(|&global| subject.ctx().global(global));
+            each.into_iter()
+                .any(|data| data.linkage.is_local() && data.as_variable().is_some_and(|info| !info.constant))
+        };
+        self.is_interprocedural && self.both().into_iter().any(is_known)
     }
 
     fn describe_global(&self, found: [Option<Global>; 2]) -> Result<GlobalObject> {
@@ -288,48 +323,22 @@ impl<'m> Pair<'m> {
         let Some(other) = other else { return Ok(object) };
         let twin = describe(other_ctx, other)?;
         let same_contents = match (constant_contents(ctx, own), constant_contents(other_ctx, other)) {
-            (Some(a), Some(b)) => same_constant([ctx, other_ctx], a, b),
+            (Some(a), Some(b)) => same_constant([self.both()[index], self.both()[1 - index]], a, b),
             (a, b) => a.is_none() && b.is_none(),
         };
-        if !same_contents || (object.size, object.is_constant) != (twin.size, twin.is_constant) {
+        let [before, after] = if index == 0 { [object.align, twin.align] } else { [twin.align, object.align] };
+        // Only the module that defines a global can align it better.
+        let is_realigned = after < before || after > before && !object.size_is_exact;
+        if !same_contents || is_realigned || (object.size, object.is_constant) != (twin.size, twin.is_constant) {
             return unsupported(format!("a change of the global @{}", object.name));
         }
         object.align = object.align.max(twin.align);
         Ok(object)
     }
-
-    /// Runs both functions in one world: the source's behaviour, then the target's.
-    pub fn run<'t>(
-        &self,
-        t: &'t Terms,
-        looping: Looping,
-        with_undef: bool,
-        budget: &'t Budget,
-    ) -> Result<(World<'t>, [Behaviour; 2])> {
-        let mut objects = Objects::default();
-        objects.globals = self.globals.iter().map(|&found| self.describe_global(found)).collect::<Result<_>>()?;
-        objects.null_is_valid = self.source.contract.function.has(AttrKind::NullPointerIsValid);
-        let mut world =
-            World::new(t, budget, objects, self.both().iter().any(|subject| subject.contract.restricts_parameters()));
-        let inexact = world.objects.globals.iter().find(|global| !global.size_is_exact && global.size > 0);
-        if let Some(larger) = inexact.map(|global| world.may_be_larger(global)) {
-            world.doubt(larger, "the true size of a declared global");
-        }
-        let mut run = |side, looping| Executor::new(&mut world, self, side, looping, with_undef).run();
-        // The target goes first, so that the source can place its locals as the target did. It may go
-        // round once more, since a rotated or peeled loop is an iteration ahead of its counterpart.
-        let target =
-            run(Side::Target, if let Looping::Unroll(count) = looping { Looping::Unroll(count + 1) } else { looping })?;
-        let source = run(Side::Source, looping)?;
-        Ok((world, [source, target]))
-    }
 }
 
 fn describe(ctx: &Context, global: Global) -> Result<GlobalObject> {
     let data = ctx.global(global);
-    if data.linkage == Linkage::ExternWeak || data.metadata.has(MdKind::ABSOLUTE_SYMBOL) {
-        return unsupported("the address of a weak or absolute symbol");
-    }
     let ty = data.value_type;
     let (size, is_constant, natural) = match &data.kind {
         GlobalKind::Function(_) => {
@@ -358,46 +367,9 @@ fn describe(ctx: &Context, global: Global) -> Result<GlobalObject> {
         align,
         is_constant,
         is_function: data.as_function().is_some(),
+        may_be_null: data.address_space != 0,
+        may_be_merged: is_constant && data.unnamed_addr == Some(rir_ir::UnnamedAddr::Global),
+        has_contents: constant_contents(ctx, global).is_some(),
         contents: None,
     })
-}
-
-impl<'w, 'a> Executor<'w, 'a> {
-    fn new(w: &'w mut World<'a>, pair: &'w Pair<'w>, side: Side, looping: Looping, with_undef: bool) -> Self {
-        let (t, subject) = (w.t, pair.subject(side));
-        let events = t.zero(32);
-        let state = State {
-            path: Vec::new(),
-            guard: TRUE,
-            memory: Default::default(),
-            events,
-            event_range: (0, 0),
-            escaped: Vec::new(),
-        };
-        Self {
-            t,
-            w,
-            pair,
-            subject,
-            ctx: subject.ctx(),
-            f: subject.f,
-            side,
-            looping,
-            with_undef,
-            state,
-            inst: None,
-            mark: 0,
-            args: Vec::new(),
-            values: FxHashMap::default(),
-            pending: FxHashMap::default(),
-            returns: Vec::new(),
-            exits: vec![0; MAX_LOOP_DEPTH as usize + 1],
-            fuel: if t.is_interpreting() { 400 } else { 130 } * if side == Side::Target { 2 } else { 1 },
-            allocations: FxHashMap::default(),
-            stashed: Vec::new(),
-            lasting: Vec::new(),
-            accesses: Vec::new(),
-            out: Behaviour::default(),
-        }
-    }
 }

@@ -1,6 +1,9 @@
 //! The validator, through its public interface.
 
+mod alignment;
 mod arithmetic;
+mod calls;
+mod closed_world;
 mod command_line;
 mod loops;
 mod memory;
@@ -30,6 +33,20 @@ fn expect(verdict: Verdict, reason: &str, header: &str, before: &str, after: &st
 #[track_caller]
 fn proved(header: &str, before: &str, after: &str) {
     expect(Verdict::Proved, "", header, before, after);
+}
+
+/// The first target is right. Each edit of it, a text and what replaces that, is not proved.
+#[track_caller]
+fn proved_until_edited(header: &str, before: &str, after: &str, edits: &[(&str, &str)]) {
+    proved(header, before, after);
+    for (old, new) in edits {
+        assert!(after.contains(old), "the target has no {old}");
+        assert_ne!(
+            report(header, before, &after.replacen(old, new, 1)).verdict,
+            Verdict::Proved,
+            "with {new} for {old}"
+        );
+    }
 }
 
 /// The transformation is right, and its reverse is wrong for this reason.

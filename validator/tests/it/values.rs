@@ -85,8 +85,18 @@ fn a_rewrite_that_flags_allow_is_no_alarm() {
 
 #[test]
 fn what_is_not_modelled_is_named() {
-    expect(Unsupported, "fence", "define void @f()", "fence acquire; ret void", "ret void");
-    expect(Unsupported, "scalable", "define void @f(<vscale x 2 x i8> %v)", "ret void", "ret void");
+    let body = "call void @g(); ret void";
+    expect(Unsupported, "returns_twice", "declare void @g() returns_twice\ndefine void @f()", body, body);
+    expect(Unsupported, "opaque types", "define void @f(target(\"t\") %v)", "ret void", "ret void");
+}
+
+#[test]
+fn a_proof_for_some_values_of_vscale_is_bounded() {
+    let header = "define <vscale x 2 x i8> @f(<vscale x 2 x i8> %v)";
+    let (before, after) =
+        ("%r = add <vscale x 2 x i8> %v, zeroinitializer; ret <vscale x 2 x i8> %r", "ret <vscale x 2 x i8> %v");
+    expect(Bounded, "vscale of up to 4", header, before, after);
+    proved(&format!("{header} vscale_range(1, 4)"), before, after);
 }
 
 #[test]

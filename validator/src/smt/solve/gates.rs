@@ -1,6 +1,7 @@
 //! Shared logic gates, written to CaDiCaL as clauses.
 
 use cadical_sys::{CaDiCal, Status, Terminator};
+use rir_ir::ApInt;
 use rir_tool::Cancel;
 use rustc_hash::FxHashMap;
 
@@ -45,6 +46,16 @@ impl Gates {
         sat.connect_terminator(Stop(cancel.clone()));
         sat.clause1(ONE);
         Self { sat, shared: FxHashMap::default(), variables: ONE, paid: ONE }
+    }
+
+    pub fn fresh_word(&mut self, width: u32) -> Vec<Lit> {
+        (0..width).map(|_| self.fresh()).collect()
+    }
+
+    /// In the last solution.
+    pub fn word_value(&mut self, word: &[Lit]) -> ApInt {
+        let set = word.iter().enumerate().filter(|&(_, &lit)| self.value(lit));
+        set.fold(ApInt::zero(word.len() as u32), |value, (bit, _)| value.with_bit(bit as u32, true))
     }
 
     pub fn fresh(&mut self) -> Lit {

@@ -81,8 +81,11 @@ impl Hints {
     }
 
     /// `base`, changed so that each goal holds where the way from a choice to it can be run backwards.
-    pub(super) fn solved(&self, t: &Terms, base: &Substitution) -> Substitution {
-        let (mut solved, mut pieces) = (Substitution::default(), Substitution::default());
+    /// The choices with the flag `kept` stay as they are.
+    pub(super) fn solved(&self, t: &Terms, base: &Substitution, kept: Chosen) -> Substitution {
+        let mut solved = base.clone();
+        solved.retain(|&choice, _| t.chosen(choice).intersects(kept));
+        let mut pieces = Substitution::default();
         let mut seen = FxHashSet::default();
         let mut work: Vec<(Term, Term)> = self.goals.iter().rev().copied().collect();
         while let Some((term, wanted)) = work.pop() {
@@ -100,7 +103,10 @@ impl Hints {
                 });
                 other[0]
             };
-            let (open, other) = if is_open(b) && (!is_open(a) || t.symbol(b).is_some()) { (b, a) } else { (a, b) };
+            let is_free = |term| is_open(term) && !t.chosen(term).intersects(kept);
+            let prefers_second = is_open(b) && (!is_open(a) || t.symbol(b).is_some());
+            let (open, other) =
+                if is_free(a) == is_free(b) && prefers_second || is_free(b) && !is_free(a) { (b, a) } else { (a, b) };
             match op {
                 Op::Symbol(_) if t.node(term).args().is_empty() => _ = solved.entry(term).or_insert(wanted),
                 Op::Not => work.push((a, t.not(wanted))),

@@ -1,8 +1,10 @@
 //! Deciding terms: sampling, then a SAT solver, inside a loop for the source's choices.
 
+mod blast;
 mod circuits;
 mod gates;
 mod hints;
+mod lazy;
 mod search;
 mod solver;
 #[cfg(test)]
@@ -10,5 +12,6 @@ mod tests;
 
 pub use crate::budget::{Budget, GaveUp};
 pub use hints::{Hints, Site};
+pub use lazy::{Facts, is_contradictory};
 pub use search::{Problem, Search};
 pub use solver::satisfy;

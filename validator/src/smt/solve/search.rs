@@ -27,6 +27,9 @@ pub struct Problem {
     pub violations: Vec<Term>,
     /// If given, a violation counts only when one of these that occurs in it holds.
     pub switches: Option<Vec<Term>>,
+    /// Whether an undef input may have only some values. The worst case is that it has just those that the target
+    /// picks, so the source must pick among them.
+    pub partial_undef: bool,
 }
 
 /// Violations that share choices of the source, and so must be answered together.
@@ -44,6 +47,8 @@ pub struct Search<'a> {
     candidates: Candidates,
     axioms: Vec<Term>,
     groups: Vec<Group>,
+    /// The choices with this flag can be nothing but their candidates.
+    confined: Chosen,
 }
 
 fn instance(t: &Terms, term: Term, guess: &Substitution) -> Term {
@@ -79,7 +84,8 @@ impl<'a> Search<'a> {
         let roots = [&problem.violations[..], &[problem.premise]].concat();
         let mut candidates = hints.candidates(t, &roots);
         let likeliest: Substitution = candidates.iter().map(|(&choice, terms)| (choice, terms[0])).collect();
-        let solved = if likeliest.is_empty() { Substitution::default() } else { hints.solved(t, &likeliest) };
+        let confined = if problem.partial_undef { Chosen::OF_INPUT } else { Chosen::empty() };
+        let solved = if likeliest.is_empty() { Substitution::default() } else { hints.solved(t, &likeliest, confined) };
         for (choice, terms) in &mut candidates {
             terms.insert(1, solved[choice]);
         }
@@ -113,7 +119,7 @@ impl<'a> Search<'a> {
                 likeliest.get(&choice).copied().unwrap_or(hints.sites[&choice].fallback)
             });
         }
-        Ok(Self { t, budget, candidates, axioms, groups })
+        Ok(Self { t, budget, candidates, axioms, groups, confined })
     }
 
     /// A counterexample, or `None` if there is none. `seed` is tried first.
@@ -194,6 +200,9 @@ impl<'a> Search<'a> {
         let among = |(&choice, options): (&Term, &Vec<(Term, ApInt)>)| {
             t.any(options.iter().map(|(_, value)| t.eq(choice, t.constant(value.clone()))))
         };
+        let is_confined = |choice: &Term| is_relevant(choice) && t.chosen(*choice).intersects(self.confined);
+        let escape =
+            t.and(escape, t.all(choices.iter().zip(&options).filter(|(choice, _)| is_confined(choice)).map(among)));
         let Some(free) = satisfy(t, escape, &[], self.budget)? else { return Ok(Some(values.model)) };
         let restricted = t.all(choices.iter().zip(&options).filter(|(choice, _)| is_relevant(choice)).map(among));
         let mut answer = satisfy(t, t.and(escape, restricted), &[], self.budget)?.unwrap_or(free);

@@ -9,8 +9,7 @@ use std::collections::hash_map::Entry;
 use rir_ir::ApInt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::circuits::Word;
-use super::gates::{Gates, ONE, ZERO};
+use super::blast::{Blaster, Laziness};
 use super::{Budget, GaveUp};
 use crate::smt::term::{Arith, FALSE, Model, Op, Term, Terms, Values};
 
@@ -23,10 +22,7 @@ pub fn satisfy(terms: &Terms, claim: Term, axioms: &[Term], budget: &Budget) -> 
 struct Solver<'a> {
     terms: &'a Terms,
     budget: &'a Budget,
-    gates: Gates,
-    words: FxHashMap<Term, Word>,
-    /// Symbols and operations whose bits are still free.
-    free: Vec<Term>,
+    blaster: Blaster<'a>,
     /// Pairs already known to be equal for equal arguments.
     related: FxHashSet<(Term, Term)>,
     /// Facts that are added only once a solution breaks them.
@@ -36,22 +32,12 @@ struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     fn new(terms: &'a Terms, axioms: &[Term], budget: &'a Budget) -> Self {
-        let (gates, axioms) = (Gates::new(&budget.cancel), axioms.to_vec());
-        Self {
-            terms,
-            budget,
-            gates,
-            words: FxHashMap::default(),
-            free: Vec::new(),
-            related: FxHashSet::default(),
-            axioms,
-            required: Vec::new(),
-        }
+        let (blaster, axioms) = (Blaster::new(terms, budget, Laziness::HardOperations), axioms.to_vec());
+        Self { terms, budget, blaster, related: FxHashSet::default(), axioms, required: Vec::new() }
     }
 
     fn require(&mut self, fact: Term) -> Result<(), GaveUp> {
-        self.blast(fact, true)?;
-        self.gates.require(self.words[&fact][0]);
+        self.blaster.require(fact)?;
         self.required.push(fact);
         Ok(())
     }
@@ -59,7 +45,7 @@ impl<'a> Solver<'a> {
     /// A model of `claim`, which from then on is required.
     fn solve(&mut self, claim: Term) -> Result<Option<Model>, GaveUp> {
         self.require(claim)?;
-        while self.gates.solve(self.budget)? {
+        while self.blaster.solve()? {
             let mut values = Values::new(self.terms, Model::default());
             let (lemmas, wrong) = self.read_solution(&mut values);
             let broken: Vec<Term> = self.axioms.extract_if(.., |axiom| !values.holds(*axiom)).collect();
@@ -69,7 +55,7 @@ impl<'a> Solver<'a> {
             }
             if lemmas.is_empty() {
                 for term in wrong {
-                    self.spell_out(term, &mut values)?;
+                    self.blaster.spell_out(term, &mut values)?;
                 }
             }
             lemmas.into_iter().chain(broken).try_for_each(|fact| self.require(fact))?;
@@ -87,11 +73,8 @@ impl<'a> Solver<'a> {
         let t = self.terms;
         let (mut lemmas, mut wrong) = (Vec::new(), Vec::new());
         let mut first_at: FxHashMap<(Op, u32, Vec<ApInt>), (Term, ApInt)> = FxHashMap::default();
-        self.free.sort_unstable();
-        for &term in &self.free {
+        for (term, found) in self.blaster.free_values() {
             let node = t.node(term);
-            let set = self.words[&term].iter().enumerate().filter(|&(_, &lit)| self.gates.value(lit));
-            let found = set.fold(ApInt::zero(node.width), |value, (bit, _)| value.with_bit(bit as u32, true));
             let mut args: Vec<ApInt> = node.args().iter().map(|&arg| values.get(arg)).collect();
             if is_commutative(node.op) {
                 args[..2].sort_by(ApInt::ucmp);
@@ -115,78 +98,6 @@ impl<'a> Solver<'a> {
             }
         }
         (lemmas, wrong)
-    }
-
-    fn spell_out(&mut self, term: Term, values: &mut Values) -> Result<(), GaveUp> {
-        let (t, node) = (self.terms, self.terms.node(term));
-        let word = match node.op {
-            // Wrong only because one of its arguments is.
-            Op::Symbol(_) => return Ok(()),
-            Op::Float(..) => {
-                let Some(circuit) = t.float_circuit(term) else {
-                    let mut at = |term| t.eq(term, t.constant(values.get(term)));
-                    let here = t.all(node.args().iter().map(|&arg| at(arg)));
-                    return self.require(t.implies(here, at(term)));
-                };
-                self.blast(circuit, false)?;
-                self.words[&circuit].clone()
-            }
-            _ => self.circuit(term)?,
-        };
-        self.words[&term].iter().zip(word).for_each(|(&free, bit)| self.gates.require_equal(free, bit));
-        self.free.retain(|&other| other != term);
-        Ok(())
-    }
-
-    fn starts_free(&self, term: Term, lazily: bool) -> bool {
-        let (op, [a, b, _]) = self.terms.view(term);
-        let wide = lazily && self.terms.width(a) > 8;
-        match op {
-            Op::Symbol(_) | Op::Float(..) => true,
-            Op::Mul => wide && !self.terms.is_const(b),
-            Op::UDiv | Op::URem | Op::SDiv | Op::SRem | Op::UMulOverflow | Op::SMulOverflow => wide,
-            _ => false,
-        }
-    }
-
-    fn blast(&mut self, root: Term, lazily: bool) -> Result<(), GaveUp> {
-        let mut work = vec![root];
-        while let Some(&term) = work.last() {
-            let node = self.terms.node(term);
-            let word = if self.words.contains_key(&term) {
-                work.pop();
-                continue;
-            } else if let Some(value) = self.terms.value(term) {
-                (0..node.width).map(|bit| if value.bit(bit) { ONE } else { ZERO }).collect()
-            } else if let Some(&missing) = node.args().iter().find(|arg| !self.words.contains_key(arg)) {
-                work.push(missing);
-                continue;
-            } else if self.starts_free(term, lazily) {
-                self.free.push(term);
-                (0..node.width).map(|_| self.gates.fresh()).collect()
-            } else {
-                self.circuit(term)?
-            };
-            self.words.insert(term, word);
-        }
-        Ok(())
-    }
-
-    fn circuit(&mut self, term: Term) -> Result<Word, GaveUp> {
-        let node = self.terms.node(term);
-        let args = [0, 1, 2].map(|index| node.args().get(index).map_or(&[][..], |arg| &self.words[arg]));
-        let quadratic = matches!(
-            node.op,
-            Op::Mul | Op::UDiv | Op::URem | Op::SDiv | Op::SRem | Op::UMulOverflow | Op::SMulOverflow
-        );
-        if quadratic && args[0].len() > 256 && (args[0].len() as u64).pow(2) * Budget::PER_GATE > self.budget.left() {
-            return Err(GaveUp::Budget);
-        }
-        let word = self.gates.circuit(node.op, node.width as usize, args);
-        if word.len() > 1 {
-            self.gates.pay(self.budget)?;
-        }
-        Ok(word)
     }
 }
 

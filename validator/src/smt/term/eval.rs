@@ -59,6 +59,11 @@ impl<'a> Values<'a> {
         self.computed.len()
     }
 
+    /// Takes the term to have this value, whatever its arguments are.
+    pub fn assume(&mut self, term: Term, value: ApInt) {
+        self.computed.insert(term, value);
+    }
+
     pub fn holds(&mut self, term: Term) -> bool {
         !self.get(term).is_zero()
     }

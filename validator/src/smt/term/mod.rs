@@ -14,6 +14,7 @@ mod model;
 mod rewrite;
 mod slice;
 mod smtlib;
+mod varying;
 
 use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
@@ -99,6 +100,14 @@ bitflags::bitflags! {
         const EACH_USE = 4;
         /// Picked by a `freeze` of the source.
         const FROZEN = 8;
+        /// Picked among the values of an input that is undef.
+        const OF_INPUT = 16;
+        /// One of several values that an input may have; see [`Terms::varies`].
+        const VARYING = 32;
+        /// Made by [`Terms::varies`].
+        const VARIES = 64;
+        /// Any bits: `undef` itself, as a [`Self::VARYING`] input.
+        const UNDEF = 128;
     }
 }
 
@@ -136,6 +145,7 @@ struct Tables {
 pub struct Terms {
     tables: RefCell<Tables>,
     polynomials: RefCell<arithmetic::Polynomials>,
+    variation: RefCell<varying::Variation>,
     /// When set, inputs are replaced by their values here, which turns an encoder into an interpreter.
     inputs: RefCell<Option<Model>>,
 }
@@ -146,7 +156,12 @@ pub fn hash_of(value: impl Hash) -> u64 {
 
 impl Terms {
     pub fn new(inputs: Option<Model>) -> Self {
-        let terms = Self { tables: RefCell::default(), polynomials: RefCell::default(), inputs: RefCell::new(inputs) };
+        let terms = Self {
+            tables: RefCell::default(),
+            polynomials: RefCell::default(),
+            variation: RefCell::default(),
+            inputs: RefCell::new(inputs),
+        };
         terms.int(1, 0);
         terms.int(1, 1);
         terms
@@ -177,6 +192,24 @@ impl Terms {
     pub fn view(&self, term: Term) -> (Op, [Term; 3]) {
         let node = self.node(term);
         (node.op, node.args)
+    }
+
+    /// Whether it is a truth value that is made of other truth values. Any other truth value is an atom.
+    pub fn is_connective(&self, term: Term) -> bool {
+        let node = self.node(term);
+        node.width == 1 && matches!(node.op, Op::Not | Op::And | Op::Or | Op::Xor | Op::Ite)
+    }
+
+    /// The atoms of a truth value, the oldest first.
+    pub fn atoms(&self, root: Term) -> Vec<Term> {
+        let (mut seen, mut found, mut work) = (FxHashSet::default(), Vec::new(), vec![root]);
+        while let Some(term) = work.pop() {
+            if !self.is_const(term) && seen.insert(term) {
+                if self.is_connective(term) { work.extend(self.node(term).args()) } else { found.push(term) }
+            }
+        }
+        found.sort_unstable();
+        found
     }
 
     pub fn width(&self, term: Term) -> u32 {
@@ -251,9 +284,21 @@ impl Terms {
 
     /// The input that `label` and `id` name; with arguments, a function of them.
     pub fn input(&self, label: &'static str, id: impl Hash, domain: Domain, width: u32, args: &[Term]) -> Term {
+        self.flagged_input(label, id, domain, width, args, Chosen::empty())
+    }
+
+    pub fn flagged_input(
+        &self,
+        label: &'static str,
+        id: impl Hash,
+        domain: Domain,
+        width: u32,
+        args: &[Term],
+        chosen: Chosen,
+    ) -> Term {
         let widths = [0, 1, 2].map(|index| args.get(index).map(|&arg| self.width(arg)));
-        let key = hash_of((label, id, width, widths));
-        self.apply(self.declare(Symbol { label, key, domain, chosen: Chosen::empty() }), width, args)
+        let key = hash_of((label, id, width, widths, chosen));
+        self.apply(self.declare(Symbol { label, key, domain, chosen }), width, args)
     }
 
     /// A new variable that one of the two functions picks.

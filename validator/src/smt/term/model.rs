@@ -19,9 +19,9 @@ pub enum Domain {
     /// The number of an object; those below this one are null and the globals.
     Object(u16),
     Offset,
-    /// A byte of an offset that is held in memory.
-    OffsetByte,
     Size,
+    /// A time that usually never comes.
+    Never,
     /// Where the object given by the argument starts.
     Address,
 }
@@ -44,14 +44,24 @@ pub struct Model {
     seed: u64,
     /// Constants of the program, near which random values are drawn.
     landmarks: Rc<[ApInt]>,
+    /// Whether all numbers are small and positive, and nothing is exceptional.
+    is_tame: bool,
 }
 
 impl Model {
     pub fn random(seed: u64, landmarks: &Rc<[ApInt]>) -> Self {
-        Self { points: FxHashMap::default(), seed, landmarks: Rc::clone(landmarks) }
+        Self { points: FxHashMap::default(), seed, landmarks: Rc::clone(landmarks), is_tame: false }
+    }
+
+    /// Values under which the promises of a program, such as `nsw`, nearly always hold.
+    pub fn tame(seed: u64) -> Self {
+        Self { seed, is_tame: true, ..Self::default() }
     }
 
     pub fn get(&mut self, symbol: &Symbol, width: u32, args: &[ApInt]) -> ApInt {
+        if self.is_tame {
+            return self.draw_tame(symbol, width, args);
+        }
         let point = (symbol.key, args.to_vec());
         if let Some(value) = self.points.get(&point) {
             return value.clone();
@@ -79,7 +89,7 @@ impl Model {
     /// The dullest value of a domain.
     pub fn plain(symbol: &Symbol, width: u32, args: &[ApInt]) -> ApInt {
         match symbol.domain {
-            Domain::Usual => ApInt::one(1),
+            Domain::Usual | Domain::Never => ApInt::all_ones(width),
             Domain::Object(first) => ApInt::new(width, u64::from(first) + symbol.key % 64),
             Domain::Size => ApInt::new(width, 1 << (width / 2).min(11).saturating_sub(1)),
             Domain::Address => args.first().map_or(ApInt::zero(width), |id| id.zext(width).shl((width / 2).min(16))),
@@ -104,6 +114,18 @@ impl Model {
             Domain::Object(first) if self.seed.is_multiple_of(2) => ApInt::new(width, first.into()),
             Domain::Offset => ApInt::new(width, [0, 0, 0, 16, 64, 8, 4, 1][(bits % 8) as usize]),
             Domain::Size if exceptional => ApInt::new(width, 1 << ((bits >> 8) % 5)),
+            _ => Self::plain(symbol, width, args),
+        }
+    }
+
+    fn draw_tame(&self, symbol: &Symbol, width: u32, args: &[ApInt]) -> ApInt {
+        let bits = hash_of((self.seed, symbol.key, args));
+        match symbol.domain {
+            Domain::Integer => ApInt::new(width, bits % (1 << (width - 1).clamp(1, 14))),
+            Domain::Offset => ApInt::new(width, bits % 64 * 16),
+            Domain::Float(kind) if kind.width() == width => Float::from_f64(kind, (bits % 999) as f64 / 8.0).to_bits(),
+            Domain::Object(first) => ApInt::new(width, u64::from(first) + bits % 512),
+            Domain::Size => ApInt::signed_max(width),
             _ => Self::plain(symbol, width, args),
         }
     }

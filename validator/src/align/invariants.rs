@@ -1,0 +1,186 @@
+//! Facts about the variables of a loop that hold in every iteration.
+//!
+//! Likely ones are guessed from how each counter moves and what it is compared with. Those that hold on entry are
+//! assumed. Any that an iteration does not keep is dropped, until the rest keep each other (the Houdini algorithm).
+
+use rir_ir::{Block, IntPred};
+
+use super::induct::partner;
+use super::lead::Lead;
+use super::plan::{Mark, Plan, Tie};
+use super::variables::{Slot, Variable};
+use crate::semantics::{Lane, Machine, Result, Scalar, Side, World};
+use crate::smt::Effort;
+use crate::smt::term::{FALSE, Op, Term, Terms};
+
+/// How many of the terms that a counter is compared with are tried as bounds.
+const MAX_BOUNDS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Property {
+    NotPoison,
+    NotUndef,
+    NotNegative,
+    NotNull,
+    /// It is the extension of its low bits.
+    Fits {
+        width: u32,
+        signed: bool,
+    },
+    /// It compares so with its start, or with the bound at this position.
+    Compares(IntPred, Option<usize>),
+}
+
+impl Property {
+    fn effort(self) -> Effort {
+        if matches!(self, Self::NotPoison | Self::NotUndef | Self::NotNull) { Effort::Glance } else { Effort::Guess }
+    }
+}
+
+pub type Guess = (Slot, Property);
+
+/// The guesses that were assumed for a loop, each with the condition under which an iteration breaks it.
+pub struct Invariants {
+    headers: [Block; 2],
+    assumed: Vec<(Guess, Term)>,
+}
+
+fn step(t: &Terms, variable: &Variable) -> Option<i64> {
+    t.distance(variable.next.bits, variable.head.bits)?.to_i64()
+}
+
+/// The terms from before the loop that the way back compares with something computed from the variable.
+fn bounds(w: &mut World, first_term: usize, back: Term, variable: &Variable) -> Vec<Term> {
+    let (t, mut found) = (w.t, Vec::new());
+    for atom in t.atoms(back).into_iter().rev().filter(|atom| atom.index() >= first_term) {
+        let (Op::Ult | Op::Slt | Op::Eq, [a, b, _]) = t.view(atom) else { continue };
+        for (own, bound) in [(a, b), (b, a)] {
+            let is_fixed = w.lemmas.support(bound).iter().all(|symbol| symbol.index() < first_term);
+            if is_fixed && w.lemmas.support(own).contains(&variable.head.bits) {
+                found.extend([false, true].map(|signed| t.extend(signed, bound, variable.scalar.width())));
+            }
+        }
+    }
+    found.dedup();
+    found.truncate(2 * MAX_BOUNDS);
+    found
+}
+
+/// The condition under which a value lacks a property.
+fn lacks(w: &mut World, property: Property, lane: Lane, start: Lane, bounds: &[Term]) -> Term {
+    let t = w.t;
+    let wrong = match property {
+        Property::NotPoison => return lane.poison,
+        Property::NotUndef => return w.varies(lane),
+        Property::NotNegative => t.sign(lane.bits),
+        Property::NotNull => w.is_null(Side::Target, lane),
+        Property::Fits { width, signed } => t.loses_bits(signed, lane.bits, width),
+        Property::Compares(pred, bound) => {
+            t.not(t.compare(pred, lane.bits, bound.map_or(start.bits, |position| bounds[position])))
+        }
+    };
+    t.and_not(wrong, lane.poison)
+}
+
+impl Invariants {
+    /// `m` is at the entry of the source's loop. The facts are about the target's variables, which the source's share.
+    pub fn assume(
+        m: &mut Machine,
+        plan: &Plan,
+        header: Block,
+        lead: &Lead,
+        own: &[Variable],
+        ties: &[Tie],
+    ) -> Result<Self> {
+        let (t, guard, mut assumed) = (m.t, m.state.guard, Vec::new());
+        for variable in
+            lead.variables.iter().filter(|variable| plan.guesses_invariants && variable.head != variable.entry)
+        {
+            let mut properties = vec![Property::NotPoison, Property::NotUndef];
+            properties.extend(match variable.scalar {
+                Scalar::Int(2..) => Some(Property::NotNegative),
+                Scalar::Ptr { .. } => Some(Property::NotNull),
+                _ => None,
+            });
+            for (tied, _) in own.iter().zip(ties).filter(|&(tied, &tie)| {
+                tied.scalar.width() < variable.scalar.width()
+                    && partner(lead, tie).is_some_and(|other| other.slot == variable.slot)
+            }) {
+                properties.extend([true, false].map(|signed| Property::Fits { width: tied.scalar.width(), signed }));
+            }
+            let mut limits = Vec::new();
+            if let (Some(step), Some(back)) = (step(t, variable), &lead.back) {
+                use IntPred::*;
+                limits = bounds(m.w, lead.first_term, back.guard, variable);
+                let (from_start, to_bound) =
+                    if step > 0 { ([Sge, Uge], [Slt, Ult, Sle, Ule]) } else { ([Sle, Ule], [Sgt, Ugt, Sge, Uge]) };
+                properties.extend(from_start.map(|pred| Property::Compares(pred, None)));
+                properties.extend(
+                    (0..limits.len())
+                        .flat_map(|position| to_bound.map(|pred| Property::Compares(pred, Some(position)))),
+                );
+            }
+            // A bound that may be undef is not one bound.
+            let is_steady = |bound: Term| t.varies(bound);
+            for property in properties.into_iter().filter(|&property| {
+                !plan.has((Side::Source, header), Mark::Fails(lead.header, (variable.slot, property)))
+            }) {
+                let [at_entry, at_head, at_next] = [variable.entry, variable.head, variable.next]
+                    .map(|lane| lacks(m.w, property, lane, variable.entry, &limits));
+                let bound = if let Property::Compares(_, bound) = property {
+                    bound.map_or(variable.entry.bits, |position| limits[position])
+                } else {
+                    FALSE
+                };
+                let is_sound =
+                    variable.head.draws == FALSE || m.w.lemmas.never(guard, is_steady(bound), Effort::Glance)?;
+                if at_head != FALSE && is_sound && m.w.lemmas.never(guard, at_entry, property.effort())? {
+                    assumed.push(((variable.slot, property), at_head, at_next));
+                }
+            }
+        }
+        assumed.iter().for_each(|&(_, at_head, _)| m.w.lemmas.rule_out(guard, at_head));
+        Ok(Self {
+            headers: [header, lead.header],
+            assumed: assumed.into_iter().map(|(guess, _, at_next)| (guess, at_next)).collect(),
+        })
+    }
+
+    /// `m` is on the way back.
+    pub fn check(&self, m: &mut Machine, plan: &mut Plan) -> Result<()> {
+        for &(guess, is_broken) in &self.assumed {
+            if !m.w.lemmas.never(m.state.guard, is_broken, guess.1.effort())? {
+                plan.revise((Side::Source, self.headers[0]), Mark::Fails(self.headers[1], guess));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a loop cannot go round for ever: some counter moves one way and never wraps, or takes every value in turn
+/// and one of them ends the loop.
+pub fn counts_to_an_end(m: &mut Machine, variables: &[Variable], [head, back]: [Term; 2]) -> Result<bool> {
+    let t = m.t;
+    for variable in variables.iter().filter(|variable| variable.head.draws == FALSE) {
+        let (Some(step), Variable { head: now, next, .. }) = (step(t, variable).filter(|&step| step != 0), *variable)
+        else {
+            continue;
+        };
+        if !m.w.lemmas.never(back, now.poison, Effort::Guess)? {
+            continue;
+        }
+        let (lower, upper) = if step > 0 { (now.bits, next.bits) } else { (next.bits, now.bits) };
+        let mut endings: Vec<Term> =
+            [true, false].map(|signed| t.and_not(t.not(t.less(signed, lower, upper)), next.poison)).into();
+        if step % 2 != 0 && t.and(head, back) != FALSE {
+            let limits = bounds(m.w, now.bits.index(), back, variable);
+            endings.extend(limits.into_iter().flat_map(|bound| [now.bits, next.bits].map(|own| t.eq(own, bound))));
+        }
+        for ending in endings {
+            if m.w.lemmas.never(back, ending, Effort::Guess)? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,131 @@
+//! How the loops of the source may lie against those of the target, going by their blocks alone.
+
+use rir_ir::{Block, Function, Op};
+use rustc_hash::FxHashMap;
+
+use crate::semantics::{CycleId, Pair, Schedule, Subject};
+use crate::smt::term::hash_of;
+
+/// What the target is taken to have done with a loop of the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Treatment {
+    Kept,
+    /// It runs this many iterations before its loop.
+    Peeled(u32),
+    Unrolled,
+    Deleted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Shape {
+    /// By header: where a loop of the source is cut, if not there.
+    pub cuts: FxHashMap<Block, Block>,
+    treatments: FxHashMap<Block, Treatment>,
+    /// Whether the target may have split a loop into two, one inside the other.
+    pub splits: bool,
+}
+
+impl Shape {
+    pub fn treatment(&self, header: Block) -> Treatment {
+        self.treatments.get(&header).copied().unwrap_or(Treatment::Kept)
+    }
+}
+
+/// The header of the inner loop that a loop's header leads straight to, doing nothing itself.
+pub fn hollow_successor(f: &Function, schedule: &Schedule, id: CycleId) -> Option<Block> {
+    let header = schedule.cycles[id].header;
+    let next = f.single_successor(header).filter(|_| f.first_non_phi(header) == Some(f.terminator(header)))?;
+    schedule.cycles.iter().any(|inner| inner.parent == Some(id) && inner.header == next).then_some(next)
+}
+
+/// If a loop tests at its top whether to leave: the block that it goes on to.
+fn after_the_test(subject: &Subject, id: CycleId) -> Option<Block> {
+    let (f, cycle) = (subject.f, &subject.schedule.cycles[id]);
+    let mut inside = f.successors(cycle.header).filter(|&next| cycle.contains(next));
+    let next = inside.next().filter(|&next| next != cycle.header && f.op(f.terminator(cycle.header)) == Op::CondBr)?;
+    inside.next().is_none().then_some(next)
+}
+
+/// A hash of the operations in a loop, without those in loops inside it. With `ordered`, of its header alone.
+fn fingerprint(subject: &Subject, id: CycleId, ordered: bool) -> u64 {
+    let (f, schedule) = (subject.f, &subject.schedule);
+    let own = schedule.cycles[id]
+        .blocks
+        .iter()
+        .filter(|&&block| schedule.around(block).next() == Some(id))
+        .take(if ordered { 1 } else { usize::MAX });
+    let ops = own.flat_map(|&block| f.insts(block)).map(|inst| f.op(inst)).filter(|op| !matches!(op, Op::Phi | Op::Br));
+    ops.fold(0, |sum: u64, op| sum.wrapping_add(hash_of(op.name())))
+}
+
+/// The loops of the source for which the target has none with the same fingerprint.
+fn changed(pair: &Pair, print: impl Fn(&Subject, CycleId) -> u64) -> Vec<CycleId> {
+    let [before, after] = pair
+        .both()
+        .map(|subject| (0..subject.schedule.cycles.len()).map(|id| print(subject, id)).collect::<Vec<u64>>());
+    if before.len() == after.len() && (0..before.len()).filter(|&id| before[id] != after[id]).count() <= 1 {
+        return (0..before.len()).filter(|&id| before[id] != after[id]).collect();
+    }
+    let mut left = after;
+    (0..before.len())
+        .filter(|&id| {
+            left.iter().position(|&other| other == before[id]).map(|position| left.swap_remove(position)).is_none()
+        })
+        .collect()
+}
+
+/// Whether the headers of the two sides have phis of the same types, so that they likely go together by position.
+pub fn phis_match(pair: &Pair) -> bool {
+    let [before, after] = pair.both().map(|subject| {
+        let types = |cycle: &crate::semantics::Cycle| {
+            subject.f.phis(cycle.header).map(|phi| subject.layout.scalars(subject.f.ty(phi)).ok()).collect::<Vec<_>>()
+        };
+        let mut all: Vec<u64> = subject.schedule.cycles.iter().map(|cycle| hash_of(types(cycle))).collect();
+        all.sort_unstable();
+        all
+    });
+    before == after
+}
+
+/// The shapes that are worth a try, the likeliest first.
+pub fn shapes(pair: &Pair) -> Vec<Shape> {
+    let (source, [before, after]) = (&pair.source, pair.both().map(|subject| subject.schedule.cycles.len()));
+    let header = |id: CycleId| source.schedule.cycles[id].header;
+    let plain = Shape { splits: after > before, ..Shape::default() };
+    let treated = |loops: &[CycleId], treatment| Shape {
+        treatments: loops.iter().map(|&id| (header(id), treatment)).collect(),
+        ..Shape::default()
+    };
+    let others = changed(pair, |subject, id| fingerprint(subject, id, false));
+    let mut found = vec![plain.clone()];
+    let retested =
+        changed(pair, |subject, id| hash_of((fingerprint(subject, id, true), after_the_test(subject, id).is_some())));
+    let rotated = Shape {
+        cuts: retested.iter().filter_map(|&id| Some((header(id), after_the_test(source, id)?))).collect(),
+        ..plain.clone()
+    };
+    let [tested_before, tested_after] = pair
+        .both()
+        .map(|subject| (0..subject.schedule.cycles.len()).filter(|&id| after_the_test(subject, id).is_some()).count());
+    found.insert(if tested_after < tested_before && before == after { 0 } else { 1 }, rotated);
+    if after < before {
+        let hollow = changed(pair, |subject, id| {
+            hash_of((fingerprint(subject, id, false), hollow_successor(subject.f, &subject.schedule, id).is_some()))
+        });
+        let merged =
+            hollow.iter().filter_map(|&id| Some((header(id), hollow_successor(source.f, &source.schedule, id)?)));
+        found.push(Shape { cuts: merged.collect(), ..Shape::default() });
+        let innermost: Vec<CycleId> = others
+            .iter()
+            .copied()
+            .filter(|&id| after == 0 || others.iter().all(|&other| source.schedule.cycles[other].parent != Some(id)))
+            .collect();
+        found.extend([treated(&innermost, Treatment::Unrolled), treated(&innermost, Treatment::Deleted)]);
+    } else if before > 0 && pair.target.f.all_insts().count() > source.f.all_insts().count() + 2 && before == after {
+        let all: Vec<CycleId> = if before == 1 { vec![0] } else { others };
+        found.extend([1, 2].map(|count| treated(&all, Treatment::Peeled(count))));
+    }
+    let mut distinct = Vec::new();
+    found.into_iter().for_each(|shape| distinct.extend((!distinct.contains(&shape)).then_some(shape)));
+    distinct
+}

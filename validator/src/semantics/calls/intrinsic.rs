@@ -1,0 +1,207 @@
+//! The intrinsics that are modelled. Any other is a call to an unknown function.
+
+use rir_ir::{Align, Attr, AttrKind, BinOp, Flags, Inst, Intrinsic};
+
+use crate::semantics::attributes::{Contract, Facts, constrain_later};
+use crate::semantics::memory::access::{self, Site};
+use crate::semantics::memory::allocation::mark_lifetime;
+use crate::semantics::ops::{
+    Mixing, float_flags_on_choice, float_intrinsic, int_binary, int_intrinsic, overflows, vector_intrinsic, with_draws,
+    x86_intrinsic,
+};
+use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Val, metadata, unsupported};
+use crate::smt::term::{Domain, FALSE, TRUE, Term};
+
+/// `None` if the intrinsic is not modelled.
+pub fn intrinsic(
+    m: &mut Machine,
+    inst: Inst,
+    intrinsic: Intrinsic,
+    name: &str,
+    args: &[Val],
+    contract: &Contract,
+) -> Result<Option<Val>> {
+    use Intrinsic::*;
+    let (t, ty) = (m.t, m.f().ty(inst));
+    let align = |index: usize| contract.params[index].number(AttrKind::Align).and_then(Align::new).unwrap_or_default();
+    match intrinsic {
+        Assume => assume(m, inst, args[0][0])?,
+        DoNothing => {}
+        NoAliasScopeDecl => {
+            for scope in
+                metadata::declared_scopes(m.ctx(), m.f(), inst).filter_map(|scope| m.w.tags.scope_number(m.side, scope))
+            {
+                m.state.set_scope(scope, t.plus(m.state.scope(t, scope), 1));
+            }
+        }
+        StackSave => {
+            let width = m.layout().scalar(ty)?.width();
+            let mark = stack_mark(m, width, m.out.allocas.len());
+            return Ok(Some(smallvec::smallvec![m.w.pointer(m.w.number(0), mark)]));
+        }
+        StackRestore => {
+            let saved = m.require_defined(args[0][0], "the stack is restored to poison or undef").bits;
+            let kept = t.sub(saved, stack_mark(m, t.width(saved), 0));
+            for (position, (local, _)) in m.out.allocas.clone().into_iter().enumerate() {
+                m.state.local_mut(local).alive =
+                    t.and(m.state.local(local).alive, t.ult(t.int(t.width(saved), position as u64), kept));
+            }
+        }
+        Expect | ExpectWithProbability | SsaCopy | ArithmeticFence => {
+            return float_flags_on_choice(m, inst, args[0].clone()).map(Some);
+        }
+        LifetimeStart | LifetimeEnd => mark_lifetime(m, args[args.len() - 1][0], intrinsic == LifetimeStart)?,
+        Memset | MemsetInline | Memcpy | MemcpyInline | Memmove if args.len() == 4 && args[3][0].bits == FALSE => {
+            access::bulk_access(m, inst, args, [align(0), align(1)], intrinsic == Memmove)?;
+        }
+        MaskedLoad if args.len() == 3 => {
+            let loaded = masked_access(m, inst, args, 0, align(0))?;
+            return float_flags_on_choice(m, inst, loaded).map(Some);
+        }
+        Fshl | Fshr if args[2].iter().all(|amount| t.is_const(amount.bits) && amount.poison == FALSE) => {
+            return constant_funnel_shift(m, intrinsic, args).map(Some);
+        }
+        MaskedStore if args.len() == 3 => return masked_access(m, inst, args, 1, align(1)).map(Some),
+        _ => return pure_intrinsic(m, inst, intrinsic, name, args),
+    }
+    Ok(Some(Val::new()))
+}
+
+/// What `llvm.stacksave` gives after this many allocas.
+fn stack_mark(m: &mut Machine, width: u32, allocas: usize) -> Term {
+    m.doubt(TRUE, Approximation::LocalAddress);
+    m.t.plus(m.t.input("bottom of the stack", (), Domain::Integer, width, &[]), allocas as u64)
+}
+
+/// As the two shifts and the `or` that passes make it of, so that it draws on an undef operand just as they do.
+fn constant_funnel_shift(m: &mut Machine, intrinsic: Intrinsic, args: &[Val]) -> Result<Val> {
+    let (t, width) = (m.t, m.t.width(args[0][0].bits));
+    let shifted = |kept: usize| -> Val {
+        let lane = |position: usize| {
+            let mut lanes = [0, 1, 2].map(|index| args[index][position]);
+            lanes[1 - kept] = Lane::new(t.zero(width), FALSE);
+            int_intrinsic(m, intrinsic, &lanes, width).map(|lane| Lane { draws: lanes[kept].draws, ..lane })
+        };
+        (0..args[0].len()).filter_map(lane).collect()
+    };
+    let halves = vec![shifted(0), shifted(1)];
+    with_draws(m, Mixing::Lanewise, halves, |m, halves| {
+        Ok(halves[0].iter().zip(&halves[1]).map(|(&a, &b)| int_binary(m, BinOp::Or, Flags::empty(), a, b)).collect())
+    })
+}
+
+/// An intrinsic that only computes.
+fn pure_intrinsic(m: &mut Machine, inst: Inst, intrinsic: Intrinsic, name: &str, args: &[Val]) -> Result<Option<Val>> {
+    let (t, f, ty) = (m.t, m.f(), m.f().ty(inst));
+    let is_across =
+        name.starts_with("llvm.vector.") || matches!(intrinsic, Intrinsic::Other | Intrinsic::GetActiveLaneMask);
+    let result = with_draws(m, if is_across { Mixing::All } else { Mixing::Lanewise }, args.to_vec(), |m, args| {
+        let part = if intrinsic == Intrinsic::VectorInsert { m.type_of(f.operand(inst, 1)) } else { ty };
+        let result = match intrinsic {
+            Intrinsic::PtrMask if t.width(args[0][0].bits) == t.width(args[1][0].bits) => {
+                let mask = |(&pointer, mask): (&Lane, &Lane)| {
+                    let address = m.w.address(m.side, pointer);
+                    m.doubt(m.w.is_local(pointer.object), Approximation::LocalAddress);
+                    Lane { bits: t.sub(pointer.bits, t.and_not(address, mask.bits)), ..pointer }
+                        .poisoned_if(t, mask.poison)
+                };
+                Some(args[0].iter().zip(&args[1]).map(mask).collect())
+            }
+            Intrinsic::Other => name.strip_prefix("llvm.x86.").and_then(|name| x86_intrinsic(m, name, args)),
+            _ if let Some((op, signed)) = intrinsic.overflow_operation() => Some(with_overflow(m, op, signed, args)),
+            _ if let Some(result) = vector_intrinsic(m, intrinsic, [ty, part], args)? => Some(result),
+            _ => lanewise_intrinsic(m, inst, intrinsic, args)?,
+        };
+        Ok(result.unwrap_or_default())
+    })?;
+    let result = if is_across && !result.is_empty() { float_flags_on_choice(m, inst, result)? } else { result };
+    Ok((!result.is_empty()).then_some(result))
+}
+
+fn lanewise_intrinsic(m: &mut Machine, inst: Inst, intrinsic: Intrinsic, args: &[Val]) -> Result<Option<Val>> {
+    let f = m.f();
+    let (Some(first), Ok(to)) = (args.first(), m.layout().scalar(f.ty(inst))) else { return Ok(None) };
+    let Ok(from) = m.layout().scalar(m.type_of(f.operand(inst, 0))) else { return Ok(None) };
+    let lane = |position| {
+        let lanes: Vec<Lane> = args.iter().filter_map(|arg| arg.get(position).or(arg.first()).copied()).collect();
+        match from {
+            Scalar::Float(kind) => float_intrinsic(m, intrinsic, f.flags(inst), kind, &lanes, to.width()),
+            _ => Ok(int_intrinsic(m, intrinsic, &lanes, to.width())),
+        }
+    };
+    (0..first.len()).map(lane).collect()
+}
+
+fn with_overflow(m: &mut Machine, op: BinOp, signed: bool, args: &[Val]) -> Val {
+    let pairs = || args[0].iter().zip(&args[1]);
+    let mut result: Val = pairs().map(|(&a, &b)| int_binary(m, op, Flags::empty(), a, b)).collect();
+    result
+        .extend(pairs().map(|(a, b)| Lane::new(overflows(m, op, signed, a.bits, b.bits), m.t.or(a.poison, b.poison))));
+    result
+}
+
+fn assume(m: &mut Machine, inst: Inst, condition: Lane) -> Result<()> {
+    let (t, ctx, f) = (m.t, m.ctx(), m.f());
+    let condition = m.require_defined(condition, "an assumption is poison or undef");
+    m.undefined_if(t.not(condition.bits), "an assumption is false");
+    for (tag, operands) in f.bundles(ctx, inst) {
+        let number = operands.get(1).and_then(|value| ctx.as_int(value.as_const()?)?.to_u64());
+        let attr = match (ctx.bytes(tag), operands.len(), number) {
+            (b"ignore" | b"cold", ..) => continue,
+            (b"nonnull", 1, _) => Attr::Flag(AttrKind::NonNull),
+            (b"noundef", 1, _) => Attr::Flag(AttrKind::NoUndef),
+            (b"dereferenceable", 2, Some(bytes @ 1..)) => Attr::Int(AttrKind::Dereferenceable, bytes),
+            (b"align", 2 | 3, Some(bytes)) if Align::new(bytes).is_some() => Attr::Int(AttrKind::Align, bytes),
+            _ => {
+                let lanes: Vec<Val> = operands.iter().map(|&operand| m.unobserved(operand)).collect::<Result<_>>()?;
+                let terms: Vec<Term> = lanes
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|lane| m.w.settled(lane).terms().into_iter().take(3))
+                    .collect();
+                let what = || Approximation::Operation(format!("the assumption \"{}\"", ctx.text(tag)));
+                m.doubt(TRUE, what());
+                m.claim(ctx.bytes(tag), &[t.join([FALSE].into_iter().chain(terms))], FALSE, what);
+                continue;
+            }
+        };
+        let mut subject = m.operand(operands[0])?;
+        if let Some(&offset) = operands.get(2) {
+            let offset = m.defined_operand(offset, "an assumption is poison or undef")?.bits;
+            subject[0].bits = t.sub(subject[0].bits, t.sext(offset, t.width(subject[0].bits)));
+        }
+        let facts = Facts { attrs: vec![attr, Attr::Flag(AttrKind::NoUndef)], ..Facts::default() };
+        constrain_later(m, &mut subject, f.type_of(ctx, operands[0]), &facts)?;
+    }
+    Ok(())
+}
+
+/// A load if the pointer is the first argument, a store if it is the second.
+fn masked_access(m: &mut Machine, inst: Inst, args: &[Val], at: usize, align: Align) -> Result<Val> {
+    let (t, ctx, space) = (m.t, m.ctx(), access::space_of(m, inst, at));
+    let data_index = 2 - 2 * at;
+    let element = ctx.scalar_type(m.f().type_of(ctx, m.f().operand(inst, data_index)));
+    let bits = m.layout().scalar(element)?.width();
+    if bits % 8 != 0 {
+        return unsupported("masked accesses to parts of bytes");
+    }
+    let mut result = Val::new();
+    for (index, (mask, &data)) in args[at + 1].iter().zip(&args[data_index]).enumerate() {
+        let (undefined, mask) = m.definedness(*mask);
+        m.breach_if(undefined, Approximation::UndefinedMask);
+        if at == 0 && m.w.has_undef(&data) {
+            m.doubt(t.not(mask.bits), Approximation::UndefPassThrough);
+        }
+        let offset = index as u64 * u64::from(bits / 8);
+        let loaded = m.only_if(mask.bits, |m| {
+            let pointer = m.require_defined(args[at][0], "an access is through poison or undef").offset_by(t, offset);
+            let site = Site::untagged(pointer, space, align.at_offset(offset));
+            match at {
+                0 => access::load(m, site, element).map(|loaded| loaded[0]),
+                _ => access::store(m, site, element, &[data]).map(|()| data),
+            }
+        })?;
+        result.push(Lane::select(t, mask.bits, loaded.unwrap_or(data), data));
+    }
+    Ok(if at == 0 { result } else { Val::new() })
+}

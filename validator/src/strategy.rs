@@ -1,0 +1,143 @@
+//! The order in which the methods are tried on a pair of functions, and what each may spend.
+//!
+//! Most changes are proved by the first alignment, and most faults show in the first few runs. So those come first, and
+//! the dearer methods get only what is left open.
+
+use rir_tool::Cancel;
+
+use crate::align::{self, LEVELS, Level, Outcome};
+use crate::budget::{Budget, GaveUp};
+use crate::explore::Explorer;
+use crate::refine::{Checker, Finding};
+use crate::semantics::{Pair, Result, Stop, vscale_range};
+use crate::{FunctionPair, Options, Report, Verdict};
+
+/// How many values of `vscale` are tried, from the least up in powers of two.
+const VSCALES: usize = 3;
+/// What alignment may spend on each instruction, whatever the budget. Without that, no large function could be proved.
+const TICKS_PER_INSTRUCTION: u64 = 3000;
+/// A search of all inputs seldom settles a pair with more instructions than this, so it gets less and less.
+const SMALL: u64 = 100;
+
+struct Strategy<'a> {
+    options: &'a Options,
+    cancel: &'a Cancel,
+    /// One for each value of `vscale`.
+    pairs: Vec<Pair<'a>>,
+    /// If `vscale` can have other values than those: what a proof is limited to.
+    limit: Option<String>,
+    size: u64,
+    /// What kept alignment from a proof, if no closer look can help.
+    unmodelled: Option<String>,
+}
+
+impl FunctionPair<'_> {
+    /// Whether the target refines the source. Both must have passed the verifier.
+    /// If `cancel` stops the work, the verdict is [`Verdict::Unknown`].
+    pub fn validate(&self, options: &Options, cancel: &Cancel) -> Report {
+        let mut explorer = Explorer::new(*self, options);
+        let mut explore = |ticks: u64| explorer.search(&Budget::new(ticks, cancel)).map(Finding::Refuted);
+        let mut finding = match explore((options.budget / 100).min(10_000)) {
+            Some(refuted) => Ok(refuted),
+            None => Strategy::new(self, options, cancel).and_then(|mut strategy| strategy.decide(&mut explore)),
+        };
+        if !matches!(finding, Ok(Finding::Proved | Finding::Refuted(_))) {
+            finding = explore(options.budget).map_or(finding, Ok);
+        }
+        let (verdict, reason) = match finding {
+            Ok(Finding::Proved) => return Report::new(self.name(), Verdict::Proved, ""),
+            Ok(Finding::Refuted(found)) => {
+                let report = Report::new(self.name(), Verdict::Refuted, &found.summary);
+                return Report { counterexample: Some(found), ..report };
+            }
+            Ok(Finding::Bounded(bound)) => (Verdict::Bounded, bound),
+            Ok(Finding::Unknown(reason)) => (Verdict::Unknown, reason),
+            Err(stop) => explain(stop),
+        };
+        Report::new(self.name(), verdict, format!("{reason}; {}", explorer.summary()))
+    }
+
+    /// An SMT-LIB script that is unsatisfiable if the target refines the source within the unrolling bound, for the least
+    /// `vscale` and no undef input; or why there is none.
+    pub fn smt_script(&self, options: &Options, cancel: &Cancel) -> std::result::Result<String, String> {
+        let budget = &Budget::new(options.budget, cancel);
+        let script = Strategy::new(self, options, cancel)
+            .and_then(|strategy| Checker { pair: &strategy.pairs[0], options, budget }.script());
+        script.map_err(|stop| explain(stop).1)
+    }
+}
+
+fn explain(stop: Stop) -> (Verdict, String) {
+    match stop {
+        Stop::Unsupported(what) => (Verdict::Unsupported, what),
+        Stop::TooLarge | Stop::GaveUp(GaveUp::Budget) => (Verdict::Unknown, "the budget ran out".to_owned()),
+        Stop::GaveUp(GaveUp::Cancelled) => (Verdict::Unknown, "the time ran out".to_owned()),
+    }
+}
+
+impl<'a> Strategy<'a> {
+    fn new(functions: &FunctionPair<'a>, options: &'a Options, cancel: &'a Cancel) -> Result<Self> {
+        let (least, greatest) = vscale_range(functions.source).or(vscale_range(functions.target)).unwrap_or((1, 1));
+        let allowed =
+            std::iter::successors(Some(least), |value| value.checked_mul(2)).take_while(|&value| value <= greatest);
+        let values: Vec<u32> = allowed.clone().take(VSCALES).collect();
+        let limit = (allowed.count() > VSCALES).then(|| format!("for a vscale of up to {}", values[VSCALES - 1]));
+        let pairs = values
+            .into_iter()
+            .map(|vscale| Pair::new(functions.source, functions.target, vscale, options.interprocedural));
+        let size = [functions.source, functions.target].iter().map(|(_, f)| f.all_insts().count() as u64).sum();
+        Ok(Self { options, cancel, pairs: pairs.collect::<Result<_>>()?, limit, size, unmodelled: None })
+    }
+
+    fn decide(&mut self, explore: &mut impl FnMut(u64) -> Option<Finding>) -> Result<Finding> {
+        let (budget, (first, rest)) = (self.options.budget, LEVELS.split_at(1));
+        let allowance = self.size * TICKS_PER_INSTRUCTION;
+        if self.aligns(first, budget / 40 + allowance)? {
+            return Ok(self.within_limit(Finding::Proved));
+        }
+        if let Some(refuted) = explore(budget / 40) {
+            return Ok(refuted);
+        }
+        if self.unmodelled.is_none() && self.aligns(rest, budget / 8 + allowance)? {
+            return Ok(self.within_limit(Finding::Proved));
+        }
+        self.search(budget.saturating_mul(SMALL) / self.size.max(SMALL)).map(|finding| self.within_limit(finding))
+    }
+
+    fn within_limit(&self, finding: Finding) -> Finding {
+        match (finding, &self.limit) {
+            (Finding::Proved, Some(limit)) => Finding::Bounded(limit.clone()),
+            (Finding::Bounded(bound), Some(limit)) => Finding::Bounded(format!("{bound}, and {limit}")),
+            (finding, _) => finding,
+        }
+    }
+
+    fn aligns(&mut self, levels: &[Level], ticks: u64) -> Result<bool> {
+        for pair in &self.pairs {
+            match align::prove(pair, levels, self.options.undef, &Budget::new(ticks, self.cancel)) {
+                Ok(Outcome::Proved) => continue,
+                Ok(Outcome::Unmodelled(reason)) => self.unmodelled = Some(reason),
+                Err(cancelled @ Stop::GaveUp(GaveUp::Cancelled)) => return Err(cancelled),
+                _ => {}
+            }
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Looks at every input, with loops unrolled.
+    fn search(&self, ticks: u64) -> Result<Finding> {
+        let (budget, mut weakest) = (&Budget::new(ticks, self.cancel), Finding::Proved);
+        for pair in &self.pairs {
+            match (Checker { pair, options: self.options, budget }.decide(), &self.unmodelled) {
+                (Ok(Finding::Proved), _) => {}
+                (Ok(bounded @ Finding::Bounded(_)), _) => weakest = bounded,
+                (Err(Stop::TooLarge | Stop::GaveUp(GaveUp::Budget)), Some(reason)) => {
+                    return Ok(Finding::Unknown(format!("a difference hangs on {reason}")));
+                }
+                (other, _) => return other,
+            }
+        }
+        Ok(weakest)
+    }
+}

@@ -1,0 +1,121 @@
+//! What a call, another thread or an exception can see, and what promises about memory allow.
+
+use super::*;
+
+#[track_caller]
+fn not_proved(header: &str, before: &str, after: &str) {
+    assert_ne!(report(header, before, after).verdict, Verdict::Proved);
+}
+
+#[test]
+fn a_store_is_not_dead_before_a_call_that_may_unwind() {
+    let header = |attrs| format!("declare void @g() memory(none) {attrs}\ndefine void @f(ptr %p)");
+    let (before, after) = (
+        "store i8 1, ptr %p; call void @g(); store i8 2, ptr %p; ret void",
+        "call void @g(); store i8 2, ptr %p; ret void",
+    );
+    proved(&header("nounwind"), before, after);
+    not_proved(&header("willreturn"), before, after);
+}
+
+#[test]
+fn a_landing_pad_sees_what_was_stored() {
+    let header = "declare void @g(ptr)\ndeclare i32 @p(...)\ndefine void @f(ptr %p) personality ptr @p";
+    let invoke = |cleanup| {
+        format!(
+            "invoke void @g(ptr %p) to label %on unwind label %pad; on: ret void; pad: %e = landingpad {{ptr, i32}} cleanup; {cleanup} resume {{ptr, i32}} %e"
+        )
+    };
+    let call = "call void @g(ptr %p); ret void";
+    proved(header, &invoke(""), call);
+    not_proved(header, &invoke("store i8 0, ptr %p;"), call);
+}
+
+#[test]
+fn a_store_that_the_source_does_not_make_may_race() {
+    let before =
+        "%x = load i8, ptr @v; br i1 %c, label %set, label %end; set: store i8 1, ptr @v; br label %end; end: ret void";
+    let after = "%x = load i8, ptr @v; %y = select i1 %c, i8 1, i8 %x; store i8 %y, ptr @v; ret void";
+    let header = "@v = global i8 0\ndefine void @f(i1 noundef %c)";
+    not_proved(header, before, after);
+    proved(header, &format!("store i8 2, ptr @v; {before}"), &format!("store i8 2, ptr @v; {after}"));
+}
+
+#[test]
+fn volatile_and_atomic_accesses_stay_as_they_are() {
+    let body = "store volatile i8 1, ptr %p; fence release; %x = atomicrmw add ptr %p, i8 1 monotonic; %y = load atomic i8, ptr %p acquire, align 1";
+    let edits = [
+        ("volatile ", ""),
+        ("release", "acquire"),
+        ("add", "sub"),
+        ("acquire,", "monotonic,"),
+        ("i8 1 mono", "i8 2 mono"),
+    ];
+    proved_until_edited(
+        "define i8 @f(ptr %p)",
+        &format!("{body}; %r = mul i8 %y, 2; ret i8 %r"),
+        &format!("{body}; %r = shl i8 %y, 1; ret i8 %r"),
+        &edits,
+    );
+}
+
+#[test]
+fn a_tail_call_cannot_use_the_stack() {
+    let header = "declare void @g(ptr)\ndefine void @f(ptr %p)";
+    let body = |[first, second]: [&str; 2]| {
+        format!(
+            "%a = alloca i8; {first} call void @g(ptr %p); call void @g(ptr %a); {second} call void @g(ptr %p); ret void"
+        )
+    };
+    proved(header, &body(["", ""]), &body(["tail", ""]));
+    not_proved(header, &body(["", ""]), &body(["", "tail"]));
+}
+
+const TAGS: &str =
+    "!0 = !{!\"root\"}\n!1 = !{!\"byte\", !0, i64 0}\n!2 = !{!\"int\", !1, i64 0}\n!3 = !{!\"float\", !1, i64 0}
+    !10 = !{!1, !1, i64 0}\n!20 = !{!2, !2, i64 0}\n!30 = !{!3, !3, i64 0}
+    !4 = distinct !{!4}\n!5 = distinct !{!5, !4}\n!50 = !{!5}\ndefine i32 @f(ptr %p, ptr %q)";
+
+#[test]
+fn a_load_passes_a_store_that_its_tags_keep_apart() {
+    let body = |first, second, result| {
+        format!(
+            "store i32 1, ptr %p, {first}; store i32 2, ptr %q, {second}; %x = load i32, ptr %p, {first}; ret i32 {result}"
+        )
+    };
+    for (first, second, are_apart) in [
+        ("!tbaa !20", "!tbaa !30", true),
+        ("!tbaa !20", "!tbaa !10", false),
+        ("!alias.scope !50", "!noalias !50", true),
+        ("!alias.scope !50", "!alias.scope !50", false),
+    ] {
+        assert_eq!(
+            report(TAGS, &body(first, second, "%x"), &body(first, second, "1")).verdict == Verdict::Proved,
+            are_apart,
+            "{first}, {second}"
+        );
+    }
+}
+
+#[test]
+fn a_tag_may_only_become_more_general() {
+    let body = |tag| format!("%x = load i32, ptr %p, !tbaa {tag}; ret i32 %x");
+    proved(TAGS, &body("!20"), &body("!10"));
+    not_proved(TAGS, &body("!10"), &body("!20"));
+    not_proved(TAGS, &body("!20"), &body("!30"));
+}
+
+#[test]
+fn memory_and_results_may_be_undef() {
+    for value in ["load i8, ptr %p", "call i8 @g()"] {
+        let body = |twice| format!("%x = {value}; %r = {twice}; ret i8 %r");
+        not_proved("declare i8 @g()\ndefine i8 @f(ptr %p)", &body("mul i8 %x, 2"), &body("add i8 %x, %x"));
+    }
+}
+
+#[test]
+fn a_fast_math_flag_does_not_spread() {
+    let body = |flag| format!("%s = fadd reassoc float %x, 1.0; %r = fmul {flag} float %s, %x; ret float %r");
+    proved("define float @f(float noundef %x)", &body("reassoc"), &body(""));
+    not_proved("define float @f(float noundef %x)", &body(""), &body("reassoc"));
+}

@@ -307,3 +307,31 @@ fn llvm_s_own_pipelines_are_validated_step_by_step() {
     tv(&sandbox, &format!("{opt} --passes default<O2> --json a.bc")).says(r#""pass":"inline""#).omits("refuted");
     tv(&sandbox, &format!("{opt} a.ll a.bc")).exits(0);
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_pass_that_wraps_others_is_no_step_of_its_own() {
+    let module = "declare ptr @llvm.coro.noop()\ndefine i8 @f(i8 %x) {\n  %r = add i8 %x, 0\n  ret i8 %r\n}\n";
+    let sandbox = Sandbox::with(&[("a.ll", module)]);
+    let opt = Llvm::installed().bin.join("opt");
+    let run =
+        tv(&sandbox, &format!("--opt {} --passes 'coro-cond(function(instsimplify)),dce' --json a.ll", opt.display()));
+    run.exits(0).says(r#""pass":"instsimplify""#).omits("Wrapper").omits(r#""pass":"opt""#);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_large_module_is_cut_into_parts_that_cover_each_function() {
+    let function = |at: usize| {
+        let padding = format!("  store volatile i32 %x, ptr @v{}\n", at % 3).repeat(20);
+        format!(
+            "define i32 @f{at}(i32 %x) {{\n{padding}  %r = call i32 @same(i32 %x)\n  %s = add i32 %r, 0\n  ret i32 %s\n}}\n"
+        )
+    };
+    let shared = "@v0 = internal global i32 0\n@v1 = alias i32, ptr @v0\n@v2 = global ptr @f0\n\
+                  define internal i32 @same(i32 %x) {\n  ret i32 %x\n}\n";
+    let sandbox = Sandbox::with(&[("a.ll", &(0..40).map(function).chain([shared.to_owned()]).collect::<String>())]);
+    let opt = Llvm::installed().bin.join("opt");
+    let run = tv(&sandbox, &format!("--opt {} --passes default<O1> --budget 0.01 --json a.ll", opt.display()));
+    (0..40).fold(run.says("parts").omits("refuted"), |run, at| run.says(&format!(r#""function":"f{at}""#)));
+}

@@ -115,6 +115,8 @@ pub struct Step {
     pub promise: Promise,
     /// Whether the pass was given one function or loop, and so knew nothing of its callers.
     pub is_local: bool,
+    /// Whether it may end in the middle of a walk over the call graph, which removes dead functions only at its end.
+    pub is_transient: bool,
     /// Pipelines that may repeat it.
     pub spellings: Vec<String>,
     pub before: Arc<[u8]>,
@@ -130,6 +132,7 @@ impl Step {
             pass: only.map_or("opt", Pass::name).to_owned(),
             promise: only.map_or(Promise::Composite, |pass| pass.promise),
             is_local: pipeline.active().all(|pass| pass.promise == Promise::Local || is_in_function(pass)),
+            is_transient: false,
             spellings: vec![pipeline.text.clone()],
             before,
             after,
@@ -139,7 +142,12 @@ impl Step {
     /// `prover` as it suits this step. Its options say whether even a local pass may know of other functions.
     pub fn prover<'p>(&self, prover: &Prover<'p>) -> Prover<'p> {
         let options = Options { interprocedural: prover.options.interprocedural || !self.is_local, ..prover.options };
-        Prover { options, crosses_calls: !self.is_local, empties_dead_functions: self.pass == "inline", ..*prover }
+        Prover {
+            options,
+            crosses_calls: !self.is_local,
+            empties_dead_functions: self.is_transient && !self.is_local,
+            ..*prover
+        }
     }
 
     pub fn validate(

@@ -7,10 +7,11 @@
 use std::sync::{Arc, OnceLock};
 
 use rir_tool::Cancel;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dumps::{DumpReader, Event};
 use super::{Error, Optimizer, Pass, Pipeline, Promise, Step, Target};
+use crate::module::Fingerprint;
 
 /// A chain is held in memory, so a longer one is only the last resort.
 const MAX_CHAIN: usize = 16;
@@ -102,6 +103,7 @@ impl<'a> Tracer<'a> {
             pass: pass.name().to_owned(),
             promise: pass.promise,
             is_local,
+            is_transient: false,
             spellings: vec![pass.alone()],
             before,
             after,
@@ -147,11 +149,16 @@ impl<'a> Tracer<'a> {
         let mut advance = |named: &[String], is_local: bool, after: Arc<[u8]>| {
             let before = std::mem::replace(&mut state, Arc::clone(&after));
             if before != after {
-                emit(self.dumped_step(classes, named, is_local, before, after));
+                let is_transient = after != *output;
+                emit(Step { is_transient, ..self.dumped_step(classes, named, is_local, before, after) });
             }
         };
+        let mut left = FxHashSet::default();
         let mut reader = DumpReader::new(|event| match event {
             Event::Invalidated { class } => unseen.extend((!unseen.contains(&class)).then_some(class)),
+            // A pass that runs other passes is dumped after them, with the module as it was before them. To leave out
+            // a state is always safe: the next step then starts earlier.
+            Event::Before(module) if !left.insert(Fingerprint::of(&module)) => {}
             Event::Before(module) => advance(&std::mem::take(&mut unseen), false, module),
             Event::After { class, is_local, module } => advance(&[class], is_local, module),
         });
@@ -184,6 +191,7 @@ impl<'a> Tracer<'a> {
             pass: names.join("+"),
             promise,
             is_local: promise == Promise::Local || is_local && promise != Promise::Interprocedural,
+            is_transient: false,
             spellings: named.iter().flat_map(passes).map(Pass::alone).chain([self.pipeline.text.clone()]).collect(),
             before,
             after,

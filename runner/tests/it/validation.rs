@@ -266,7 +266,7 @@ fn a_refuted_step_is_named_and_reduced_to_a_test() {
     let long = format!("define void @long(ptr %p, i32 noundef %stop) {{\n{blocks}b12:\n  ret void\n}}\n");
     sandbox.write("long.ll", &(long + "define void @other() {\n  %dead = mul i8 2, 3\n  ret void\n}\n"));
     let run = tv(&sandbox, "--passes dce,my-pass,adce --opt ./plugged --reduce small.ll long.ll").exits(1);
-    run.says("dce: @other: proved").says("my-pass: @long: refuted").says("--exempt my-pass");
+    run.says("dce: @other: proved").says("my-pass: @long: refuted").says("--exempt my-pass").says("%w11 = add i32");
     let small = sandbox.read("small.ll");
     assert!(small.starts_with("; RUN: opt -S -passes=my-pass %s") && small.matches("\n  ").count() <= 4, "{small}");
     sandbox.run("--opt ./plugged small.ll").exits(1).gives(&[("small.ll", "MISCOMPILE")]);

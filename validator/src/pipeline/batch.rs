@@ -7,10 +7,11 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use rir_ir::Module;
+use rir_ir::print::Printer;
 
 use super::parts::Splitter;
 use super::{Error, Optimizer, Pipeline, Promise, Step, Target, Tracer};
-use crate::{Prover, Report, Selection, Subject, Verdict};
+use crate::{Prover, Report, Selection, Subject, Verdict, namesakes};
 
 /// How many bytes `opt` may have to print before the module is cut into parts. It prints about 30 MB a second.
 const MAX_PRINTED: usize = 150_000_000;
@@ -149,12 +150,26 @@ impl Batch<'_> {
         let reports = std::panic::catch_unwind(std::panic::AssertUnwindSafe(validate));
         let mut reports = reports.unwrap_or_else(|_| open("the validator has failed on this step".to_owned()));
         reports.retain(|report| report.subject.is_function() || report.verdict != Verdict::Proved);
+        self.show_in_full(step, &mut reports);
         (!reports.is_empty()).then(|| Judged {
             pass: step.pass.clone(),
             promise: step.promise,
             reports,
             time: start.elapsed(),
         })
+    }
+
+    /// A counterexample leaves out the body of a long function, but that of a step is in no file of the user's.
+    fn show_in_full(&self, step: &Step, reports: &mut [Report]) {
+        let has_counterexample = reports.iter().any(|report| report.counterexample.is_some());
+        let read = has_counterexample.then(|| self.target.read(&step.before, &step.after, self.prover.cancel));
+        let Some(Ok([before, after])) = read else { return };
+        for pair in namesakes(&before, &after) {
+            let own = reports.iter_mut().find(|report| report.function == pair.name());
+            let Some(found) = own.and_then(|report| report.counterexample.as_mut()) else { continue };
+            [found.source, found.target] = [pair.source, pair.target]
+                .map(|(module, f)| Printer::new(&module.ctx).text(|printer| printer.definition(f)).trim().to_owned());
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which old checks an update dropped and which new ones it wrote, function by function.
 //!
-//! From that follow, in the same way for every dialect: the functions whose checks changed, the refusal of an
-//! update that would lose checks, and the text in which only one function is updated.
+//! From that follow, in the same way for every dialect: the functions whose checks changed, the checks that an
+//! update would lose, and the text in which only one function is updated.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use crate::merge::Merged;
 use crate::syntax::{Directive, find_check};
-use crate::{Dialect, Refusal, TestFile};
+use crate::{Dialect, Refusal, TestFile, Warning};
 
 /// A line of the test that was part of the old checks.
 pub struct Dropped<'a> {
@@ -25,6 +25,13 @@ pub struct Block<'a> {
     pub text: Range<usize>,
     /// The index of the test's line that they were written in front of.
     pub before: usize,
+}
+
+/// Checks that an update drops without writing others in their place.
+pub struct Loss {
+    pub refusal: Refusal,
+    /// The output was read, and no checks can be generated from it: RUN lines disagree, or no function is left.
+    pub is_unavoidable: bool,
 }
 
 #[derive(Default)]
@@ -72,8 +79,14 @@ impl<'a> Ledger<'a> {
         checks.into_keys().map(String::from).collect()
     }
 
-    /// Refuses if a function that a RUN line still prints had checks for that line, and gets none.
-    pub fn ensure_no_function_lost(&self, test: &TestFile, merged: &Merged, only: Option<&str>) -> Result<(), Refusal> {
+    /// The functions that a RUN line still prints, that had checks for that line, and that get none.
+    pub fn lost_functions(
+        &self,
+        test: &TestFile,
+        merged: &Merged,
+        warnings: &[Warning],
+        only: Option<&str>,
+    ) -> Vec<Loss> {
         let prefix_of = |line: &Dropped| merged.find(Directive::parse(test.lines[line.index])?.prefix);
         let mut prefixes: IndexMap<&str, [Vec<usize>; 2]> = IndexMap::new();
         for line in &self.dropped {
@@ -85,16 +98,44 @@ impl<'a> Ledger<'a> {
         for block in &self.blocks {
             prefixes.entry(block.function).or_default()[1].push(block.prefix);
         }
+        let mut losses = Vec::new();
         for (function, [old, new]) in prefixes.iter().filter(|(name, _)| only.is_none_or(|only| only == **name)) {
-            let lost = merged.runs.iter().find(|run| {
+            for run in &merged.runs {
                 let covers = |prefixes: &[usize]| run.prefixes.iter().any(|prefix| prefixes.contains(prefix));
-                covers(old) && !covers(new) && run.module.defines(function)
-            });
-            if let Some(run) = lost {
-                return Err(Refusal::FunctionUnchecked { line: run.line, function: function.to_string() });
+                if covers(old) && !covers(new) && run.module.defines(function) {
+                    losses.push(Loss {
+                        refusal: Refusal::FunctionUnchecked { line: run.line, function: function.to_string() },
+                        is_unavoidable: disputed(warnings, run.line).any(|name| name == *function),
+                    });
+                }
             }
         }
-        Ok(())
+        losses
+    }
+
+    /// The RUN lines that check nothing in `text`, though they did before or printed nothing that the dialect can
+    /// read. The list of unused prefixes makes them pass whatever they print.
+    pub fn lost_runs(&self, test: &TestFile, merged: &Merged, warnings: &[Warning], text: &str) -> Vec<Loss> {
+        let mut losses = Vec::new();
+        for run in &merged.runs {
+            let prefixes: Vec<&str> = run.prefixes.iter().map(|&prefix| merged.prefixes[prefix].name).collect();
+            let is_real = |line: &str| find_check(line, &prefixes).is_some_and(|pattern| pattern != "{{.*}}");
+            if text.lines().any(is_real) {
+                continue;
+            }
+            let had_checks = test.lines.iter().any(|line| is_real(line));
+            let is_unread = run.module.functions.is_empty() && run.module.uncheckable.is_empty();
+            if had_checks || (is_unread && !test.has_checks(&prefixes)) {
+                // A check that belongs to no function, such as that of a declaration, may hold without any.
+                let mut old = self.dropped.iter().filter(|line| is_real(test.lines[line.index]));
+                let is_gone = had_checks && run.module.defines_nothing && old.all(|line| line.function.is_some());
+                losses.push(Loss {
+                    refusal: Refusal::RunUnchecked { line: run.line },
+                    is_unavoidable: is_gone || disputed(warnings, run.line).next().is_some(),
+                });
+            }
+        }
+        losses
     }
 
     /// The test as it was, but for the checks of `function`, which come from `text`. Also gives their line numbers.
@@ -123,20 +164,10 @@ impl<'a> Ledger<'a> {
     }
 }
 
-/// Refuses if a RUN line would check nothing, though it did before or printed nothing that the dialect can read.
-/// The list of unused prefixes would make it pass whatever it prints.
-pub fn ensure_no_run_lost(test: &TestFile, merged: &Merged, text: &str) -> Result<(), Refusal> {
-    for run in &merged.runs {
-        let prefixes: Vec<&str> = run.prefixes.iter().map(|&prefix| merged.prefixes[prefix].name).collect();
-        let is_real = |pattern: &str| pattern != "{{.*}}";
-        if text.lines().filter_map(|line| find_check(line, &prefixes)).any(is_real) {
-            continue;
-        }
-        let old: Vec<&str> = test.lines.iter().filter_map(|line| find_check(line, &prefixes)).collect();
-        let is_unread = run.module.functions.is_empty() && run.module.uncheckable.is_empty();
-        if old.iter().copied().any(is_real) || (old.is_empty() && is_unread) {
-            return Err(Refusal::RunUnchecked { line: run.line });
-        }
-    }
-    Ok(())
+/// The functions that the RUN line at `line` cannot check, because others that share its prefixes disagree.
+fn disputed(warnings: &[Warning], line: usize) -> impl Iterator<Item = &str> {
+    warnings.iter().filter_map(move |warning| match warning {
+        Warning::Conflict { function, unchecked, .. } if unchecked.contains(&line) => Some(function.as_str()),
+        _ => None,
+    })
 }

@@ -28,7 +28,7 @@
 //!
 //! `update` drives it. A `dialect` cuts each output into functions, and `merge` finds what the RUN lines of each
 //! prefix agree on. The dialect then copies the test into a `writer`, with new checks in place of the old. The
-//! `ledger` of both says which functions changed, and refuses an update that would lose checks.
+//! `ledger` of both says which functions changed, and refuses an update that would lose checks needlessly.
 
 mod dialect;
 mod escape;
@@ -52,6 +52,6 @@ pub use escape::Literal;
 pub use flags::{FlagError, Flags};
 pub use options::{CheckGlobals, Filter, FilterKind, NEW_FILE_VERSION, NEWEST_VERSION, Options};
 pub use report::{Refusal, Update, Warning};
-pub use run::{RunOutput, Stage};
+pub use run::{PassedOver, RunOutput, Stage};
 pub use syntax::defined_function;
 pub use test_file::{Origin, TestFile};

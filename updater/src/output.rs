@@ -45,6 +45,8 @@ pub struct Module<'a> {
     pub functions: Vec<Function<'a>>,
     /// The names of functions that the format has no checks for.
     pub uncheckable: Vec<&'a str>,
+    /// The output is known to have no function, as opposed to none that the dialect can find.
+    pub defines_nothing: bool,
     pub sections: [Vec<Definition<'a>>; 4],
 }
 

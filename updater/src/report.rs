@@ -15,6 +15,9 @@ pub struct Update {
     pub changed_functions: Vec<String>,
     /// With `--function`: the numbers of the lines that hold its checks. All the others are as they were.
     pub renewed_lines: Option<Vec<Range<usize>>>,
+    /// Checks are dropped because none can be generated in their place. If the old checks all still pass, the caller
+    /// should keep them, and give this as the reason.
+    pub loss: Option<Refusal>,
     /// Lines other than checks have new numbers, or new text.
     pub moves_lines: bool,
     /// The tool might print something else for the new text, or reject it, so the RUN lines must run on that too.
@@ -27,9 +30,9 @@ pub struct Update {
 /// Something that the user should know about a file that was updated all the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
-    /// The RUN lines at `lines` share `prefix` and disagree on `function`, and one of them has no other prefix to
-    /// check it under.
-    Conflict { function: String, prefix: String, lines: Vec<usize> },
+    /// The RUN lines at `lines` share `prefix` and disagree on `function`, and those at `unchecked` have no other
+    /// prefix to check it under.
+    Conflict { function: String, prefix: String, lines: Vec<usize>, unchecked: Vec<usize> },
     /// The RUN lines at `lines` share `prefix` and disagree on globals that are checked.
     GlobalsConflict { prefix: String, lines: Vec<usize> },
     /// No output was passed. Like the script's, the new text then has only its NOTE line and layout renewed.
@@ -42,11 +45,12 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let list = |lines: &[usize]| lines.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
         match self {
-            Self::Conflict { function, prefix, lines } => write!(
+            Self::Conflict { function, prefix, lines, unchecked } => write!(
                 f,
                 "the RUN lines at lines {} share the prefix {prefix} and disagree on @{function}, which is left \
-                 unchecked; give each a prefix of its own as well",
-                list(lines)
+                 without checks for line(s) {}; give each a prefix of its own as well",
+                list(lines),
+                list(unchecked)
             ),
             Self::GlobalsConflict { prefix, lines } => write!(
                 f,

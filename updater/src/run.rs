@@ -28,6 +28,16 @@ impl Stage {
     }
 }
 
+/// A RUN line that calls FileCheck on the test, and that the dialect does not take. Its checks are kept.
+#[derive(Clone, Debug, Default)]
+pub struct PassedOver {
+    /// Where the RUN line starts, counting from 1.
+    pub line: usize,
+    /// The commands in front of each FileCheck, as far as they are known.
+    pub pipelines: Vec<Vec<Stage>>,
+    pub prefixes: Vec<String>,
+}
+
 /// What a RUN line piped into FileCheck.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunOutput<'a> {

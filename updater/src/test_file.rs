@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::options::{NEW_FILE_VERSION, NEWEST_VERSION, Options};
 use crate::syntax::{ADVERT, Directive, FLAGS_KEY, UNUSED_NOTE, find_check};
-use crate::{Dialect, Flags, Refusal, RunOutput, Stage};
+use crate::{Dialect, Flags, PassedOver, Refusal, RunOutput, Stage};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -57,6 +57,7 @@ pub struct TestFile<'a> {
     pub(crate) unused_list: Range<usize>,
     /// The flags of each `UTC_ARGS` comment, by index into `lines`.
     flag_changes: Vec<(usize, Flags)>,
+    pub(crate) passed_over: Vec<PassedOver>,
     has_byte_order_mark: bool,
     has_crlf: bool,
     origin: Origin,
@@ -96,12 +97,18 @@ impl<'a> TestFile<'a> {
             note_index,
             unused_list: if text.contains(UNUSED_NOTE) { unused_list(&lines) } else { 0..0 },
             flag_changes,
+            passed_over: Vec::new(),
             has_byte_order_mark: whole.len() != text.len(),
             has_crlf: 2 * memchr::memmem::find_iter(bytes, b"\r\n").count() > line_count(bytes),
             lines,
             origin,
             options,
         })
+    }
+
+    /// Tells it of the RUN lines whose output an update will not get.
+    pub fn pass_over(&mut self, lines: &[PassedOver]) {
+        self.passed_over = lines.to_vec();
     }
 
     pub fn origin(&self) -> &Origin {

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use crate::dialect::Reading;
 use crate::escape::Literal;
-use crate::ledger::ensure_no_run_lost;
 use crate::merge::Merged;
 use crate::options::Novelty;
 use crate::patterns::Patterns;
@@ -66,7 +65,15 @@ impl TestFile<'_> {
         ledger.settle(self, dialect);
 
         let only = self.only_function.as_deref();
-        ledger.ensure_no_function_lost(self, &merged, only)?;
+        let mut losses = ledger.lost_functions(self, &merged, &warnings, only);
+        if only.is_none() {
+            losses.extend(ledger.lost_runs(self, &merged, &warnings, &text));
+        }
+        // An author's patterns can hold for outputs that differ, and `--function` is a request for checks.
+        let may_lose = only.is_none() && *self.origin() == Origin::Generated(dialect);
+        if let Some(loss) = losses.iter().find(|loss| !(may_lose && loss.is_unavoidable)) {
+            return Err(loss.refusal.clone());
+        }
         let mut changed_functions = ledger.changed_functions(self, &text);
         let mut renewed_lines = None;
         if let Some(function) = only {
@@ -77,8 +84,6 @@ impl TestFile<'_> {
             ledger.dropped.retain(|line| line.function == Some(function));
             let (spliced, lines) = ledger.splice(function, self, &merged, &text);
             (text, renewed_lines) = (spliced, Some(lines));
-        } else {
-            ensure_no_run_lost(self, &merged, &text)?;
         }
 
         // One function's checks do not make a file generated: the next update would replace all the others.
@@ -97,6 +102,7 @@ impl TestFile<'_> {
             dialect,
             changed_functions,
             renewed_lines,
+            loss: losses.into_iter().next().map(|loss| loss.refusal),
             hand_written_replaced: if *self.origin() == Origin::Unmarked { dropped_checks.count() } else { 0 },
             warnings,
         })

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use indexmap::IndexMap;
+
 use crate::ledger::{Block, Dropped, Ledger};
 use crate::merge::Merged;
 use crate::output::Function;
@@ -208,14 +210,18 @@ impl<'a> Writer<'a> {
 
     fn warn_of_conflicts(&mut self, name: &str, written: &[usize]) {
         let merged = self.merged;
+        let mut conflicts: IndexMap<usize, Vec<usize>> = IndexMap::new();
         for run in merged.runs.iter().filter(|run| !run.prefixes.iter().any(|prefix| written.contains(prefix))) {
-            let mut prefixes = run.prefixes.iter().map(|&prefix| &merged.prefixes[prefix]);
-            if prefixes.clone().all(|prefix| prefix.functions.contains_key(name))
-                && let Some(prefix) = prefixes.next_back()
+            if run.prefixes.iter().all(|&prefix| merged.prefixes[prefix].functions.contains_key(name))
+                && let Some(&prefix) = run.prefixes.last()
             {
-                let (function, lines) = (name.into(), prefix.lines.clone());
-                self.warn(Warning::Conflict { function, prefix: prefix.name.into(), lines });
+                conflicts.entry(prefix).or_default().push(run.line);
             }
+        }
+        for (prefix, unchecked) in conflicts {
+            let prefix = &merged.prefixes[prefix];
+            let (function, lines) = (name.into(), prefix.lines.clone());
+            self.warn(Warning::Conflict { function, prefix: prefix.name.into(), lines, unchecked });
         }
     }
 
@@ -234,16 +240,28 @@ impl<'a> Writer<'a> {
 
     /// FileCheck rejects a prefix without checks, so each such prefix gets one that always matches.
     pub fn list_unused_prefixes(&mut self) {
+        self.list_unused_prefixes_and(&[]);
+    }
+
+    /// Also lists `others`, the prefixes of RUN lines that give no checks, where that changes no test's result.
+    pub fn list_unused_prefixes_and(&mut self, others: &[&'a str]) {
         let (test, merged) = (self.test, self.merged);
         let mut unused: Vec<&str> = self.unused_prefixes().into_iter().map(|at| merged.prefixes[at].name).collect();
         // A RUN line that gives no checks may rely on its entry.
         let is_run = |name: &str| test.lines.iter().any(|line| line.contains("RUN:") && line.contains(name));
         let old = test.lines[test.unused_list.clone()].iter().skip(1).filter_map(|line| Directive::parse(line));
         unused.extend(old.map(|entry| entry.prefix).filter(|name| merged.find(name).is_none() && is_run(name)));
+        // An entry would hide that a prefix has no checks, and would end the range of a last `-NOT` where it starts.
+        let ends_in_match = |name: &str| {
+            let mut last = self.text.lines().rev().take_while(|line| !line.contains("-NOT"));
+            last.any(|line| find_check(line, &[name]).is_some())
+        };
+        unused.extend(others.iter().filter(|name| merged.find(name).is_none() && ends_in_match(name)));
         if unused.is_empty() || !self.here.generate_body_for_unused_prefixes {
             return;
         }
         unused.sort_unstable();
+        unused.dedup();
         self.line(&[self.leader, self.leader, " ", UNUSED_NOTE]);
         for name in unused {
             self.line(&[self.leader, " ", name, ": {{.*}}"]);

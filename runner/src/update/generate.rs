@@ -1,7 +1,7 @@
 //! New checks for a whole test, or for one of its functions, from the `rir-updater` crate.
 
 use rir_tool::Cancel;
-use rir_updater::{Origin, Refusal, RunOutput, Stage, TestFile, Update};
+use rir_updater::{Origin, PassedOver, Refusal, RunOutput, Stage, TestFile, Update};
 
 use super::capture::Postponed;
 use super::plan::{self, Plan};
@@ -14,13 +14,14 @@ impl Updater<'_> {
         if let Some(script) = plan::script_of(&prepared)? {
             prepared.script = script;
         }
-        let file = TestFile::parse(&prepared.test.path, &prepared.source, self.flags)?;
+        let mut file = TestFile::parse(&prepared.test.path, &prepared.source, self.flags)?;
         file.ensure_updatable()?;
         let mut plan = Plan::new(&prepared, &file)
             .map_err(|change| if file.origin().has_note() { change } else { round.inapplicable(change) })?;
         ensure_wanted(&prepared, &file, &plan, round.is_named).map_err(|change| round.inapplicable(change))?;
         let dialect = plan.dialect;
-        for line in &plan.passed_over {
+        file.pass_over(&plan.passed_over);
+        for PassedOver { line, .. } in &plan.passed_over {
             let name = dialect.name();
             report.warn(format!("the RUN line at line {line} gives no checks: the {name} dialect is not for it"));
         }
@@ -43,6 +44,7 @@ impl Updater<'_> {
             Refusal::NoSuchFunction(_) => round.inapplicable(refusal.into()),
             _ => refusal.into(),
         })?;
+        self.keep_passing_checks(&calls, &prepared.source, &update, round.cancel)?;
         update.warnings.iter().for_each(|warning| report.warn(warning));
         self.try_checks(&calls, &prepared.source, &update, report, round.cancel)?;
         if update.text.as_bytes() == prepared.source || (self.only_check && file.is_older_spelling(&update, &runs)) {
@@ -87,6 +89,17 @@ impl Updater<'_> {
             call.survey = printed.map(|printed| printed.input).unwrap_or_default();
         }
         Ok(())
+    }
+
+    /// Fails if the update drops checks from a test that passes, as when outputs differ only in the names of values.
+    fn keep_passing_checks(&self, calls: &[Postponed], old: &[u8], update: &Update, cancel: &Cancel) -> Step<()> {
+        let Some(loss) = &update.loss else { return Ok(()) };
+        for call in calls {
+            if call.complaint(old, self.executor.style(), cancel)?.is_some() {
+                return Ok(());
+            }
+        }
+        Err(loss.clone().into())
     }
 
     /// Fails if a RUN line would fail the new checks. After `--function`, others may go on failing as they did.

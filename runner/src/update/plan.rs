@@ -10,7 +10,7 @@ use rir_checker::CommandLine;
 use rir_shell::quote;
 use rir_shell::syntax::{self, List, Pipeline};
 use rir_tool::MemoryHost;
-use rir_updater::{Dialect, Stage, TestFile};
+use rir_updater::{Dialect, PassedOver, Stage, TestFile};
 
 use super::Step;
 use super::bystanders::Bystanders;
@@ -78,7 +78,7 @@ pub(super) struct Plan {
     pub dialect: Dialect,
     pub script: Commands,
     /// The RUN lines that call FileCheck on the test in another way. Their checks are kept.
-    pub passed_over: Vec<usize>,
+    pub passed_over: Vec<PassedOver>,
     /// The prefixes of all calls of FileCheck on the test.
     pub prefixes: Vec<String>,
     /// A call of FileCheck forbids something, and is complete without a check.
@@ -113,7 +113,7 @@ impl Plan {
                 Ok(list) => {
                     lines.push(Line { prefixes: subject.prefixes(list.pipelines()), command, list, feeds: false })
                 }
-                Err(_) => passed_over.extend(command.line),
+                Err(_) => passed_over.extend(command.line.map(|line| PassedOver { line, ..PassedOver::default() })),
             }
         }
         let stages = |line: &Line| line.list.pipelines().filter_map(|it| subject.stages(it)).collect::<Vec<_>>();
@@ -132,7 +132,8 @@ impl Plan {
                     line.command.text = fed_on_stdin(subject, &line.command.text, &line.list);
                 }
             } else if !line.prefixes.is_empty() && !is_complete {
-                passed_over.extend(line.command.line);
+                let (pipelines, prefixes) = (stages(line), line.prefixes.clone());
+                passed_over.extend(line.command.line.map(|line| PassedOver { line, pipelines, prefixes }));
             }
         }
         let prefixes = lines.iter().flat_map(|line| &line.prefixes).cloned().collect();

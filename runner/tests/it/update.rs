@@ -119,6 +119,35 @@ fn disagreeing_run_lines_get_a_warning() {
 }
 
 #[test]
+fn a_disagreement_drops_checks_only_from_a_test_that_fails() {
+    let failing = current().replace(RUN, &format!("{RUN}; RUN: opt -S < %s | FileCheck %s\n"));
+    let passing = current()
+        .replace(RUN, &format!("{RUN}; RUN: sed 's/ret i8 .x/ret i8 0/' %s | opt -S -passes=dce | FileCheck %s\n"));
+    let passing = passing.replace("ret i8 [[X]]\n", "ret i8\n");
+    let sandbox = Sandbox::with(&[("lit.yaml", ""), ("a.ll", &failing), ("b.ll", &passing)]);
+    let run = sandbox.run("update --no-validate a.ll").exits(0);
+    run.says("disagree on @f, which is left without checks for line(s) 2, 3; give each a prefix of its own");
+    assert!(sandbox.read("a.ll").ends_with("; CHECK: {{.*}}\n"));
+    sandbox.run("a.ll b.ll").exits(0);
+    sandbox.run("update --no-validate b.ll").exits(1).says("b.ll:2: @f would lose its checks");
+    assert_eq!(sandbox.read("b.ll"), passing);
+}
+
+#[test]
+fn the_prefix_of_an_llc_that_prints_mir_is_listed_unless_that_weakens_it() {
+    let runs =
+        "; RUN: llc -mtriple=any %s | FileCheck %s\n; RUN: llc -stop-after=x %s | FileCheck %s --check-prefix=MIR\n";
+    let test = |checks: &str| [runs, checks, DEFINE, BODY].concat();
+    let files = [("a.ll", test("; MIR: ret\n")), ("b.ll", test("; MIR: f\n; MIR-NOT: add\n")), ("c.ll", test(""))];
+    for (name, text) in files {
+        let sandbox = Sandbox::with(&[("lit.yaml", ""), (name, &text)]);
+        sandbox.write("llc", "#!/bin/sh\nprintf 'f:\\n\\tret\\n.Lfunc_end0:\\n'\n");
+        sandbox.run(&format!("update --llc-binary ./llc {name}")).exits(0);
+        assert_eq!(sandbox.read(name).ends_with("; MIR: {{.*}}\n"), name == "a.ll", "{name}");
+    }
+}
+
+#[test]
 fn keeps_line_endings_permissions_and_links() {
     let sandbox = Sandbox::with(&[("a folder/real", &stale().replace('\n', "\r\n"))]);
     let (real, link) = (sandbox.path("a folder/real"), sandbox.path("a folder/link.ll"));

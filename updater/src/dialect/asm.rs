@@ -13,7 +13,7 @@ use crate::output::{Function, Module};
 use crate::placement::{self, InFunctions};
 use crate::syntax::{defined_function, is_name_byte, split_digits, split_while};
 use crate::writer::Writer;
-use crate::{Options, Refusal, Stage, TestFile};
+use crate::{Options, PassedOver, Refusal, Stage, TestFile};
 
 pub struct Asm;
 
@@ -88,7 +88,10 @@ impl Rules for Asm {
         } else {
             placement::in_functions(writer, &mut checks);
         }
-        writer.list_unused_prefixes();
+        // The script also runs an `llc` that prints MIR, and finds no function in that.
+        let runs_llc = |other: &&PassedOver| other.pipelines.iter().any(|it| ends_in_tool(it, writer.options, "llc"));
+        let others = writer.test.passed_over.iter().filter(runs_llc).flat_map(|other| &other.prefixes);
+        writer.list_unused_prefixes_and(&others.map(String::as_str).collect::<Vec<_>>());
         Ok(())
     }
 }

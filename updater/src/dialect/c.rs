@@ -111,6 +111,13 @@ fn above_functions<'a>(writer: &mut Writer<'a>, checks: &mut Checks<'a>) -> Resu
             blank_comments.push(writer.index());
             continue;
         }
+        // Old checks end in `//` right above their function, which the compiler may have stopped emitting.
+        if let [.., check, "//"] = writer.test.lines[..writer.index()]
+            && writer.is_check(check)
+            && !matches!(line.trim_start().get(..2), None | Some("//"))
+        {
+            blank_comments.drain(..).for_each(|index| writer.drop_earlier_line(index));
+        }
         let number = writer.index() + 1;
         let here = definitions[definitions.partition_point(|it| it.line < number)..].iter();
         let mut written: Vec<&str> = Vec::new();

@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Reading, Rules};
 use crate::escape::escape;
 use crate::options::Record;
 use crate::output::{Function, Module};
-use crate::syntax::{defined_function, is_name_byte, split_digits, split_while};
+use crate::syntax::{Directive, defined_function, is_name_byte, split_digits, split_while};
 use crate::writer::Writer;
 use crate::{Options, Refusal, Stage, TestFile};
 
@@ -76,6 +76,7 @@ impl Rules for Mir {
     fn write(&self, writer: &mut Writer<'_>) -> Result<(), Refusal> {
         let mut place = Place::Outside;
         writer.renews_unused_list = false;
+        let abandoned = abandoned_prefixes(writer);
         while let Some(line) = writer.next_line() {
             let is_old = place != Place::Outside && (writer.is_check(line) || line.trim_start() == ";");
             if let Place::Preamble { function, has_one_block } = place
@@ -86,6 +87,9 @@ impl Rules for Mir {
             }
             if is_old {
                 writer.drop_line(place.function());
+                continue;
+            }
+            if place != Place::Outside && is_leftover(line, &abandoned) {
                 continue;
             }
             writer.line(&[line]);
@@ -139,6 +143,26 @@ impl<'a> Place<'a> {
             Self::Fields(function) | Self::Preamble { function, .. } | Self::Body { function, .. } => Some(function),
         }
     }
+}
+
+/// Whether a tool wrote this comment, not the author: LLVM's printer, or an update for a RUN line that is gone.
+fn is_leftover(line: &str, abandoned: &FxHashSet<&str>) -> bool {
+    let code = line.trim_start();
+    ["; ModuleID = ", "; Function Attrs: ", "; predecessors: %"].iter().any(|start| code.starts_with(start))
+        || (code.starts_with(';') && Directive::parse(code).is_some_and(|check| abandoned.contains(check.prefix)))
+}
+
+/// The prefixes that have checks and no RUN line. A `-LABEL` or `-NEXT` tells a prefix from a word such as `TODO`.
+fn abandoned_prefixes<'a>(writer: &Writer<'a>) -> FxHashSet<&'a str> {
+    let test = writer.test;
+    // A call of FileCheck that gave no output, such as one under `%else` or one switched off, may use any prefix.
+    let calls: usize = test.lines.iter().map(|line| line.matches("FileCheck ").count()).sum();
+    if calls > writer.merged.runs.len() || !test.passed_over.is_empty() {
+        return FxHashSet::default();
+    }
+    let checks = test.lines.iter().filter_map(|line| Directive::parse(line));
+    let prefixes = checks.filter(|check| matches!(check.kind, "LABEL" | "NEXT")).map(|check| check.prefix);
+    prefixes.filter(|prefix| prefix.bytes().all(is_name_byte) && writer.merged.find(prefix).is_none()).collect()
 }
 
 fn document_name(line: &str) -> Option<&str> {

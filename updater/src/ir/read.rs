@@ -40,6 +40,9 @@ pub fn read(reading: Reading<'_>) -> Module<'_> {
         }
         (offset, previous) = (next, line);
     }
+    module.defines_nothing = module.functions.is_empty()
+        && output.lines().any(|line| line.starts_with("source_filename = "))
+        && !output.lines().any(|line| after_define(line).is_some());
     module
 }
 

@@ -122,6 +122,21 @@ fn mir_registers_are_named_after_their_opcodes_and_comments_stay() {
 }
 
 #[test]
+fn mir_loses_the_comments_that_a_tool_wrote() {
+    let module = "--- |\n  ; ModuleID = 'a.ll'\n  ; Function Attrs: nounwind\n  declare void @g()\n...\n";
+    let comments = "    ; predecessors: %bb.0\n    ; TODO: more\n    ; OLD-LABEL: name: f\n    ; OLD: NOP\n";
+    let function = |comments| format!("---\nname: f\nbody: |\n  bb.0:\n{comments}    RET\n...\n");
+    let update = |head: &str| {
+        let text = format!("# RUN: x | FileCheck %s\n{head}{module}{}", function(comments));
+        checked("", "a.mir", &text, &[("CHECK", "llc -run-pass=none", &function(""))])
+    };
+    let text = update("");
+    assert_has(&text, "--- |\n  declare");
+    assert_has(&text, "  bb.0:\n    ; TODO: more\n    ; CHECK-LABEL: name: f\n");
+    assert_has(&update("# RUN: y | FileCheck %s --check-prefix=OLD\n"), "; OLD-LABEL: name: f\n    ; OLD: NOP\n");
+}
+
+#[test]
 fn c_checks_go_above_the_line_that_the_compiler_names() {
     let text = "// RUN: x\nint f(int);\n\n// About f.\nint f(int x) { return x; }\n";
     let dump = r#"{"kind":"FunctionDecl","loc":{"line":LINE},"name":"f","mangledName":"_Z1fi","inner":[{"kind":"CompoundStmt"}]}"#;
@@ -135,6 +150,8 @@ fn c_checks_go_above_the_line_that_the_compiler_names() {
     assert_has(&new, "// About f.\n// CHECK-LABEL: define i32 @_Z1fi(\n");
     assert!(new.ends_with("// CHECK-NEXT:    ret i32 [[X]]\n//\nint f(int x) { return x; }\n"), "{new}");
     assert_eq!(update(&new), new);
+    let gone = try_update("", "a.cpp", &new, &[("CHECK", "clang -emit-llvm", "source_filename = \"a.cpp\"\n")]);
+    assert_has(&gone.unwrap().text, "// About f.\nint f(int x)");
     let garbled = try_update("", "a.c", text, &[("CHECK", "clang -emit-llvm", &format!("{FUNCTION}\x0c{{"))]);
     assert!(matches!(garbled, Err(Refusal::BadSurvey { line: 1, .. })));
 }

@@ -139,6 +139,10 @@ impl Promises {
                 &Attr::Type(AttrKind::ByVal, ty) => self.byval = ctx.alloc_size(ty).and_then(|size| size.fixed()),
                 &Attr::Type(AttrKind::StructRet, ty) => {
                     self.dereferenceable = self.dereferenceable.max(ctx.store_size(ty).map_or(0, |size| size.min));
+                    // opt takes it to be aligned for its type, unless it says otherwise.
+                    if ctx.is_sized(ty) && !ctx.has_attr(set, AttrKind::Align) {
+                        self.align = self.align.max(ctx.abi_align(ty).bytes());
+                    }
                 }
                 Attr::Range(low, high) => {
                     self.ranges.extend(low.to_u128().zip(high.to_u128()).map(|range| vec![range]))

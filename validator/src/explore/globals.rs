@@ -88,7 +88,7 @@ impl<'m> Globals<'m> {
         let source_is_fixed = data[0].is_some_and(|data| is_constant(data) && data.definitive_initializer().is_some());
         let instance = |side: Side| {
             let (Some(global), Some(data)) = (both[side as usize], data[side as usize]) else {
-                return Instance::new(0..far, 1, Fill::Unsure);
+                return Instance::new(0..0, 1, Fill::Unsure);
             };
             let ctx = self.ctx(side);
             let has_initializer = data.definitive_initializer().is_some();

@@ -74,7 +74,9 @@ impl<'m> Machine<'m> {
             || promises.align > 1
             || !promises.ranges.is_empty()
             || !promises.excluded.is_empty();
-        if is_restricted && lane.is_known() {
+        // The formats that are not IEEE's have bit patterns that are no value of any class.
+        let is_odd = matches!(scalar, Scalar::Float(kind) if !kind.is_ieee());
+        if is_restricted && lane.is_known() && !is_odd {
             let is_in = |&(low, high): &(u128, u128)| {
                 lane.bits.wrapping_sub(low) & mask(scalar.width()) < high.wrapping_sub(low) & mask(scalar.width())
             };

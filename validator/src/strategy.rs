@@ -101,6 +101,10 @@ impl<'a> Strategy<'a> {
         if self.unmodelled.is_none() && self.aligns(rest, budget / 8 + allowance)? {
             return Ok(self.within_limit(Finding::Proved));
         }
+        // For a large function, runs are far likelier to tell than the search, which may use up a time limit.
+        if let Some(refuted) = (self.size > SMALL).then(|| explore(budget / 4)).flatten() {
+            return Ok(refuted);
+        }
         self.search(budget.saturating_mul(SMALL) / self.size.max(SMALL)).map(|finding| self.within_limit(finding))
     }
 

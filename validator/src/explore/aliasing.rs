@@ -188,7 +188,7 @@ impl Machine<'_> {
         // Loop versioning gives scopes that hold for one run of the loop, and does not declare them.
         let trusts_undeclared =
             self.side == Side::Source || self.frames.last().is_some_and(|frame| !frame.body.has_loop);
-        let Marks { marks, declared, time } = &mut self.marks;
+        let Marks { marks, declared, time } = &mut self.watch.marks;
         for (at, _, len) in pieces(place, len) {
             w.work += 2;
             let index = self.memory.word(w, self.side, at);

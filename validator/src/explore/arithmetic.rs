@@ -115,7 +115,7 @@ impl<'m> Machine<'m> {
         }
         if op.is_division() {
             if b.bits == 0 {
-                self.remedy = Some((b.origin, 1 + w.inputs.random.below(8) as u64));
+                self.coverage.remedy = Some((b.origin, 1 + w.inputs.random.below(8) as u64));
                 return Err(Stop::Undefined("a division by zero", b.origin));
             } else if matches!(op, BinOp::SDiv | BinOp::SRem) && b.bits == mask(width) && a.bits == 1 << (width - 1) {
                 return Err(Stop::Undefined("a signed division that overflows", a.origin.or(b.origin)));
@@ -293,7 +293,7 @@ impl<'m> Machine<'m> {
             None => lane,
             Some(id) if w.objects[id].floats && self.side == Side::Source => Lane::UNKNOWN,
             Some(id) => {
-                self.has_guessed_provenance = true;
+                self.watch.has_guessed_provenance = true;
                 Lane { provenance: id.into(), ..lane }
             }
         }
@@ -397,7 +397,7 @@ impl<'m> Machine<'m> {
                 } else if is_inbounds {
                     is_broken |= (pointer.bits == 0 || next.bits == 0) && !null_is_valid && !offset.null_is_valid;
                     is_unsure |= self.side == Side::Source;
-                    self.wants_object = true;
+                    self.coverage.wants_object = true;
                 }
             }
             pointer = next;

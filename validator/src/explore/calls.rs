@@ -84,7 +84,7 @@ impl<'m> Machine<'m> {
     /// What the running functions promise for all that happens while they run.
     pub fn frames_have(&self) -> Has {
         let all = self.frames.iter().fold(Has::empty(), |has, frame| has | frame.contract.has);
-        all & (Has::WILLRETURN | Has::MUSTPROGRESS | Has::NOFREE | Has::NOSYNC)
+        all & (Has::WILLRETURN | Has::MUSTPROGRESS | Has::NOFREE)
     }
 
     /// Whether it points to a local of the newest frame.
@@ -106,18 +106,14 @@ impl<'m> Machine<'m> {
         }
         let mut saved = Vec::new();
         if self.frames.iter().any(|frame| frame.body.id == body.id) {
-            if self
-                .program
-                .ctx
-                .has_attr(f.attrs(self.program.ctx, rir_ir::AttrPlace::Function), rir_ir::AttrKind::NoRecurse)
-            {
+            if contract.has.contains(Has::NORECURSE) {
                 return Err(Stop::Undefined("a function that is norecurse is called again", Origin::NONE));
             }
             saved.extend(&self.program.registers[body.registers.clone()]);
         }
         w.work += 10 + saved.len() as u64 / 8;
         self.coverage.ran_subject |= f.global == self.subjects[self.side as usize].global;
-        let (clock, inherited_tags, mut copies) = (w.objects.clock(), self.inherited_tags.len(), SmallVec::new());
+        let (clock, inherited_tags, mut copies) = (w.objects.clock(), self.watch.inherited_tags.len(), SmallVec::new());
         let mut values: Lanes = args.iter().map(|arg| arg.lane).collect();
         for (value, arg) in values.iter_mut().zip(args) {
             let promises = &contract.params[arg.position];
@@ -134,11 +130,11 @@ impl<'m> Machine<'m> {
             && let Action::Call(call) = &caller.body.steps[self.pc].action
             && call.tag.is_some()
         {
-            self.inherited_tags.push((call.tag, caller.activation));
+            self.watch.inherited_tags.push((call.tag, caller.activation));
         }
         self.activations += 1;
         let is_restricted = contract.memory != MemoryEffects::ANY;
-        self.restricted_frames += usize::from(is_restricted);
+        self.watch.restricted_frames += usize::from(is_restricted);
         let (call_pc, activation, views) = (std::mem::take(&mut self.pc), self.activations, SmallVec::new());
         self.frames.push(Frame {
             body: body.clone(),
@@ -169,8 +165,8 @@ impl<'m> Machine<'m> {
         let frame = self.frames.pop().expect("a function is running");
         frame.locals.iter().for_each(|&local| w.objects[local].on_mut(self.side).alive = false);
         self.set_lanes(frame.body.registers.start, &frame.saved);
-        self.restricted_frames -= usize::from(frame.is_restricted);
-        self.inherited_tags.truncate(frame.inherited_tags);
+        self.watch.restricted_frames -= usize::from(frame.is_restricted);
+        self.watch.inherited_tags.truncate(frame.inherited_tags);
         self.pc = frame.call_pc;
         Ok(frame)
     }
@@ -324,7 +320,7 @@ impl<'m> Machine<'m> {
                 Stop::Unclear(callee.origin)
             });
         } else if callee.is_null() {
-            self.wants_object = true;
+            self.coverage.wants_object = true;
             return Err(if body.null_is_valid {
                 Stop::Unclear(callee.origin)
             } else {
@@ -400,7 +396,7 @@ impl<'m> Machine<'m> {
         let mut has = contract.has | self.frames_have();
         has.set(Has::NOUNWIND, !self.may_unwind(&contract));
         Ok(Request {
-            is_scoped: call.tag.is_some() || !self.inherited_tags.is_empty(),
+            is_scoped: call.tag.is_some() || !self.watch.inherited_tags.is_empty(),
             contract,
             callee,
             args,

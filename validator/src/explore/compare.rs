@@ -132,7 +132,7 @@ impl Lockstep<'_> {
         // With `noalias`, the callee may access it only by a pointer that is based on each such parameter.
         let based: SmallVec<[usize; 4]> = views_of(w, pointer.provenance).collect();
         let mut exclusive =
-            self.machines[0].exclusive_views.iter().filter(|&&view| w.objects.views[view].object == objects[0]);
+            self.machines[0].watch.exclusive_views.iter().filter(|&&view| w.objects.views[view].object == objects[0]);
         let is_barred = exclusive.any(|view| !based.contains(view) || w.objects.views[*view].is_bypassed);
         if !handover.access.is_empty() && !is_barred && matches!(handover.subject, Subject::Argument(_)) {
             based.into_iter().for_each(|view| w.objects.views[view].is_lent = true);

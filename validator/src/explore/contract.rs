@@ -40,13 +40,13 @@ bitflags::bitflags! {
         const WILLRETURN = 1 << 16;
         const NORETURN = 1 << 17;
         const MUSTPROGRESS = 1 << 18;
-        const NOSYNC = 1 << 19;
-        const NORECURSE = 1 << 20;
-        const SPECULATABLE = 1 << 21;
+
+        const NORECURSE = 1 << 19;
+        const SPECULATABLE = 1 << 20;
         /// Less than all of the pointer escapes.
-        const LIMITED_CAPTURE = 1 << 22;
+        const LIMITED_CAPTURE = 1 << 21;
         /// `allocalign`
-const ALIGNMENT = 1 << 23;
+const ALIGNMENT = 1 << 22;
     }
 }
 
@@ -70,7 +70,7 @@ impl Has {
             AttrKind::WillReturn => Has::WILLRETURN,
             AttrKind::NoReturn => Has::NORETURN,
             AttrKind::MustProgress => Has::MUSTPROGRESS,
-            AttrKind::NoSync => Has::NOSYNC,
+
             AttrKind::NoRecurse => Has::NORECURSE,
             AttrKind::AllocAlign => Has::ALIGNMENT,
             AttrKind::Speculatable => Has::SPECULATABLE,

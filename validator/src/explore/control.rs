@@ -40,6 +40,10 @@ pub struct Coverage<'m> {
     pub is_cut: bool,
     /// The most times that it has gone round such a loop.
     pub longest: u32,
+    /// A value that would have kept the last promise that was broken.
+    pub remedy: Option<(Origin, u64)>,
+    /// Whether the run has met a pointer to no object.
+    pub wants_object: bool,
     /// Whether the function that is being validated has run.
     pub ran_subject: bool,
 }
@@ -59,6 +63,7 @@ impl Coverage<'_> {
         self.edges.drain(..).for_each(|edge| self.hits[edge] = 0);
         self.forks.clear();
         self.probes.clear();
+        (self.remedy, self.wants_object) = (None, false);
         (self.probed, self.ran_subject, self.is_cut, self.longest) = (0, false, false, 0);
     }
 

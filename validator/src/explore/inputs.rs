@@ -106,7 +106,7 @@ pub struct Inputs {
 }
 
 /// The steps of [`Plan::patience`].
-pub const PATIENCE: [u32; 4] = [20, 300, 10_000, u32::MAX];
+pub const PATIENCE: [u32; 4] = [20, 300, 20_000, u32::MAX];
 
 const MAX_HINTS: usize = 12;
 

@@ -82,7 +82,7 @@ impl<'m> Machine<'m> {
                 if let Some(&ConstData::Metadata(list)) =
                     body.f.operand(step.inst, 0).as_const().map(|list| ctx.const_data(list))
                 {
-                    ctx.md_items(list).iter().flatten().for_each(|&scope| self.marks.declare(scope));
+                    ctx.md_items(list).iter().flatten().for_each(|&scope| self.watch.marks.declare(scope));
                 }
             }
             VaStart => {
@@ -356,7 +356,7 @@ impl<'m> Machine<'m> {
         condition: Lane,
     ) -> Result<(), Stop> {
         if self.defined(condition, "an assumption is poison", "an assumption is undef")?.bits == 0 {
-            self.remedy = Some((condition.origin, 1));
+            self.coverage.remedy = Some((condition.origin, 1));
             return Err(Stop::Undefined("an assumption is false", condition.origin));
         }
         let ctx = self.program.ctx;

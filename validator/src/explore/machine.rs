@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rir_ir::{AtomicOrdering, BinOp, Flags, Function, IntPred, Intrinsic, ModRef, RmwOp};
 use smallvec::SmallVec;
 
-use super::aliasing::{Marks, Tag};
+use super::aliasing::Tag;
 use super::calls::{Frame, Request};
 use super::control::{Coverage, Cycle};
 use super::inputs::Kind;
@@ -13,6 +13,7 @@ use super::lane::{Lane, Scalar, State, mask};
 use super::memory::{Byte, Memory, Place};
 use super::objects::{Class, Fill, Instance, Object, ObjectId};
 use super::program::{Action, Body, Program, Slot, Step, Transfer};
+use super::promises::Watch;
 use super::random::mix;
 use super::tape::{Operation, Origin};
 use super::trace::Trace;
@@ -54,27 +55,15 @@ pub struct Machine<'m> {
     pub subjects: [&'m Function; 2],
     pub program: Program<'m>,
     pub memory: Memory,
-    pub marks: Marks,
     pub frames: Vec<Frame<'m>>,
     /// The step that the newest frame is at.
     pub pc: usize,
     pub activations: u32,
-    /// How many frames have a `memory` attribute.
-    pub restricted_frames: usize,
-    /// The `noalias` parameters of the frames.
-    pub exclusive_views: Vec<usize>,
-    /// The aliasing metadata of the calls that made the frames, with the activation that each is in.
-    pub inherited_tags: Vec<(Tag, u32)>,
-    /// Whether a pointer was made from a bare integer, so that the run may have it based on too little.
-    pub has_guessed_provenance: bool,
+    pub watch: Watch,
     /// Whether it has called `llvm.sideeffect`.
     pub has_had_side_effect: bool,
     pub cycle: Cycle,
     pub coverage: Coverage<'m>,
-    /// For the search: a value that would have kept the last promise that was broken.
-    pub remedy: Option<(Origin, u64)>,
-    /// For the search: whether the run stopped at a pointer to no object.
-    pub wants_object: bool,
     pub trace: Option<Trace<'m>>,
 }
 
@@ -85,33 +74,23 @@ impl<'m> Machine<'m> {
             subjects,
             program,
             memory: Memory::default(),
-            marks: Marks::default(),
             frames: Vec::new(),
             pc: 0,
             activations: 0,
-            restricted_frames: 0,
-            exclusive_views: Vec::new(),
-            inherited_tags: Vec::new(),
-            has_guessed_provenance: false,
+            watch: Watch::default(),
             has_had_side_effect: false,
             cycle: Cycle::default(),
             coverage: Coverage::default(),
-            remedy: None,
-            wants_object: false,
             trace: None,
         }
     }
 
     pub fn reset(&mut self) {
         self.memory.reset();
-        self.marks.reset();
+        self.watch.reset();
         self.frames.clear();
-        self.exclusive_views.clear();
-        self.inherited_tags.clear();
         self.coverage.reset();
-        self.has_had_side_effect = false;
-        (self.pc, self.activations, self.restricted_frames) = (0, 0, 0);
-        (self.has_guessed_provenance, self.remedy, self.wants_object) = (false, None, false);
+        (self.pc, self.activations, self.has_had_side_effect) = (0, 0, false);
     }
 
     #[inline]

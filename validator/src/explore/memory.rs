@@ -257,7 +257,7 @@ impl<'m> Machine<'m> {
             || bytes.iter().any(|byte| w.objects.floats(byte.provenance))
         {
             // A pointer that is put together from pieces, or part of an address that the program chooses.
-            self.wants_object = true;
+            self.coverage.wants_object = true;
             return Lane::UNSURE.from(lane.origin);
         }
         if scalar.is_pointer() && lane.provenance == Provenance::NONE { self.pointer_from(w, lane) } else { lane }

@@ -6,7 +6,7 @@
 use rir_ir::{Float, MemoryLocation, ModRef};
 use rustc_hash::FxHashMap;
 
-use super::aliasing::Tag;
+use super::aliasing::{Marks, Tag};
 use super::contract::{Has, Promises};
 use super::lane::{Lane, Scalar, State, mask};
 use super::machine::Machine;
@@ -33,6 +33,29 @@ pub struct View {
     /// Whether a callee was given the parameter, and whether the object was accessed otherwise.
     pub is_lent: bool,
     pub is_bypassed: bool,
+}
+
+/// What the running functions of one side have promised.
+#[derive(Default)]
+pub struct Watch {
+    /// How many frames have a `memory` attribute.
+    pub restricted_frames: usize,
+    /// The `noalias` parameters of the frames.
+    pub exclusive_views: Vec<usize>,
+    /// The aliasing metadata of the calls that made the frames, with the activation that each is in.
+    pub inherited_tags: Vec<(Tag, u32)>,
+    /// Whether a pointer was made from a bare integer, so that the run may have it based on too little.
+    pub has_guessed_provenance: bool,
+    pub marks: Marks,
+}
+
+impl Watch {
+    pub fn reset(&mut self) {
+        self.exclusive_views.clear();
+        self.inherited_tags.clear();
+        self.marks.reset();
+        (self.restricted_frames, self.has_guessed_provenance) = (0, false);
+    }
 }
 
 const EXCLUDED: &str = "an access that the function's memory attribute excludes";
@@ -91,7 +114,8 @@ impl<'m> Machine<'m> {
             if !holds {
                 if let Some(&(low, high)) = promises.ranges.first().and_then(|ranges| ranges.first()) {
                     let span = (high.wrapping_sub(low) & mask(scalar.width())).clamp(1, 16) as usize;
-                    self.remedy = Some((lane.origin, (low as u64).wrapping_add(w.inputs.random.below(span) as u64)));
+                    self.coverage.remedy =
+                        Some((lane.origin, (low as u64).wrapping_add(w.inputs.random.below(span) as u64)));
                 }
                 lane = Lane::POISON.from(lane.origin);
             }
@@ -124,7 +148,7 @@ impl<'m> Machine<'m> {
         self.defined(pointer, "an access through a poison pointer", "an access through an undef pointer")?;
         let Some(id) = w.objects.of(pointer.provenance) else {
             let is_null = pointer.bits == 0 && self.frames.last().is_some_and(|frame| !frame.body.null_is_valid);
-            self.wants_object = true;
+            self.coverage.wants_object = true;
             // Any other address may be that of an object that the run does not know of.
             return Err(if is_null {
                 Stop::Undefined("an access through a null pointer", pointer.origin)
@@ -171,10 +195,11 @@ impl<'m> Machine<'m> {
         } else if writes && object.invariant && self.side == Side::Source {
             return Err(Stop::Unclear(pointer.origin));
         }
-        let is_watched = instance.exclusive != 0 || pointer.provenance.view().is_some() || self.restricted_frames != 0;
+        let is_watched =
+            instance.exclusive != 0 || pointer.provenance.view().is_some() || self.watch.restricted_frames != 0;
         if is_watched
-            && let Some(what) = self.watch(w, pointer.provenance, place, len, how)
-            && (self.side == Side::Source || !self.has_guessed_provenance)
+            && let Some(what) = self.check_parameters(w, pointer.provenance, place, len, how)
+            && (self.side == Side::Source || !self.watch.has_guessed_provenance)
         {
             // opt moves loads without a look at what the function may read.
             return if !writes && what == EXCLUDED && w.has_same_memory_attribute {
@@ -184,8 +209,8 @@ impl<'m> Machine<'m> {
             };
         }
         let own = (tag, self.frames.last().map_or(0, |frame| frame.activation));
-        for index in 0..=self.inherited_tags.len() {
-            let tag = self.inherited_tags.get(index).copied().unwrap_or(own);
+        for index in 0..=self.watch.inherited_tags.len() {
+            let tag = self.watch.inherited_tags.get(index).copied().unwrap_or(own);
             if tag.0.is_some()
                 && let Some(what) = self.mark(w, place, len, writes, tag)
             {
@@ -213,7 +238,7 @@ impl<'m> Machine<'m> {
         if id.is_some_and(|id| w.objects[id].on(self.side).constant) { allowed | ModRef::READ } else { allowed }
     }
 
-    fn watch(
+    fn check_parameters(
         &mut self,
         w: &mut World,
         provenance: Provenance,
@@ -223,7 +248,7 @@ impl<'m> Machine<'m> {
     ) -> Option<&'static str> {
         w.work += 2;
         let writes = how.contains(ModRef::WRITE);
-        if self.restricted_frames != 0 && !self.allowed_by_frames(w, provenance).contains(how) {
+        if self.watch.restricted_frames != 0 && !self.allowed_by_frames(w, provenance).contains(how) {
             return Some(EXCLUDED);
         }
         let mut next = provenance.view();
@@ -249,7 +274,7 @@ impl<'m> Machine<'m> {
         if w.objects[place.object].on(self.side).exclusive == 0 {
             return None;
         }
-        for &index in &self.exclusive_views {
+        for &index in &self.watch.exclusive_views {
             if w.objects.views[index].object != place.object {
                 continue;
             }
@@ -297,7 +322,7 @@ impl<'m> Machine<'m> {
         self.frames[index].views.extend(provenance.view());
         if promises.has.contains(Has::NOALIAS) {
             w.objects[object].on_mut(self.side).exclusive += 1;
-            self.exclusive_views.extend(provenance.view());
+            self.watch.exclusive_views.extend(provenance.view());
         }
         Ok(Lane { provenance, ..pointer })
     }
@@ -308,9 +333,9 @@ impl<'m> Machine<'m> {
         let (object, is_incomplete) = (view.object, view.uninitialized != 0);
         if view.has.contains(Has::NOALIAS) {
             w.objects[object].on_mut(self.side).exclusive -= 1;
-            self.exclusive_views.retain(|&other| other != index);
+            self.watch.exclusive_views.retain(|&other| other != index);
         }
-        if is_incomplete && returns && (self.side == Side::Source || !self.has_guessed_provenance) {
+        if is_incomplete && returns && (self.side == Side::Source || !self.watch.has_guessed_provenance) {
             return Err(Stop::Undefined(
                 "a return before all that a parameter promises to initialize is written",
                 Origin::NONE,

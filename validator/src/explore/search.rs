@@ -78,6 +78,8 @@ pub struct Search<'m> {
     /// Kept runs with one decision of the surroundings changed, and the sites whose decisions have been.
     alternatives: Vec<Attempt>,
     decided: FxHashSet<Site>,
+    /// How often a run was cut short at each branch, by its body and step, while no run had left its loop there.
+    cuts: FxHashMap<(u32, usize), u32>,
     /// The last run, mended.
     next: Option<Attempt>,
     /// The ticks that the source gets in any run.
@@ -109,7 +111,7 @@ impl<'m> Search<'m> {
             let (seen, tries, distances) = Default::default();
             Reach { subject, seen, tries, missing: changed.clone(), changed, distances, measured: usize::MAX }
         });
-        let (records, whole, telling, goals, alternatives, decided) = Default::default();
+        let (records, whole, telling, goals, alternatives, decided, cuts) = Default::default();
         Self {
             lockstep,
             reach,
@@ -120,6 +122,7 @@ impl<'m> Search<'m> {
             goals,
             alternatives,
             decided,
+            cuts,
             next: None,
             least_limit,
             spent_on_long_runs: 0,
@@ -238,7 +241,18 @@ impl<'m> Search<'m> {
 
     fn mend(&mut self, record: &Record<'m>, stop: Stop) -> Option<Plan> {
         let (source, may_be_long) = (&self.lockstep.machines[0], self.may_be_long());
-        // Until some run has come to its end, ending loops matters more.
+        // A loop that no run has left may need many iterations. Otherwise, until some run has come to its end, ending loops
+        // matters more.
+        if let Some(fork) = source.coverage.forks.last().filter(|_| source.coverage.is_cut) {
+            let is_left = |edge: usize| {
+                fork.body.edges[edge].stays_in.is_none() && self.reach[0].seen[fork.body.first_edge + edge] != 0
+            };
+            let cuts = self.cuts.entry((fork.body.id, fork.pc)).or_default();
+            *cuts += u32::from(!fork.edges().any(is_left));
+            if *cuts % 4 == 3 && !fork.edges().any(is_left) {
+                return Some(Plan { patience: PATIENCE[2], ..record.plan.clone() });
+            }
+        }
         let odds = if self.whole.is_empty() { 16 } else { 5 };
         let more = PATIENCE.into_iter().find(|&more| more > source.coverage.patience);
         if let Some(patience) =
@@ -246,7 +260,7 @@ impl<'m> Search<'m> {
         {
             return Some(Plan { patience, ..record.plan.clone() });
         }
-        let (remedy, wants_object) = (source.remedy, source.wants_object);
+        let (remedy, wants_object) = (source.coverage.remedy, source.coverage.wants_object);
         Mutator::new(record, &mut self.lockstep.w).mend(stop, remedy, wants_object)
     }
 

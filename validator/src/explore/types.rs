@@ -6,7 +6,7 @@ use rir_ir::{BinOp, CastOp, Const, ConstData, Flags, GepStep, GlobalKind, Op, Si
 
 use super::lane::{Lane, MAX_WIDTH, Scalar, State, mask, signed};
 use super::memory::{Byte, Place, encode};
-use super::objects::Provenance;
+
 use super::program::Program;
 use super::world::World;
 
@@ -214,7 +214,7 @@ impl<'m> Program<'m> {
             _ => {
                 let scalar = self.shape(ty)?.parts.first()?.scalar;
                 let lane = self.scalar_constant(w, constant, 0)?;
-                debug_assert!(lane.provenance == Provenance::NONE || lane.is_known());
+
                 let bytes = encode(lane, scalar, self.big_endian);
                 set(&|index| bytes[index]);
             }

@@ -52,7 +52,16 @@ impl Looping for Inductor<'_> {
         let mut partners = walker.m.w.counterparts(&entry.state, entries)?;
         let covered = t.any(partners.iter().map(|&(_, condition)| condition));
         if !implies(walker.m.w, entry.state.guard, covered, Effort::Guess)? {
-            self.alone(walker, cycle, Edge { state: entry.state.assuming(t, t.not(covered)), ..entry.clone() })?;
+            let rest = Edge { state: entry.state.assuming(t, t.not(covered)), ..entry.clone() };
+            let key = (Side::Source, walker.schedule.cycles[cycle].header);
+            if self.plan.has(key, Mark::Repeats) {
+                self.alone(walker, cycle, rest)?;
+            } else if let Some(back) = walker.go_round(self, cycle, rest, first + 1)?
+                && !implies(walker.m.w, back.state.guard, FALSE, Effort::Guess)?
+            {
+                // It was taken for a loop that never goes round, as one copy of an unswitched loop often is.
+                self.plan.revise(key, Mark::Repeats);
+            }
         } else if let [(_, condition)] = &mut partners[..] {
             *condition = TRUE;
         }

@@ -64,7 +64,7 @@ pub fn allows_memory(
     let differs = |obligation: &Obligation| {
         let Demand::Allows(before, after, _) = obligation.demand else { return false };
         let is_plain =
-            w.t.where_undef(before.bits) == FALSE && !w.t.is_const(before.poison) == !w.t.is_const(after.poison);
+            w.t.where_undef(before.bits) == FALSE && w.t.is_const(before.poison) == w.t.is_const(after.poison);
         is_plain && w.lemmas.differ_on_a_sample(obligation.guard, before.bits, after.bits)
     };
     if effort < Effort::Full && obligations.iter().any(differs) {

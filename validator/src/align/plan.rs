@@ -43,6 +43,8 @@ pub enum Mark {
     Unlike(Slot, Inst),
     Escapes(u16),
     Frees,
+    /// The source's loop goes round where the target has none.
+    Repeats,
     Tried(Block, Slot, Tie),
     Fails(Block, Guess),
 }

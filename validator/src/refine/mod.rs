@@ -39,6 +39,10 @@ impl Checker<'_> {
         }
         Ok(match self.check(Setting { unroll, with_undef: true }) {
             Ok(Finding::Proved) => finding,
+            Ok(Finding::Refuted(found)) => Finding::Refuted(Counterexample {
+                summary: format!("if an input is undef, {}", found.summary),
+                ..found
+            }),
             Err(Stop::TooLarge | Stop::GaveUp(GaveUp::Budget)) => {
                 Finding::Unknown("it holds unless an input is undef; for that case the budget ran out".to_owned())
             }

@@ -28,8 +28,12 @@ pub struct Choices {
     pub checked_origins: FxHashSet<u64>,
     /// The target's loops that are being run for one arbitrary iteration, the innermost last.
     pub loops: Vec<u32>,
+    /// Whether the target has frozen a value that may be undef.
+    has_frozen: bool,
     /// What the target picked for each key, in order, and in which loop.
     picked: FxHashMap<u64, Vec<(Pick, Option<u32>)>>,
+    /// The bits that the target has frozen, each with its key.
+    frozen: FxHashMap<Term, u64>,
     /// How often the source has asked for each key.
     asked: FxHashMap<u64, usize>,
 }
@@ -218,8 +222,10 @@ impl World<'_> {
         };
         let any = Lane { via: lane.via, ..self.unknown(input, scalar, Some(&locals)) };
         if side == Side::Target {
+            self.choices.has_frozen |= lane.draws != FALSE;
             let value = Lane::select(t, t.or(lane.poison, varies), any, lane);
             self.choices.record(key, Pick { value, was_poison: lane.poison });
+            self.choices.frozen.extend((!lane.is_pointer() && !t.is_const(lane.bits)).then_some((lane.bits, key)));
             return value;
         }
         // Of undef the source may take any value. Of another varying term it takes one that is not known here.
@@ -227,8 +233,29 @@ impl World<'_> {
         match self.choices.follow(key) {
             Some(pick) if pick.was_poison == lane.poison => pick.value,
             Some(pick) => Lane::select(t, t.implies(pick.was_poison, lane.poison), pick.value, alone),
-            None => alone,
+            None => self.with_frozen_operands(lane, alone),
         }
+    }
+
+    /// Passes push a `freeze` up to the operands. The source can take the value that it has for those frozen operands,
+    /// unless one of them was poison and it is not.
+    fn with_frozen_operands(&mut self, lane: Lane, otherwise: Lane) -> Lane {
+        let (t, mut was_poison) = (self.t, FALSE);
+        if self.choices.frozen.is_empty() || lane.is_pointer() {
+            return otherwise;
+        }
+        let bits = t.map(lane.bits, |term| {
+            let Some(pick) = self.choices.frozen.get(&term).copied().and_then(|key| self.choices.follow(key)) else {
+                return term;
+            };
+            was_poison = t.or(was_poison, pick.was_poison);
+            pick.value.bits
+        });
+        if bits == lane.bits {
+            return otherwise;
+        }
+        let is_allowed = t.or(lane.poison, t.not(was_poison));
+        Lane { bits: t.ite(t.and_not(is_allowed, t.varies(bits)), bits, otherwise.bits), ..otherwise }
     }
 
     /// In [`Mode::Paired`]: whether a value depends on undef.
@@ -247,7 +274,13 @@ impl World<'_> {
     pub fn definedness(&mut self, side: Side, lane: Lane, mark: u64) -> (Term, Lane) {
         let t = self.t;
         if !self.has_undef(&lane) {
-            return (t.or(lane.poison, self.varies(lane)), Lane { poison: FALSE, draws: FALSE, ..lane });
+            // This follows from its never being poison, but is the form in which a `freeze` asks.
+            let is_ever_poison =
+                if side == Side::Source && self.choices.has_frozen { t.varies(lane.poison) } else { FALSE };
+            return (
+                t.any([lane.poison, self.varies(lane), is_ever_poison]),
+                Lane { poison: FALSE, draws: FALSE, ..lane },
+            );
         }
         if side == Side::Target {
             let undefs = t.choices_in(&lane.terms(), Chosen::EACH_USE);

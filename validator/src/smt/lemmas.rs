@@ -37,6 +37,8 @@ pub struct Lemmas<'t> {
     facts: Facts,
     /// The atoms that paths branch on. They are in very many facts, and are seldom the reason for one.
     path_atoms: FxHashSet<Term>,
+    /// The facts about those atoms alone.
+    dead_paths: Vec<Term>,
     /// The conditions of facts from this term on may be other spellings of older ones.
     pub watermark: Option<usize>,
     /// What the solver may spend on a question that all depends on. A guess gets a fifth of it.
@@ -50,13 +52,14 @@ pub struct Lemmas<'t> {
 impl<'t> Lemmas<'t> {
     pub fn new(t: &'t Terms, budget: &'t Budget) -> Self {
         let samples = [1, 2].map(|seed| Values::new(t, Model::tame(seed)));
-        let (logic, facts, path_atoms, equalities, cases) = Default::default();
+        let (logic, facts, path_atoms, dead_paths, equalities, cases) = Default::default();
         Self {
             t,
             budget,
             logic,
             facts,
             path_atoms,
+            dead_paths,
             watermark: None,
             patience: u64::MAX,
             samples,
@@ -68,7 +71,24 @@ impl<'t> Lemmas<'t> {
 
     /// Records that `condition` does not hold where `guard` does.
     pub fn rule_out(&mut self, guard: Term, condition: Term) {
-        members(self.t, condition).into_iter().for_each(|member| self.facts.rule_out(guard, member));
+        let t = self.t;
+        for member in members(t, condition) {
+            let is_about_paths = |atom: &Term| self.path_atoms.contains(atom);
+            if member == TRUE || is_about_paths(&t.strip_not(member).0) {
+                self.dead_paths.push(t.and(guard, member));
+            }
+            self.facts.rule_out(guard, member);
+        }
+    }
+
+    /// `guard` without the paths that the latest facts rule out.
+    fn live_part(&mut self, mut guard: Term) -> Term {
+        for position in (0..self.dead_paths.len()).rev().take(MAX_TRIED / 2) {
+            if self.may_meet(guard, self.dead_paths[position]) {
+                guard = self.t.and_not(guard, self.dead_paths[position]);
+            }
+        }
+        guard
     }
 
     pub fn note_branch(&mut self, condition: Term) {
@@ -178,6 +198,12 @@ impl<'t> Lemmas<'t> {
         [false, true].into_iter().find(|&holds| !self.may_meet(guard, self.t.not_if(holds, condition)))
     }
 
+    /// [`Self::decides`], on the paths that the facts leave.
+    pub fn settles(&mut self, guard: Term, condition: Term) -> Option<bool> {
+        let live = self.live_part(guard);
+        self.decides(live, condition)
+    }
+
     /// A choice without the arms that `guard` rules out, as far as they lie at its top.
     pub fn pruned(&mut self, guard: Term, mut term: Term) -> Term {
         while let (Op::Ite, [condition, then, otherwise]) = self.t.view(term)
@@ -221,6 +247,10 @@ impl<'t> Lemmas<'t> {
         }
         let mut rest = self.logic.of(t, t.and(open, condition));
         if rest == NEVER {
+            return None;
+        }
+        let live = self.live_part(open);
+        if live != open && !self.may_meet(live, condition) {
             return None;
         }
         // The paths that cannot be taken at all bear on every condition.

@@ -99,6 +99,21 @@ fn a_loop_is_unswitched() {
 }
 
 #[test]
+fn a_condition_is_frozen_before_it_leaves_a_loop() {
+    let header = "declare i1 @g(i32)\ndefine void @f(i1 %c)";
+    let before = "entry: br label %head; head: %more = call i1 @g(i32 1); br i1 %more, label %test, label %end
+        test: br i1 %c, label %head, label %end; end: ret void";
+    let after = "entry: %frozen = freeze i1 %c; br i1 %frozen, label %head, label %once; once: %go = call i1 @g(i32 1); br i1 %go, label %end, label %end
+        head: %more = call i1 @g(i32 1); br i1 %more, label %head, label %end; end: ret void";
+    proved_until_edited(
+        header,
+        before,
+        after,
+        &[("br i1 %frozen", "br i1 %c"), ("%go, label %end", "%go, label %head")],
+    );
+}
+
+#[test]
 fn a_store_sinks_out_of_a_loop() {
     let header = "define void @f(ptr noundef %p, i32 noundef %n)";
     let before = "entry: br label %body; body: %i = phi i32 [0, %entry], [%next, %body]

@@ -114,6 +114,36 @@ fn memory_and_results_may_be_undef() {
 }
 
 #[test]
+fn a_refutation_says_that_it_needs_undef() {
+    expect(
+        Verdict::Refuted,
+        "if an input is undef",
+        "define i8 @f(i8 %x)",
+        "%r = mul i8 %x, 2; ret i8 %r",
+        "%r = add i8 %x, %x; ret i8 %r",
+    );
+}
+
+#[test]
+fn a_freeze_moves_up_to_an_operand() {
+    let before = "%s = call float @llvm.sin.f32(float %x); %r = freeze float %s; ret float %r";
+    let after = "%y = freeze float %x; %r = call float @llvm.sin.f32(float %y); ret float %r";
+    proved_until_edited(
+        "define float @f(float %x)",
+        before,
+        after,
+        &[("sin", "cos"), ("call float", "call nnan float")],
+    );
+    let before = "%s = udiv i64 %x, 10; %r = freeze i64 %s; ret i64 %r";
+    proved_until_edited(
+        "define i64 @f(i64 %x)",
+        before,
+        "%y = freeze i64 %x; %r = udiv i64 %y, 10; ret i64 %r",
+        &[("udiv", "udiv exact")],
+    );
+}
+
+#[test]
 fn a_fast_math_flag_does_not_spread() {
     let body = |flag| format!("%s = fadd reassoc float %x, 1.0; %r = fmul {flag} float %s, %x; ret float %r");
     proved("define float @f(float noundef %x)", &body("reassoc"), &body(""));

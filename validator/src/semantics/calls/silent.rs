@@ -4,6 +4,7 @@ use rir_ir::{AttrKind, MemoryLocation, ModRef};
 
 use super::{Call, Outcome, reach};
 use crate::semantics::memory::Reach;
+use crate::semantics::value::any_poison;
 use crate::semantics::world::Input;
 use crate::semantics::{Approximation, Lane, Machine, Result, Side, Val};
 use crate::smt::term::{Domain, FALSE, TRUE, Term, hash_of};
@@ -43,11 +44,16 @@ pub(super) fn silent_call(m: &mut Machine, call: Call) -> Result<Outcome> {
         locals.extend(&m.state.escaped);
         lanes.iter().filter(|lane| lane.is_pointer()).for_each(|lane| locals.extend(m.w.targets(lane.object).locals()));
     }
-    let may_be_undef = !call.name.starts_with("llvm.");
+    let may_be_undef = !call.name.starts_with("llvm.") && !facts.has(AttrKind::NoCreateUndefOrPoison);
     let result = |(index, scalar)| {
         let lane =
             m.w.unknown(Input { label: "result", id: (id, index), args: key, may_be_undef }, scalar, Some(&locals));
-        Lane { draws: t.or(lane.draws, draws), ..lane }
+        let poison = if facts.has(AttrKind::NoCreateUndefOrPoison) {
+            t.and(lane.poison, any_poison(t, &lanes))
+        } else {
+            lane.poison
+        };
+        Lane { poison, draws: t.or(lane.draws, draws), ..lane }
     };
     Ok(Outcome { result: types.into_iter().enumerate().map(result).collect(), unwinding })
 }

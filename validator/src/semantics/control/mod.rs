@@ -244,7 +244,8 @@ fn branch_on(m: &mut Machine, condition: Lane, what: &'static str) -> Result<Ter
         m.undefined_if(m.t.varies(bits), what);
     }
     m.w.lemmas.note_branch(bits);
-    Ok(bits)
+    let settled = if m.w.is_exact() || m.t.is_const(bits) { None } else { m.w.lemmas.settles(m.state.guard, bits) };
+    Ok(settled.map_or(bits, |holds| m.t.truth(holds)))
 }
 
 fn mark(m: &Machine, inst: Inst) -> u64 {

@@ -292,9 +292,37 @@ pub fn float_intrinsic(
         Ceil => t.ite(a.sign, rounded(Rounding::Down), rounded(Rounding::Up)),
         Round => rounded(Rounding::HalfUp),
         RoundEven | Rint | NearbyInt => rounded(Rounding::HalfEven),
-        _ => return Ok(None),
+        _ => return Ok(opaque_function(m, intrinsic, flags, kind, args)),
     };
     Ok(Some(finish(m, flags, [kind; 2], Number { magnitude, ..a }, args)))
+}
+
+/// A function of which only this is known: it makes no poison, takes all NaNs alike, and may be even or odd.
+fn opaque_function(
+    m: &mut Machine,
+    intrinsic: Intrinsic,
+    flags: Flags,
+    kind: FloatKind,
+    args: &[Lane],
+) -> Option<Lane> {
+    use Intrinsic::*;
+    let t = m.t;
+    let floats = match intrinsic {
+        Sqrt | Canonicalize | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Powi | Ldexp => &args[..1],
+        Pow => args,
+        _ => return None,
+    };
+    m.doubt(crate::smt::term::TRUE, Approximation::Intrinsic(format!("llvm.{}", intrinsic.name())));
+    let (first, is_symmetric) = (number(m, kind, args[0].bits), matches!(intrinsic, Sin | Cos | Tan));
+    let whole = |lane: &Lane| {
+        let Number { sign, magnitude, nan } = number(m, kind, lane.bits);
+        t.ite(nan, t.ones(kind.width()), t.concat(t.and_not(sign, t.truth(is_symmetric)), magnitude))
+    };
+    let key = t.join(floats.iter().map(whole).chain(args[floats.len()..].iter().map(|lane| lane.bits)));
+    let bits = t.input("result", (intrinsic, kind), crate::smt::term::Domain::Float(kind), kind.width(), &[key]);
+    let mut result = number(m, kind, bits);
+    result.sign = t.xor(result.sign, t.and(t.truth(matches!(intrinsic, Sin | Tan)), first.sign));
+    Some(finish(m, flags, [kind; 2], result, floats).poisoned_if(t, any_poison(t, args)))
 }
 
 fn extremum(m: &mut Machine, intrinsic: Intrinsic, flags: Flags, kind: FloatKind, args: &[Lane]) -> Lane {

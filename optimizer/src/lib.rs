@@ -7,13 +7,11 @@
 pub mod analysis;
 pub mod builder;
 mod driver;
-mod instcombine;
 pub mod pass;
 pub mod passes;
 pub mod pattern;
 mod scalar_evolution;
 pub mod simplify;
-pub mod term;
 pub mod transform;
 
 pub use driver::{Stop, Survey, Teardown, run, survey};

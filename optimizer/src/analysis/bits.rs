@@ -6,8 +6,7 @@ use smallvec::SmallVec;
 use super::conditions::Conditions;
 use super::pointer::{base_alignment, operation, returned_argument};
 use super::{ConstantRange, KnownBits, Query};
-use crate::pattern::{Patterns, both, min_max_predicate};
-use crate::term::Matcher;
+use crate::pattern::{Matcher, both, min_max_predicate};
 
 impl Query<'_> {
     /// For an integer or a pointer, or a vector of those.

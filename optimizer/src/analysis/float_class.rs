@@ -7,8 +7,7 @@ use rir_ir::{
 use super::Query;
 use super::conditions::Conditions;
 use super::pointer::value_attr;
-use crate::pattern::{Patterns, sign_test};
-use crate::term::Matcher;
+use crate::pattern::{Matcher, sign_test};
 
 const NAN: FpClass = FpClass::NAN;
 const INF: FpClass = FpClass::INF;

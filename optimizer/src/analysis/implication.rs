@@ -3,8 +3,7 @@
 use rir_ir::{ApInt, BinOp, CastOp, Flags, FloatPred, IntPred, Intrinsic, Value};
 
 use super::{ConstantRange, Query};
-use crate::pattern::{Patterns, both, other};
-use crate::term::{Matcher, Operator};
+use crate::pattern::{Matcher, Operator, both, other};
 
 /// `left pred right`, and whether it is poison for operands of different signs.
 #[derive(Clone, Copy)]

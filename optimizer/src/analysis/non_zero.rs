@@ -7,8 +7,7 @@ use super::Query;
 use super::conditions::MAX_USERS;
 use super::pointer::{dereferenceable_bytes, null_is_valid, operation, returned_argument};
 use super::pointer::{strip_constant_offset, value_attr};
-use crate::pattern::{Patterns, both, other};
-use crate::term::{Matcher, Operator};
+use crate::pattern::{Matcher, Operator, both, other};
 
 impl Query<'_> {
     /// For an integer or a pointer, or a vector of those.

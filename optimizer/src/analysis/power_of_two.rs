@@ -4,8 +4,7 @@ use rir_ir::{ApInt, AttrKind, BinOp, CastOp, Flags, Inst, IntPred, Intrinsic, Op
 
 use super::Query;
 use super::effects::function_is;
-use crate::pattern::{Patterns, both};
-use crate::term::Matcher;
+use crate::pattern::{Matcher, both};
 
 impl Query<'_> {
     pub fn is_power_of_two(self, value: Value, or_zero: bool) -> bool {

@@ -2,8 +2,7 @@
 
 use rir_ir::{BinOp, Block, Context, DomTree, Function, Inst, Op, Value};
 
-use crate::pattern::{Patterns, other};
-use crate::term::Matcher;
+use crate::pattern::{Matcher, other};
 
 /// How many operations deep a question follows operands.
 const MAX_DEPTH: u8 = 6;

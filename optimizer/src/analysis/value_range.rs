@@ -6,8 +6,7 @@ use rir_ir::{
 
 use super::pointer::value_attr;
 use super::{ConstantRange, Overflow, Prefer, Query};
-use crate::pattern::{Patterns, both, min_max_predicate};
-use crate::term::Matcher;
+use crate::pattern::{Matcher, both, min_max_predicate};
 
 impl Query<'_> {
     /// The range of an integer, by its last operation and the conditions on it. Where there is a

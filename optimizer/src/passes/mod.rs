@@ -3,6 +3,7 @@
 mod adce;
 mod dce;
 mod early_cse;
+mod instcombine;
 mod instsimplify;
 mod loops;
 mod mem2reg;
@@ -17,7 +18,7 @@ pub const ALL: &[&Pass] = &[
     &adce::PASS,
     &dce::PASS,
     &early_cse::PASS,
-    &crate::instcombine::PASS,
+    &instcombine::PASS,
     &instsimplify::PASS,
     &loops::lcssa::PASS,
     &loops::print::PASS,

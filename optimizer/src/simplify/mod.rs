@@ -23,8 +23,7 @@ use rir_ir::{BinOp, Const, Context, Flags, FpClass, Function, Inst, IntPred, Op,
 use smallvec::SmallVec;
 
 use crate::analysis::Query;
-use crate::pattern::Patterns;
-use crate::term::{Matcher, Term};
+use crate::pattern::{Matcher, Term};
 
 /// What the files of rules use.
 mod prelude {
@@ -36,11 +35,6 @@ mod prelude {
 
     pub(super) use super::Simplifier;
     pub(super) use crate::pattern::*;
-    pub(super) use crate::term::*;
-
-    pub(super) const NUW: Flags = Flags::NUW;
-    pub(super) const NSW: Flags = Flags::NSW;
-    pub(super) const EXACT: Flags = Flags::EXACT;
 }
 
 /// How often a fold may ask, in turn, whether some other operation would fold.

@@ -6,9 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::analysis::Query;
 use crate::analysis::effects::{call_is, float_exceptions, function_is, may_access_memory};
 use crate::analysis::pointer::decompose_while;
-use crate::pattern::Patterns;
-use crate::pattern::min_max_for;
-use crate::term::Matcher;
+use crate::pattern::{Matcher, min_max_for};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key {

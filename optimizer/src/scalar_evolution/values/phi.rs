@@ -3,7 +3,7 @@
 use rir_ir::{BinOp, Block, Flags, Inst, Loop, Op, Value};
 use rustc_hash::FxHashSet;
 
-use crate::pattern::{Patterns, other};
+use crate::pattern::{Matcher, other};
 use crate::scalar_evolution::Evolution;
 use crate::scalar_evolution::expr::Kind;
 use crate::scalar_evolution::expr::{Expr, NoWrap, Rewrite, map, others};

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::super::Simplifier;
 use crate::simplify::constant::fold;
-use crate::term::Matcher;
+use crate::pattern::{Matcher};
 use crate::transform::blocks::{TrivialPhis, remove_predecessor};
 use crate::transform::profile::{set_weights, weights};
 

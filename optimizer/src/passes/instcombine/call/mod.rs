@@ -1,0 +1,114 @@
+//! Calls: of intrinsics, of the C library, and of anything else.
+
+mod assume;
+mod bits;
+mod integer;
+mod library;
+mod markers;
+mod transfer;
+
+use rir_ir::Intrinsic::{Assume, FMulAdd, Fma, Memcpy, MemcpyInline, Memmove, Memset, MemsetInline};
+use rir_ir::{Attr, AttrKind, AttrPlace, TailKind};
+
+use super::prelude::*;
+use super::{algebra, float, hoist, vector};
+use crate::analysis::passes_on_poison;
+use crate::analysis::pointer::{null_is_valid, object_size, returned_argument};
+
+pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
+    if c.f.call_data(c.ctx, call)?.tail == TailKind::MustTail {
+        return None;
+    }
+    let specific = match c.f.intrinsic(c.ctx, call) {
+        Some(op) => intrinsic(c, call, op),
+        None => library::visit(c, call)
+            .or_else(|| library::symmetric(c, call))
+            .or_else(|| library::length(c, call))
+            .or_else(|| library::mark_strings(c, call)),
+    };
+    specific.or_else(|| mark_non_null(c, call)).or_else(|| mark_allocation(c, call)).or_else(|| returned(c, call))
+}
+
+fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
+    let args = c.f.call_args(c.ctx, call).to_vec();
+    let commutes = Operator::from(op).commuted().is_some() || matches!(op, Fma | FMulAdd);
+    if commutes && args[0].is_const() && !args[1].is_const() {
+        c.f.swap_operands(call, 0, 1);
+        return Some(call.into());
+    }
+    if commutes && let Some(pair) = algebra::symmetric_pair(c, args[0], args[1]) {
+        return Some(c.intrinsic(op, c.flags(call), c.ty(call), &[&pair, &args[2..]].concat()));
+    }
+    let specific = match op {
+        Intrinsic::LifetimeEnd | Intrinsic::VaEnd => markers::end(c, call, op),
+        Intrinsic::StackRestore => markers::restore_stack(c, call),
+        Assume => assume::visit(c, call),
+        Memcpy | MemcpyInline | Memmove => transfer::copy(c, call),
+        Memset | MemsetInline => transfer::fill(c, call),
+        Ctlz | Cttz | Ctpop | Bswap | BitReverse | Fshl | Fshr => bits::visit(c, call, op),
+        _ if op.name().starts_with("vector.") => vector::reduce::visit(c, call, op),
+        _ if c.ctx.float_kind(c.ty(*args.first()?)).is_some() => float::intrinsic::visit(c, call, op),
+        _ => integer::visit(c, call, op),
+    };
+    specific.or_else(|| {
+        let is_plain = passes_on_poison(op) && !c.ctx.is_aggregate(c.ty(call));
+        args.iter().filter(|_| is_plain).find_map(|&arg| hoist::into_select(c, call, arg))
+    })
+}
+
+impl Combiner<'_> {
+    /// Adds an attribute to a call, and returns what a rule returns for that.
+    pub fn add_call_attr(&mut self, call: Inst, place: AttrPlace, attr: Attr) -> Value {
+        let ctx = self.ctx;
+        self.f.edit_call(ctx, call, |data| data.attrs.set(place, ctx.with_attr(data.attrs.at(place), attr)));
+        call.into()
+    }
+}
+
+fn mark_non_null(c: &mut Combiner, call: Inst) -> Option<Value> {
+    let is_unmarked = |&(index, &arg): &(usize, &Value)| {
+        c.is_pointer(arg)
+            && !c.is_vector(arg)
+            && !c.f.call_has_attr(c.ctx, call, AttrPlace::Param(index), AttrKind::NonNull)
+            && c.non_zero(arg)
+    };
+    let unmarked: Vec<usize> =
+        c.f.call_args(c.ctx, call).iter().enumerate().filter(is_unmarked).map(|(index, _)| index).collect();
+    unmarked
+        .into_iter()
+        .fold(None, |_, index| Some(c.add_call_attr(call, AttrPlace::Param(index), Attr::Flag(AttrKind::NonNull))))
+}
+
+/// Says of an allocation of a constant size that so many bytes can be accessed.
+fn mark_allocation(c: &mut Combiner, call: Inst) -> Option<Value> {
+    let size = object_size(c.ctx, c.f, call.into()).filter(|&size| size > 0 && c.is_pointer(call.into()))?;
+    let is_non_null = c.f.call_has_attr(c.ctx, call, AttrPlace::Return, AttrKind::NonNull);
+    // Either attribute would turn the poison of a broken `nonnull` into undefined behaviour.
+    if is_non_null && !c.f.call_has_attr(c.ctx, call, AttrPlace::Return, AttrKind::NoUndef) {
+        return None;
+    }
+    let kind = if is_non_null { AttrKind::Dereferenceable } else { AttrKind::DereferenceableOrNull };
+    (!c.f.call_has_attr(c.ctx, call, AttrPlace::Return, kind))
+        .then(|| c.add_call_attr(call, AttrPlace::Return, Attr::Int(kind, size)))
+}
+
+fn returned(c: &mut Combiner, call: Inst) -> Option<Value> {
+    let argument = returned_argument(c.ctx, c.f, call.into())?;
+    (c.f.has_uses(call) && c.ty(argument) == c.ty(call)).then_some(argument)
+}
+
+/// Says of the pointer arguments at these positions that the call accesses so many bytes there.
+fn mark_dereferenceable(c: &mut Combiner, call: Inst, positions: &[usize], bytes: u64) -> Option<Value> {
+    let before = c.f.op(call);
+    for &position in positions {
+        let (place, ty) = (AttrPlace::Param(position), c.ty(c.f.operand(call, position)));
+        let known =
+            c.f.call_data(c.ctx, call).and_then(|data| c.ctx.int_attr(data.attrs.at(place), AttrKind::Dereferenceable));
+        c.add_call_attr(call, place, Attr::Flag(AttrKind::NoUndef));
+        if !null_is_valid(c.ctx, c.f, ty) {
+            c.add_call_attr(call, place, Attr::Flag(AttrKind::NonNull));
+            c.add_call_attr(call, place, Attr::Int(AttrKind::Dereferenceable, bytes.max(known.unwrap_or(0))));
+        }
+    }
+    (c.f.op(call) != before).then_some(call.into())
+}

@@ -10,6 +10,7 @@ mod driver;
 pub mod pass;
 pub mod passes;
 pub mod pattern;
+pub mod rule_log;
 mod scalar_evolution;
 pub mod simplify;
 pub mod transform;

@@ -6,6 +6,8 @@ use rir_ir::print::ModuleNumbers;
 use rir_ir::{Context, DomTree, Function, Loops, Module};
 use rir_tool::{Cancel, Cancelled};
 
+use crate::rule_log::Observer;
+
 /// A pass's entry in the [registry](crate::passes::ALL).
 #[derive(Debug)]
 pub struct Pass {
@@ -57,6 +59,8 @@ pub struct Env<'a> {
     pub log: &'a mut dyn Write,
     /// For printers: filled by the first that needs it, and kept for the functions that follow.
     pub module_numbers: &'a mut Option<ModuleNumbers>,
+    /// Who wants to know which rules fire.
+    pub observer: Option<&'a dyn Observer>,
 }
 
 /// The values given to parameters or to options. Of several for one name, the last counts.

@@ -8,13 +8,29 @@ use crate::parse::{Expr, Head, RuleSet, Step};
 pub fn rule_set(set: &RuleSet) -> TokenStream {
     let names: Vec<Ident> = (0..set.subjects.len()).map(|index| hidden("subject", index)).collect();
     let subjects = &set.subjects;
-    let steps = set.steps.iter().map(|step| match step {
-        Step::Try(fold) => quote!(if let Some(value) = #fold { return Some(value); }),
-        Step::Rule { patterns, guard, result } => {
-            let mut rule = Rule::new(&set.combiner);
-            patterns.iter().zip(&names).for_each(|(pattern, name)| rule.pattern(pattern, name, true));
-            rule.nest.extend(guard.iter().map(|guard| Level::Block(quote!(if #guard))));
-            rule.finish(result, |value| quote!(return Some(#value);))
+    let (c, mark, result) = (&set.combiner, hidden("mark", 0), hidden("result", 0));
+    // A guard or a `try` may run other rules and then give up.
+    let rewind = quote!(#mark.rewind(#c.rule_log()););
+    let steps = set.steps.iter().map(|(start, step)| {
+        let line = start.unwrap().line() as u32;
+        let deliver = |value| {
+            quote! {
+                let #result = #value;
+                crate::rule_log::record(#c.rule_log(), file!(), #line);
+                return Some(#result);
+            }
+        };
+        match step {
+            Step::Try(fold) => {
+                let found = deliver(quote!(#result));
+                quote!(if let Some(#result) = #fold { #found } #rewind)
+            }
+            Step::Rule { patterns, guard, result } => {
+                let mut rule = Rule::new(c);
+                patterns.iter().zip(&names).for_each(|(pattern, name)| rule.pattern(pattern, name, true));
+                rule.nest.extend(guard.iter().map(|guard| Level::Guard(guard.clone(), rewind.clone())));
+                rule.finish(result, deliver)
+            }
         }
     });
     // Constants are named in capitals, a name that occurs once documents an operand, and a guard may only bind.
@@ -22,6 +38,7 @@ pub fn rule_set(set: &RuleSet) -> TokenStream {
         #[allow(non_snake_case, unused_variables, irrefutable_let_patterns)]
         {
             #(let #names = ::rir_ir::Value::from(#subjects);)*
+            let #mark = crate::rule_log::Mark::new(#c.rule_log());
             #(#steps)*
         }
     }
@@ -73,6 +90,8 @@ fn is_constant(pattern: &Expr) -> bool {
 enum Level {
     /// The rest goes in braces after this.
     Block(TokenStream),
+    /// The rest runs if this condition holds, and else this statement.
+    Guard(TokenStream, TokenStream),
     /// The rest follows this.
     Statement(TokenStream),
 }
@@ -168,11 +187,12 @@ impl<'a> Rule<'a> {
         name
     }
 
-    fn finish(mut self, result: &Expr, deliver: fn(TokenStream) -> TokenStream) -> TokenStream {
+    fn finish(mut self, result: &Expr, deliver: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
         let (c, result) = (self.c, self.result(result));
         let innermost = deliver(quote!(#c.value(#result)));
         let code = self.nest.into_iter().rev().fold(innermost, |rest, level| match level {
             Level::Block(header) => quote!(#header { #rest }),
+            Level::Guard(condition, otherwise) => quote!(if #condition { #rest } else { #otherwise }),
             Level::Statement(statement) => quote!(#statement #rest),
         });
         quote!({ #code })

@@ -7,7 +7,8 @@ pub struct RuleSet {
     pub combiner: Ident,
     /// The values that the patterns of each rule are matched against.
     pub subjects: Vec<TokenStream>,
-    pub steps: Vec<Step>,
+    /// Each with the span of its first token.
+    pub steps: Vec<(Span, Step)>,
 }
 
 pub enum Step {
@@ -77,7 +78,7 @@ pub fn rule_set(input: TokenStream) -> Parsed<RuleSet> {
     tokens.expect(":")?;
     let mut steps = Vec::new();
     while tokens.peek().is_some() {
-        steps.push(tokens.step(subjects.len())?);
+        steps.push((tokens.span(), tokens.step(subjects.len())?));
     }
     Ok(RuleSet { combiner, subjects, steps })
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Query;
 use super::effects::{always_continues, has_side_effects};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 
 /// How many users of one value are looked at.
 pub(super) const MAX_USERS: usize = 32;

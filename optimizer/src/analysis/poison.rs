@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Query;
 use super::effects::{always_continues, call_is};
 use super::pointer::value_attr;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 
 /// Which of the two a question is about.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 use rir_ir::{BinOp, Block, Context, DomTree, Function, Inst, Op, Value};
 
 use crate::pattern::{Matcher, other};
+use crate::rule_log::RuleLog;
 
 /// How many operations deep a question follows operands.
 const MAX_DEPTH: u8 = 6;
@@ -17,6 +18,8 @@ pub struct Query<'a> {
     pub dom: Option<&'a DomTree>,
     /// Answers need hold only just before this instruction.
     pub place: Option<Inst>,
+    /// Where the folds of [`crate::simplify`] say that they have applied.
+    pub rule_log: Option<&'a RuleLog>,
     pub(super) uses_branches: bool,
     /// A condition that is taken to have this value: that of a select, within one of its arms.
     pub(super) given: Option<(Value, bool)>,
@@ -47,11 +50,25 @@ pub(super) struct Recurrence {
 
 impl<'a> Query<'a> {
     pub fn new(ctx: &'a Context, f: &'a Function) -> Self {
-        Self { ctx, f, dom: None, place: None, uses_branches: false, given: None, ties_undef: false, depth: 0 }
+        Self {
+            ctx,
+            f,
+            dom: None,
+            place: None,
+            rule_log: None,
+            uses_branches: false,
+            given: None,
+            ties_undef: false,
+            depth: 0,
+        }
     }
 
     pub fn with_dom(self, dom: &'a DomTree) -> Self {
         Self { dom: Some(dom), ..self }
+    }
+
+    pub fn logging(self, rule_log: Option<&'a RuleLog>) -> Self {
+        Self { rule_log, ..self }
     }
 
     /// Lets answers rely on what is certain when `inst` is reached.

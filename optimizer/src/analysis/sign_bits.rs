@@ -3,7 +3,7 @@
 use rir_ir::{BinOp, CastOp, Intrinsic, Op, Value};
 
 use super::Query;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 
 impl Query<'_> {
     /// At least 1: the sign bit counts.

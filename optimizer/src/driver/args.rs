@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use super::trace::{Changes, Tracing};
+use super::trace::{Changes, Rules, Tracing};
 use super::{Error, help};
 use crate::pass::Settings;
 use crate::passes;
@@ -52,6 +52,7 @@ const OWN: &[&str] = &[
     "print-changed",
     "print-before-all",
     "print-after-all",
+    "print-rules",
     "print-passes",
     "help",
     "h",
@@ -181,6 +182,10 @@ impl CommandLine {
                 let changes = Changes::named(&value);
                 self.tracing.changes =
                     Some(changes.ok_or_else(|| Error::lacking(format_args!("has no -{name}={value}")))?);
+            }
+            "print-rules" => {
+                let rules = Rules::named(&value);
+                self.tracing.rules = Some(rules.ok_or_else(|| invalid(format!("'{value}' is not 'count'")))?);
             }
             _ if declared.ends_with('=') => {
                 let number =

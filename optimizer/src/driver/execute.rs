@@ -37,7 +37,7 @@ pub fn run(module: &mut Module, pipeline: &Pipeline, line: &CommandLine, io: &mu
             Stage::PrintModule => super::trace::write_module(module, io.stderr)?,
         }
     }
-    Ok(())
+    Ok(line.tracing.finish(io.stderr)?)
 }
 
 fn changing_pass(step: &Step) -> Option<&'static str> {
@@ -66,8 +66,18 @@ fn run_step(
     let stand_in = Function::new(module.functions[index].global, &[]);
     let mut function = std::mem::replace(&mut module.functions[index], stand_in);
     let (ctx, options, memory_ssa) = (&module.ctx, &line.options, *memory_ssa);
-    let mut env =
-        Env { ctx, module, cancel: io.cancel, parameters, options, memory_ssa, log: io.stderr, module_numbers };
+    let observer = line.tracing.observer();
+    let mut env = Env {
+        ctx,
+        module,
+        cancel: io.cancel,
+        parameters,
+        options,
+        memory_ssa,
+        log: io.stderr,
+        module_numbers,
+        observer,
+    };
     (pass.run)(&mut function, &mut env).map_err(|error| match error {
         PassError::Cancelled => Error::Stop(Stop::Cancelled),
         PassError::Failed(why) => Error::Ordinary(format!("error: {why}")),

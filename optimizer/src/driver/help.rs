@@ -23,6 +23,7 @@ Usage: rir-opt [OPTIONS] [FILE]
   -print-changed[=STYLE]    Show each function that a pass changes; STYLE is quiet, diff or diff-quiet
   -print-before-all         Show each function before each pass
   -print-after-all          Show each function after each pass
+  -print-rules[=count]      Show the rules behind each rewrite, or how often each rule fired
   --print-passes            List the passes, with their parameters and options
   --help, --version
 ";

@@ -1,17 +1,21 @@
-//! `-print-changed`, `-print-before-all` and `-print-after-all`.
+//! `-print-changed`, `-print-before-all`, `-print-after-all` and `-print-rules`.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use rir_ir::Module;
+use rir_ir::{Context, Module, Op, Sym};
 use similar::TextDiff;
 
 use crate::pass::Pass;
+use crate::rule_log::{Observer, Rewrite, Rule};
 
 #[derive(Default)]
 pub struct Tracing {
     pub before: bool,
     pub after: bool,
     pub changes: Option<Changes>,
+    pub rules: Option<Rules>,
 }
 
 /// How `-print-changed` reports.
@@ -29,7 +33,52 @@ impl Changes {
     }
 }
 
+/// What `-print-rules` has collected.
+pub enum Rules {
+    /// The lines for the pass that is running.
+    Each(RefCell<String>),
+    Count(RefCell<BTreeMap<Rule, u64>>),
+}
+
+impl Rules {
+    pub fn named(style: &str) -> Option<Self> {
+        match style {
+            "" => Some(Self::Each(RefCell::default())),
+            "count" => Some(Self::Count(RefCell::default())),
+            _ => None,
+        }
+    }
+}
+
+impl Observer for Rules {
+    fn rewritten(&self, ctx: &Context, Rewrite { subject: (op, name), rules, .. }: Rewrite<'_>) {
+        match self {
+            Self::Each(lines) => {
+                let mut lines = lines.borrow_mut();
+                *lines += &subject_text(ctx, op, name);
+                lines.extend(rules.iter().rev().map(|rule| format!("  {rule}\n")));
+            }
+            Self::Count(counts) => {
+                rules.into_iter().for_each(|rule| *counts.borrow_mut().entry(rule).or_default() += 1)
+            }
+        }
+    }
+}
+
+fn subject_text(ctx: &Context, op: Op, name: Sym) -> String {
+    if name == Sym::EMPTY { format!("{}\n", op.name()) } else { format!("%{} = {}\n", ctx.text(name), op.name()) }
+}
+
 impl Tracing {
+    pub fn observer(&self) -> Option<&dyn Observer> {
+        self.rules.as_ref().map(|rules| rules as _)
+    }
+
+    pub fn finish(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Some(Rules::Count(counts)) = &self.rules else { return Ok(()) };
+        counts.take().iter().try_for_each(|(rule, count)| writeln!(out, "{count:7} {rule}"))
+    }
+
     pub fn start(&self, module: &Module, out: &mut dyn Write) -> io::Result<()> {
         if self.changes.is_some_and(|changes| !changes.quiet) {
             writeln!(out, "*** IR Dump At Start ***")?;
@@ -54,6 +103,11 @@ impl Tracing {
         before: String,
         out: &mut dyn Write,
     ) -> io::Result<()> {
+        if let Some(Rules::Each(lines)) = &self.rules
+            && !lines.borrow().is_empty()
+        {
+            write!(out, "*** Rules Of {} ***\n{}", title(module, index, pass), lines.take())?;
+        }
         if !self.after && self.changes.is_none() {
             return Ok(());
         }

@@ -7,6 +7,7 @@ use rir_ir::{Context, DomTree, Function, Inst};
 
 use crate::analysis::Query;
 use crate::pass::{Env, Pass, PassResult};
+use crate::rule_log::{Rewrite, RuleLog};
 use crate::transform::dead::erase_if_dead;
 
 pub const PASS: Pass = Pass::new("instsimplify", "Folds instructions without making new ones", run);
@@ -25,11 +26,16 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
         if !f.is_placed(inst) {
             continue;
         }
+        let log = env.observer.map(|_| RuleLog::default());
         if f.has_uses(inst)
-            && let Some(simpler) = Query::new(env.ctx, f).with_dom(&dom).simplify_inst(inst)
+            && let Some(simpler) = Query::new(env.ctx, f).with_dom(&dom).logging(log.as_ref()).simplify_inst(inst)
         {
             pending.extend(f.users(inst).filter(|&user| is_reachable(f, user) && is_pending.insert(user)));
             f.replace_all_uses(inst, simpler);
+            if let Some((observer, log)) = env.observer.zip(log) {
+                observer
+                    .rewritten(env.ctx, Rewrite { subject: (f.op(inst), f.name(inst)), rules: log.take(), result: f });
+            }
         }
         if !f.has_uses(inst) {
             dying.push(inst);

@@ -1,7 +1,7 @@
 //! Matching the shape of values, for rules and for code that is written in Rust.
 //!
 //! [`Matcher`] takes values apart. The code that `rules!` expands to calls it too, so a pattern and an `if let` agree.
-//! Whatever uses the macro also has a method `value(Term) -> Value`, and for results with operators
+//! Whatever uses the macro also has the methods `rule_log()` and `value(Term) -> Value`, and for results with operators
 //! `apply(Operator, Flags, &[Term]) -> Term`.
 
 macro_rules! conversions {
@@ -32,4 +32,3 @@ pub fn both<T: Copy>(a: T, b: T) -> [(T, T); 2] {
 pub fn other((a, b): (Value, Value), known: Value) -> Option<Value> {
     if a == known { Some(b) } else { (b == known).then_some(a) }
 }
-

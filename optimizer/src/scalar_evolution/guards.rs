@@ -9,7 +9,7 @@ use super::expr::{Expr, Kind, NoWrap, Rewrite};
 use super::flow::{Fact, unique};
 use super::prove::Claim;
 use crate::analysis::ConstantRange;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 
 /// How many comparisons are taken into account, the nearest to the loop.
 const MAX_CONDITIONS: usize = 64;

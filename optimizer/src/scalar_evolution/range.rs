@@ -8,7 +8,7 @@ use super::prove::Claim;
 use super::{Evolution, Task};
 use crate::analysis::pointer::{base_alignment, dereferenceable_bytes, dereferenceable_unless_null};
 use crate::analysis::{ConstantRange, Prefer};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 
 pub(super) fn gcd(mut a: ApInt, mut b: ApInt) -> ApInt {
     while !b.is_zero() {

@@ -77,7 +77,7 @@ pub fn mul(s: Simplifier, a: Value, b: Value) -> Option<Value> {
 
 pub fn divide(s: Simplifier, op: BinOp, a: Value, b: Value) -> Option<Value> {
     let (is_div, signed) = (matches!(op, UDiv | SDiv), matches!(op, SDiv | SRem));
-    let no_wrap = if signed { NSW } else { NUW };
+    let no_wrap = no_wrap(signed);
     // The result, given the quotient of a division that leaves nothing over.
     let evenly = |quotient: Term| if is_div { quotient } else { Term::from(0) };
     let was_divided = |x, y| s.as_binary(x, if signed { SDiv } else { UDiv }).is_some_and(|(_, by)| by == y);

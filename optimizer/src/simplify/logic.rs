@@ -83,15 +83,17 @@ pub fn or(s: Simplifier, a: Value, b: Value) -> Option<Value> {
 
 /// The folds that `and` and `or` share.
 fn and_or(s: Simplifier, op: BinOp, a: Value, b: Value) -> Option<Value> {
-    let dual = if op == And { Or } else { And };
-    (s.is_bool(a).then(|| conditions::combine(s, op, a, b)).flatten())
-        .or_else(|| conditions::combine_under_casts(s, op, a, b))
-        .or_else(|| both(a, b).into_iter().find_map(|(a, b)| with_equality(s, op, a, b)))
-        .or_else(|| reassociate(s, op, a, b))
-        .or_else(|| expand(s, op, dual, a, b))
-        .or_else(|| both(a, b).into_iter().find_map(|(a, b)| absorb(s, op, a, b)))
-        .or_else(|| thread(s, Op::Bin(op), a, b))
-        .or_else(|| are_equal_here(s, a, b).then_some(b))
+    rules! { s, a, b:
+        try s.is_bool(a).then(|| conditions::combine(s, op, a, b)).flatten();
+        try conditions::combine_under_casts(s, op, a, b);
+        try both(a, b).into_iter().find_map(|(a, b)| with_equality(s, op, a, b));
+        try reassociate(s, op, a, b);
+        try expand(s, op, dual(op), a, b);
+        try both(a, b).into_iter().find_map(|(a, b)| absorb(s, op, a, b));
+        try thread(s, Op::Bin(op), a, b);
+        x, y if are_equal_here(s, x, y) => y;
+    }
+    None
 }
 
 /// One boolean decides the other.

@@ -24,6 +24,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::Query;
 use crate::pattern::{Matcher, Term};
+use crate::rule_log::{Mark, RuleLog};
 
 /// What the files of rules use.
 mod prelude {
@@ -44,7 +45,11 @@ impl Query<'_> {
     /// A simpler value that can take the place of an instruction.
     pub fn simplify_inst(self, inst: Inst) -> Option<Value> {
         let fold = |query: Self| Simplifier::new(query.at(inst)).instruction(inst, self.f.operands(inst));
-        let simpler = Some(fold(self.tying_undef())?).filter(|simpler| simpler.is_const()).or_else(|| fold(self))?;
+        let mark = Mark::new(self.rule_log);
+        let simpler = Some(fold(self.tying_undef())?).filter(|simpler| simpler.is_const()).or_else(|| {
+            mark.rewind(self.rule_log);
+            fold(self)
+        })?;
         // Only unreachable code can define a value in terms of itself.
         Some(if simpler == inst.into() { self.ctx.poison(self.f.ty(inst)).into() } else { simpler })
     }
@@ -112,6 +117,10 @@ impl<'a> Matcher<'a> for Simplifier<'a> {
 impl<'a> Simplifier<'a> {
     fn new(query: Query<'a>) -> Self {
         Self { query, result: Type::VOID, promised: Flags::empty(), nesting_left: MAX_NESTING, picks_undef: true }
+    }
+
+    fn rule_log(&self) -> Option<&'a RuleLog> {
+        self.query.rule_log
     }
 
     /// The simplifier for a further question; `None` at the limit.
@@ -182,6 +191,16 @@ impl<'a> Simplifier<'a> {
         {
             return Some(folded.into());
         }
+        let mark = Mark::new(s.rule_log);
+        let simpler = s.by_family(op, operands);
+        if simpler.is_none() {
+            mark.rewind(s.rule_log);
+        }
+        simpler
+    }
+
+    fn by_family(self, op: Op, operands: &[Value]) -> Option<Value> {
+        let s = self;
         match (op, operands) {
             (Op::Bin(op), &[a, b]) if op.is_commutative() && a.is_const() && !b.is_const() => s.binary_rules(op, b, a),
             (Op::Bin(op), &[a, b]) => s.binary_rules(op, a, b),

@@ -25,6 +25,23 @@ pub fn opt(line: &str, input: impl AsRef<[u8]>) -> Result<(u8, String, String), 
 }
 
 #[test]
+fn the_rules_that_fire_are_shown_by_their_place_and_counted() {
+    let input = "define i8 @f(i8 %x) {\n  %a = add i8 %x, %x\n  %b = add i8 %a, %a\n  ret i8 %b\n}\n";
+    let rules = include_str!("../../src/passes/instcombine/arithmetic/add.rs");
+    let place = format!("add.rs:{}\n", 1 + rules.lines().position(|line| line.trim().starts_with("x + x =>")).unwrap());
+    let (_, output, shown) = opt("-S -passes=instcombine -print-rules", input).unwrap();
+    assert!(shown.starts_with("*** Rules Of InstCombinePass on f ***\n%a = add\n  "), "{shown}");
+    assert_eq!(shown.matches(&place).count(), 2, "{shown}");
+    let (_, _, counts) = opt("-S -passes=instcombine -print-rules=count", input).unwrap();
+    assert!(
+        counts.split_inclusive('\n').any(|line| line.starts_with("      2 ") && line.ends_with(&place)),
+        "{counts}"
+    );
+    assert_eq!(opt("-S -passes=instcombine", input).unwrap(), (0, output, String::new()));
+    assert_eq!(opt("-S -print-rules=all", input).unwrap().0, 1);
+}
+
+#[test]
 fn what_is_lacking_stops_the_run_and_names_the_way_out() {
     for (line, said) in [
         ("-S -passes=gvn", "has no pass 'gvn'"),

@@ -3,7 +3,7 @@
 use rir_ir::{ApInt, BinOp, Flags, IntPred, Intrinsic, eval};
 
 use super::{ConstantRange, Prefer};
-use crate::pattern::{min_max_predicate};
+use crate::pattern::min_max_predicate;
 
 /// Whether an operation leaves the range of its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

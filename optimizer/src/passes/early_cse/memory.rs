@@ -9,7 +9,7 @@ use super::{can_stand_for, reuse};
 use crate::analysis::Query;
 use crate::analysis::alias::Location;
 use crate::analysis::effects::{function_is, may_throw, memory_access};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::dead::replace_and_erase;
 use crate::transform::facts::{Kept, merge_metadata};
 

@@ -13,7 +13,7 @@ use rir_ir::{BinOp, Block, Const, Context, DomTree, Flags, Function, Inst, Intri
 use crate::analysis::Query;
 use crate::analysis::effects::is_trivially_dead;
 use crate::pass::{Env, Pass, PassResult};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::{distinct, phi_list};
 use crate::transform::dead::{erase, replace_and_erase};
 use crate::transform::facts::{Kept, is_same_operation, merge_attrs, merge_metadata};

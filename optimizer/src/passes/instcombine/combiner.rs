@@ -9,12 +9,14 @@ use super::prelude::*;
 use super::worklist::Worklist;
 use crate::analysis::Query;
 use crate::analysis::effects::is_trivially_dead;
+use crate::rule_log::{Mark, RuleLog};
 use crate::transform::dead;
 
 pub struct Combiner<'a> {
     pub ctx: &'a Context,
     pub f: &'a mut Function,
     dominators: &'a DomTree,
+    rule_log: Option<&'a RuleLog>,
     pub worklist: Worklist,
     /// The instruction being visited. Facts hold there, and constants default to its type.
     pub root: Inst,
@@ -36,12 +38,13 @@ impl<'a> Matcher<'a> for Combiner<'a> {
 }
 
 impl<'a> Combiner<'a> {
-    pub fn new(ctx: &'a Context, f: &'a mut Function, dominators: &'a DomTree) -> Self {
+    pub fn new(ctx: &'a Context, f: &'a mut Function, dominators: &'a DomTree, rule_log: Option<&'a RuleLog>) -> Self {
         let root = f.terminator(f.entry());
         Self {
             ctx,
             f,
             dominators,
+            rule_log,
             worklist: Worklist::default(),
             root,
             at: root,
@@ -54,9 +57,13 @@ impl<'a> Combiner<'a> {
         self.dominators
     }
 
+    pub fn rule_log(&self) -> Option<&'a RuleLog> {
+        self.rule_log
+    }
+
     /// The analyses, as of the instruction being visited.
     pub fn query(&self) -> Query<'_> {
-        let query = Query::new(self.ctx, self.f).with_dom(self.dominators).with_branches();
+        let query = Query::new(self.ctx, self.f).with_dom(self.dominators).with_branches().logging(self.rule_log);
         if self.f.is_placed(self.root) { query.at(self.root) } else { query }
     }
 
@@ -74,9 +81,10 @@ impl<'a> Combiner<'a> {
 
     /// Runs `make`, and if that gives up, takes back the instructions that it made.
     pub fn attempt<T>(&mut self, make: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let mark = self.f.inst_capacity();
+        let (mark, logged) = (self.f.inst_capacity(), Mark::new(self.rule_log));
         let made = make(self);
         if made.is_none() {
+            logged.rewind(self.rule_log);
             for inst in (mark..self.f.inst_capacity()).rev().map(Inst::new) {
                 if self.f.is_placed(inst) && is_trivially_dead(self.ctx, self.f, inst) {
                     self.f.erase(self.ctx, inst);
@@ -123,6 +131,12 @@ impl<'a> Combiner<'a> {
         self.f.set_operand(inst, index, value);
         self.released(old);
         self.changed = true;
+        inst.into()
+    }
+
+    /// Exchanges the first two operands, and returns what a rule returns for that.
+    pub fn swap_operands(&mut self, inst: Inst) -> Value {
+        self.f.swap_operands(inst, 0, 1);
         inst.into()
     }
 

@@ -6,13 +6,18 @@ use super::prelude::*;
 use crate::analysis::effects::always_continues;
 
 pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
-    match c.f.op(inst) {
-        Op::CondBr => branch(c, inst).or_else(|| prune(c, inst)).or_else(|| propagate_condition(c, inst)),
-        Op::Switch => switch(c, inst).or_else(|| prune(c, inst)),
-        Op::Unreachable => erase_before_unreachable(c, inst),
-        Op::Ret => ret(c, inst),
-        _ => None,
+    let op = c.f.op(inst);
+    rules! { c, inst:
+        _ if op == Op::CondBr && let Some(same) = branch(c, inst) => same;
+        _ if op == Op::Switch && let Some(same) = switch(c, inst) => same;
+        _ if op == Op::Ret && let Some(same) = ret(c, inst) => same;
+        _ if op == Op::Unreachable && let Some(same) = erase_before_unreachable(c, inst) => same;
     }
+    prune(c, inst);
+    rules! { c, inst:
+        _ if op == Op::CondBr && let Some(same) = propagate_condition(c, inst) => same;
+    }
+    None
 }
 
 fn ret(c: &mut Combiner, inst: Inst) -> Option<Value> {
@@ -132,11 +137,10 @@ pub fn known_successor(c: &Combiner, terminator: Inst) -> Option<Option<Block>> 
     Some(Some(case.map_or(c.f.switch_default(terminator), |(_, to)| to)))
 }
 
-fn prune(c: &mut Combiner, terminator: Inst) -> Option<Value> {
-    let taken = known_successor(c, terminator)?;
+fn prune(c: &mut Combiner, terminator: Inst) {
+    let Some(taken) = known_successor(c, terminator) else { return };
     let suspects = kill_edges(c, c.f.block_of(terminator), taken);
     clear_dead_blocks(c, suspects);
-    None
 }
 
 /// Deletes an instruction and all that follows it, because control never gets there.

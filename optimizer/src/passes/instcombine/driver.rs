@@ -7,6 +7,7 @@ use super::prelude::*;
 use super::{control, sink};
 use crate::analysis::effects::is_trivially_dead;
 use crate::pass::{Env, PassResult};
+use crate::rule_log::{Rewrite, RuleLog};
 use crate::simplify::constant;
 
 /// How often the function is swept when the pipeline asks for a fixed point.
@@ -29,9 +30,10 @@ pub fn run(f: &mut Function, env: &mut Env) -> PassResult {
     let sinks = env.options.switch("instcombine-code-sinking").unwrap_or(true);
     // No rule changes the graph of blocks.
     let (dominators, order) = (DomTree::new(f), f.reverse_post_order());
+    let log = env.observer.map(|_| RuleLog::default());
     for _ in 0..sweeps {
         let mut sweep = Sweep {
-            c: Combiner::new(env.ctx, f, &dominators),
+            c: Combiner::new(env.ctx, f, &dominators, log.as_ref()),
             generations: SecondaryMap::new(),
             descents: SecondaryMap::new(),
             sinks,
@@ -105,7 +107,7 @@ impl Sweep<'_> {
             if self.sinks && self.descents[inst] < MAX_DESCENTS {
                 self.descents[inst] += u8::from(sink::toward_users(&mut self.c, inst));
             }
-            budget -= usize::from(self.rewrite(inst));
+            budget -= usize::from(self.observed_rewrite(inst, env));
         }
         Ok(())
     }
@@ -123,6 +125,18 @@ impl Sweep<'_> {
                 return Some(inst);
             }
         }
+    }
+
+    fn observed_rewrite(&mut self, inst: Inst, env: &Env) -> bool {
+        let Some((observer, log)) = env.observer.zip(self.c.rule_log()) else { return self.rewrite(inst) };
+        // What is there now comes from folding constants.
+        log.take();
+        let subject = (self.c.f.op(inst), self.c.f.name(inst));
+        let applied = self.rewrite(inst);
+        if applied {
+            observer.rewritten(env.ctx, Rewrite { subject, rules: log.take(), result: self.c.f });
+        }
+        applied
     }
 
     /// Tells whether a rule applied.

@@ -82,7 +82,9 @@ impl Combiner<'_> {
         let fill = |&lane: &Const| if self.ctx.is_undef_or_poison(lane) { filler } else { lane };
         match self.ctx.const_data(constant) {
             _ if self.is_undef(value) => self.ctx.splat(self.ty(value), filler).into(),
-            ConstData::Aggregate(lanes) => self.ctx.aggregate(self.ty(value), &lanes.iter().map(fill).collect::<Vec<_>>()).into(),
+            ConstData::Aggregate(lanes) => {
+                self.ctx.aggregate(self.ty(value), &lanes.iter().map(fill).collect::<Vec<_>>()).into()
+            }
             _ => value,
         }
     }

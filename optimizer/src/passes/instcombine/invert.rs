@@ -95,9 +95,8 @@ impl Combiner<'_> {
                 Some(Inverse::Cast(SExt, inner(a)?.into(), self.ty(value)))
             }
             (Op::Phi, incoming) => {
-                let leaf = |&operand| {
-                    self.inverse_at(operand, false, depth).filter(|_| self.as_not(operand) != Some(value))
-                };
+                let leaf =
+                    |&operand| self.inverse_at(operand, false, depth).filter(|_| self.as_not(operand) != Some(value));
                 Some(Inverse::Phi(inst, incoming.iter().map(leaf).collect::<Option<_>>()?))
             }
             _ => None,

@@ -40,10 +40,8 @@ pub const PASS: Pass = Pass {
 };
 
 fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
-    if c.f.has_uses(inst)
-        && let Some(simpler) = c.query().simplify_inst(inst)
-    {
-        return Some(simpler);
+    rules! { c, inst:
+        try c.f.has_uses(inst).then(|| c.query().simplify_inst(inst)).flatten();
     }
     own_rules(c, inst).or_else(|| shared_rules(c, inst))
 }
@@ -78,7 +76,7 @@ fn own_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Op::Fence { .. } => memory::atomic::fence(c, inst),
         Op::Alloca { .. } => memory::slot::visit(c, inst),
         Op::AtomicRmw(op, access) => memory::atomic::visit(c, inst, op, access),
-        Op::Call(_) => memory::slot::remove_if_unread(c, inst).or_else(|| call::visit(c, inst)),
+        Op::Call(_) => call::visit(c, inst),
         Op::Phi => phi::visit(c, inst),
         Op::Freeze => freeze::visit(c, inst),
         op if op.is_terminator() => control::visit(c, inst),
@@ -88,18 +86,17 @@ fn own_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
 
 /// What one family does with the operations of another.
 fn shared_rules(c: &mut Combiner, inst: Inst) -> Option<Value> {
-    match c.f.op(inst) {
-        Op::Call(_) => arithmetic::clamp_to_saturation(c, inst),
-        Op::Bin(And | Or | Xor) => float::class::combine(c, inst)
-            .or_else(|| float::bits::sign(c, inst))
-            .or_else(|| vector::binary::hoist_shuffles(c, inst)),
-        Op::ICmp(_) => float::bits::compare(c, inst)
-            .or_else(|| float::bits::sign_of_resized(c, inst))
-            .or_else(|| vector::binary::hoist_shuffles(c, inst)),
-        Op::Bin(_) => vector::binary::hoist_shuffles(c, inst),
-        Op::Select => float::class::combine(c, inst)
-            .or_else(|| float::compare::select(c, inst))
-            .or_else(|| vector::binary::select(c, inst)),
-        _ => None,
+    let op = c.f.op(inst);
+    let (is_logic, is_icmp) = (matches!(op, Op::Bin(And | Or | Xor)), matches!(op, Op::ICmp(_)));
+    rules! { c, inst:
+        _ if matches!(op, Op::Call(_)) && let Some(value) = arithmetic::clamp_to_saturation(c, inst) => value;
+        _ if (is_logic || op == Select) && let Some(value) = float::class::combine(c, inst) => value;
+        _ if is_logic && let Some(value) = float::bits::sign(c, inst) => value;
+        _ if is_icmp && let Some(value) = float::bits::compare(c, inst) => value;
+        _ if is_icmp && let Some(value) = float::bits::sign_of_resized(c, inst) => value;
+        _ if (is_icmp || matches!(op, Op::Bin(_))) && let Some(value) = vector::binary::hoist_shuffles(c, inst) => value;
+        Select(_) if let Some(value) = float::compare::select(c, inst) => value;
+        Select(_) if let Some(value) = vector::binary::select(c, inst) => value;
     }
+    None
 }

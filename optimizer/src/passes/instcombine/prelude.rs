@@ -15,4 +15,3 @@ pub use super::combiner::Combiner;
 pub use crate::analysis::{ConstantRange, KnownBits, Overflow};
 pub use crate::pattern::Operator::{AddLike, SExtLike};
 pub use crate::pattern::*;
-

@@ -5,7 +5,7 @@ use rir_ir::{BinOp, Block, CastOp, Inst, Intrinsic, MdKind, Op, Position, Sym, V
 use super::{MAX_TRIED, Simplifier};
 use crate::analysis::effects::{has_side_effects, is_safe_to_speculate};
 use crate::builder::Builder;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::{TrivialPhis, add_predecessor, has_phis, phi_list, remove_predecessor};
 use crate::transform::clone::{ValueMap, clone_records};
 use crate::transform::dead::erase_if_dead;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Simplifier;
 use crate::analysis::ConstantRange;
 use crate::analysis::effects::function_is;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::add_predecessor;
 use crate::transform::profile::{set_weights, two_weights};
 use crate::transform::split::split_block;

@@ -4,7 +4,7 @@ use rir_ir::{Block, Inst, MdData, MdKind, Op, Position, Sym, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MAX_PHI_LENGTH, Simplifier};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::phi_list;
 use crate::transform::dead::replace_and_erase;
 

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Simplifier;
 use crate::builder::Builder;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::{TrivialPhis, add_predecessor, distinct, phi_list};
 use crate::transform::dead::replace_and_erase;
 use crate::transform::profile::{set_weights, weights};

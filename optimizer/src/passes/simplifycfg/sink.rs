@@ -7,7 +7,7 @@ use super::Simplifier;
 use crate::analysis::effects::{call_is, is_lifetime_marker, is_safe_to_speculate};
 use crate::analysis::pointer::value_attr;
 use crate::builder::Builder;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::TrivialPhis;
 use crate::transform::dead::replace_and_erase;
 use crate::transform::facts::{Kept, is_same_operation, merge};

@@ -7,7 +7,7 @@ use super::Simplifier;
 use crate::analysis::alias::Aliasing;
 use crate::analysis::effects::{has_side_effects, is_safe_to_speculate, may_write};
 use crate::analysis::pointer::{is_alloca, underlying_object, value_attr};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::phi_list;
 use crate::transform::dead::replace_and_erase;
 use crate::transform::debug::merge_locations;

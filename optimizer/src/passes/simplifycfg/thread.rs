@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{MAX_TRIED, Simplifier};
 use crate::analysis::effects::{call_is, has_side_effects};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::{
     TrivialPhis, add_predecessor, distinct, fold_single_entry_phis, merge_into_predecessor, remove_predecessor,
 };

@@ -8,7 +8,7 @@ use super::Simplifier;
 use crate::analysis::effects::always_continues;
 use crate::analysis::pointer::null_is_valid;
 use crate::builder::Builder;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::{TrivialPhis, remove_predecessor};
 
 const MAX_SCANNED: usize = 64;

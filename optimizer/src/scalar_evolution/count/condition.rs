@@ -4,7 +4,7 @@ use rir_ir::{ApInt, BinOp, IntPred, Loop, Value};
 
 use super::{Exit, ExitCount};
 use crate::analysis::ConstantRange;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::scalar_evolution::expr::{Expr, Exprs, Kind, NoWrap};
 use crate::scalar_evolution::flow::Fact;
 use crate::scalar_evolution::prove::Claim;

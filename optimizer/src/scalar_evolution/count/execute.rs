@@ -4,7 +4,7 @@ use rir_ir::{ApInt, BinOp, Const, Flags, Float, Inst, Loop, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ExitCount;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::scalar_evolution::Evolution;
 use crate::scalar_evolution::flow::{Fact, unique};
 

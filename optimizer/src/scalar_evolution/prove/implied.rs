@@ -4,7 +4,7 @@ use rir_ir::{ApInt, BinOp, Block, IntPred};
 
 use super::Claim;
 use crate::analysis::ConstantRange;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::scalar_evolution::expr::Expr;
 use crate::scalar_evolution::flow::Fact;
 use crate::scalar_evolution::fold::limit;

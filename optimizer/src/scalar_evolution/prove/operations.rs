@@ -3,7 +3,7 @@
 use rir_ir::{BinOp, Block, Inst, IntPred, Op};
 
 use super::Claim;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::scalar_evolution::expr::{Expr, Kind};
 use crate::scalar_evolution::{Evolution, Task};
 

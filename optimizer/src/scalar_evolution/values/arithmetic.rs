@@ -3,7 +3,7 @@
 use rir_ir::{ApInt, BinOp, Flags, Inst, Op, Value};
 
 use crate::analysis::pointer::operation;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::scalar_evolution::Evolution;
 use crate::scalar_evolution::expr::{Expr, Exprs, NoWrap};
 

@@ -3,7 +3,7 @@
 use rir_ir::{ApInt, BinOp, IntPred};
 
 use super::arithmetic::Binary;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::scalar_evolution::Evolution;
 use crate::scalar_evolution::expr::{Expr, Exprs, Kind, NoWrap};
 

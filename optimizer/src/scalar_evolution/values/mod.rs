@@ -10,7 +10,7 @@ use rir_ir::{BinOp, CastOp, Flags, GepStep, Inst, IntPred, Intrinsic, Op, Size, 
 use super::Evolution;
 use super::expr::{Expr, Exprs, Kind, NoWrap};
 use crate::analysis::pointer::{operation, returned_argument};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 
 /// A value whose expression would be larger or higher than this stands for itself.
 const MAX_SIZE: u32 = 1 << 14;

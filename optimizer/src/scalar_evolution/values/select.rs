@@ -2,7 +2,7 @@
 
 use rir_ir::{IntPred, Value};
 
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::scalar_evolution::Evolution;
 use crate::scalar_evolution::expr::{Expr, Kind};
 

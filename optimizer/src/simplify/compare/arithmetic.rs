@@ -5,7 +5,7 @@ use crate::simplify::prelude::*;
 
 /// Whether comparing sums is like comparing the true sums.
 fn is_exact_sum(s: Simplifier, pred: IntPred, sum: Value) -> bool {
-    pred.is_equality() || s.has(sum, if pred.is_signed() { NSW } else { NUW })
+    pred.is_equality() || s.has(sum, no_wrap(pred.is_signed()))
 }
 
 /// `a` is made of `b`, or of what `b` is made of.

@@ -12,15 +12,27 @@ use crate::simplify::constant;
 const MAX_LENGTH: u64 = 4096;
 
 pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
+    rules! { c, call:
+        try replacement(c, call).map(|value| { c.replace_and_erase(call, value); call.into() });
+        try symmetric(c, call);
+        try length(c, call);
+        try mark_strings(c, call);
+    }
+    None
+}
+
+/// What does all that the call does.
+fn replacement(c: &mut Combiner, call: Inst) -> Option<Value> {
     let name = library_callee(c.ctx, c.f, call)
         .filter(|_| c.f.call_data(c.ctx, call).is_some_and(|it| it.conv == CallConv(0)))?;
     let args = c.f.call_args(c.ctx, call).to_vec();
-    let value = math(c, call, &args)
-        .or_else(|| integers(c, call, name, &args))
-        .or_else(|| strings(c, call, name, &args))
-        .or_else(|| transfer(c, call, name, &args))?;
-    c.replace_and_erase(call, value);
-    Some(call.into())
+    rules! { c, call:
+        try math(c, call, &args);
+        try integers(c, call, name, &args);
+        try strings(c, call, name, &args);
+        try transfer(c, call, name, &args);
+    }
+    None
 }
 
 /// The math functions that do not set `errno` become intrinsics.
@@ -73,7 +85,7 @@ fn transfer(c: &mut Combiner, call: Inst, name: &[u8], args: &[Value]) -> Option
 }
 
 /// The sign of the argument of an even or an odd function.
-pub fn symmetric(c: &mut Combiner, call: Inst) -> Option<Value> {
+fn symmetric(c: &mut Combiner, call: Inst) -> Option<Value> {
     let name = math_function(c.ctx, c.f, call).filter(|_| !call_is(c.ctx, c.f, call, AttrKind::StrictFp))?;
     let &[argument, callee] = c.f.operands(call) else { return None };
     match name {
@@ -164,7 +176,7 @@ fn strings(c: &mut Combiner, call: Inst, name: &[u8], args: &[Value]) -> Option<
 }
 
 /// `strlen` of one of two constants, or where it only matters whether the result is zero.
-pub fn length(c: &mut Combiner, call: Inst) -> Option<Value> {
+fn length(c: &mut Combiner, call: Inst) -> Option<Value> {
     let (b"strlen", &[string]) = (library_callee(c.ctx, c.f, call)?, c.f.call_args(c.ctx, call)) else { return None };
     let ty = Some(c.ty(call)).filter(|&ty| ty == c.ctx.index_type(Type::PTR) && c.ty(string) == Type::PTR)?;
     let length = |c: &Combiner, string| Some(bytes_at(c, string, u64::MAX, Some(0))?.len() as i64 - 1);
@@ -182,7 +194,7 @@ pub fn length(c: &mut Combiner, call: Inst) -> Option<Value> {
 }
 
 /// Says of the strings that a function reads that they are there.
-pub fn mark_strings(c: &mut Combiner, call: Inst) -> Option<Value> {
+fn mark_strings(c: &mut Combiner, call: Inst) -> Option<Value> {
     let args = c.f.call_args(c.ctx, call);
     let positions: &[usize] = match (library_callee(c.ctx, c.f, call)?, args) {
         (b"strlen", [_]) if c.ty(call) == c.ctx.index_type(Type::PTR) => &[0],

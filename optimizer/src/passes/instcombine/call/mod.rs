@@ -11,49 +11,52 @@ use rir_ir::Intrinsic::{Assume, FMulAdd, Fma, Memcpy, MemcpyInline, Memmove, Mem
 use rir_ir::{Attr, AttrKind, AttrPlace, TailKind};
 
 use super::prelude::*;
-use super::{algebra, float, hoist, vector};
+use super::{algebra, float, hoist, memory, vector};
 use crate::analysis::passes_on_poison;
 use crate::analysis::pointer::{null_is_valid, object_size, returned_argument};
 
 pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
+    rules! { c, call:
+        try memory::slot::remove_if_unread(c, call);
+    }
     if c.f.call_data(c.ctx, call)?.tail == TailKind::MustTail {
         return None;
     }
-    let specific = match c.f.intrinsic(c.ctx, call) {
-        Some(op) => intrinsic(c, call, op),
-        None => library::visit(c, call)
-            .or_else(|| library::symmetric(c, call))
-            .or_else(|| library::length(c, call))
-            .or_else(|| library::mark_strings(c, call)),
-    };
-    specific.or_else(|| mark_non_null(c, call)).or_else(|| mark_allocation(c, call)).or_else(|| returned(c, call))
+    rules! { c, call:
+        try match c.f.intrinsic(c.ctx, call) { Some(op) => intrinsic(c, call, op), None => library::visit(c, call) };
+        try mark_non_null(c, call);
+        try mark_allocation(c, call);
+        try returned(c, call);
+    }
+    None
 }
 
 fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     let args = c.f.call_args(c.ctx, call).to_vec();
     let commutes = Operator::from(op).commuted().is_some() || matches!(op, Fma | FMulAdd);
-    if commutes && args[0].is_const() && !args[1].is_const() {
-        c.f.swap_operands(call, 0, 1);
-        return Some(call.into());
+    let is_plain = passes_on_poison(op) && !c.ctx.is_aggregate(c.ty(call));
+    rules! { c, call:
+        ordered(op(x, y)) if commutes && x.is_const() && !y.is_const() => { c.swap_operands(call) };
+        ordered(op(x, y)) if commutes && let Some(pair) = algebra::symmetric_pair(c, x, y)
+            => { c.intrinsic(op, c.flags(call), c.ty(call), &[&pair, &args[2..]].concat()) };
+        _ if matches!(op, Intrinsic::LifetimeEnd | Intrinsic::VaEnd) && let Some(gone) = markers::end(c, call, op) => gone;
+        _ if op == Intrinsic::StackRestore && let Some(gone) = markers::restore_stack(c, call) => gone;
+        _ if matches!(op, Memcpy | MemcpyInline | Memmove) && let Some(value) = transfer::copy(c, call) => value;
+        _ if matches!(op, Memset | MemsetInline) && let Some(value) = transfer::fill(c, call) => value;
+        try by_family(c, call, op, *args.first()?);
+        _ if is_plain && let Some(value) = args.iter().find_map(|&arg| hoist::into_select(c, call, arg)) => value;
     }
-    if commutes && let Some(pair) = algebra::symmetric_pair(c, args[0], args[1]) {
-        return Some(c.intrinsic(op, c.flags(call), c.ty(call), &[&pair, &args[2..]].concat()));
-    }
-    let specific = match op {
-        Intrinsic::LifetimeEnd | Intrinsic::VaEnd => markers::end(c, call, op),
-        Intrinsic::StackRestore => markers::restore_stack(c, call),
+    None
+}
+
+fn by_family(c: &mut Combiner, call: Inst, op: Intrinsic, first: Value) -> Option<Value> {
+    match op {
         Assume => assume::visit(c, call),
-        Memcpy | MemcpyInline | Memmove => transfer::copy(c, call),
-        Memset | MemsetInline => transfer::fill(c, call),
         Ctlz | Cttz | Ctpop | Bswap | BitReverse | Fshl | Fshr => bits::visit(c, call, op),
         _ if op.name().starts_with("vector.") => vector::reduce::visit(c, call, op),
-        _ if c.ctx.float_kind(c.ty(*args.first()?)).is_some() => float::intrinsic::visit(c, call, op),
+        _ if c.ctx.float_kind(c.ty(first)).is_some() => float::intrinsic::visit(c, call, op),
         _ => integer::visit(c, call, op),
-    };
-    specific.or_else(|| {
-        let is_plain = passes_on_poison(op) && !c.ctx.is_aggregate(c.ty(call));
-        args.iter().filter(|_| is_plain).find_map(|&arg| hoist::into_select(c, call, arg))
-    })
+    }
 }
 
 impl Combiner<'_> {

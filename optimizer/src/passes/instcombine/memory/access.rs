@@ -132,27 +132,24 @@ pub fn store(c: &mut Combiner, inst: Inst, access: Access) -> Option<Value> {
     if !access.is_unordered() {
         return None;
     }
-    if let Some(source) =
-        c.as_cast(value, BitCast).filter(|&source| access.is_simple() && has_same_bits(c, c.ty(source), c.ty(value)))
-    {
-        return Some(c.set_operand(inst, 0, source));
+    rules! { c, value:
+        BitCast(x) if access.is_simple() && has_same_bits(c, c.ty(x), c.ty(value)) => { c.set_operand(inst, 0, x) };
     }
     if c.is_undef(pointer) {
         let next = c.f.next_inst(inst).filter(|&next| !c.f.op(next).is_terminator());
         return erase_before_unreachable(c, inst).or_else(|| next.map(|next| mark_unreachable_from(c, next)).and(None));
     }
-    if is_null(c, pointer) {
-        return (!c.is_poison(value)).then(|| c.set_operand(inst, 0, c.ctx.poison(c.ty(value))));
+    let is_constant =
+        |c: &Combiner| Location::of(c.ctx, c.f, inst).is_some_and(|it| Aliasing::new(c.ctx, c.f).is_constant(it));
+    rules! { c, value, pointer:
+        x, p if is_null(c, p) => { (!c.is_poison(x)).then(|| c.set_operand(inst, 0, c.ctx.poison(c.ty(x))))? };
+        _, one(p) if is_alloca(c.f, p) => { c.erase(inst) };
+        x, _ if c.is_poison(x) || is_constant(c) => { c.erase(inst) };
+        x, _ if c.ctx.is_aggregate(c.ty(x)) => { super::aggregate::store(c, inst, access)? };
+        try after_access(c, inst);
+        try super::merge::into_successor(c, inst);
     }
-    let is_never_read = is_alloca(c.f, pointer) && c.one_use(pointer);
-    let is_constant = Location::of(c.ctx, c.f, inst).is_some_and(|it| Aliasing::new(c.ctx, c.f).is_constant(it));
-    if is_never_read || is_constant || c.is_poison(value) {
-        return Some(c.erase(inst));
-    }
-    if c.ctx.is_aggregate(c.ty(value)) {
-        return super::aggregate::store(c, inst, access);
-    }
-    after_access(c, inst).or_else(|| super::merge::into_successor(c, inst))
+    None
 }
 
 /// A store that overwrites the one before it, or that writes back what has just been loaded.

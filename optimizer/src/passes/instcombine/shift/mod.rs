@@ -77,8 +77,7 @@ pub fn constant_sum(c: &Combiner, a: Value, b: Value, width: u32) -> Option<Valu
     let most = u64::from(c.width(a) - 1) + u64::from(c.width(b) - 1);
     let (a, b) = (c.peel(a, ZExt), c.peel(b, ZExt));
     let holds = c.ty(a) == c.ty(b) && (c.width(a) >= 64 || most < 1 << c.width(a));
-    c.immediate(holds.then(|| c.simplify_bin(Add, a, b))??)
-        .filter(|&sum| c.all_ints(sum, |n| n.limited(width) < width))
+    c.immediate(holds.then(|| c.simplify_bin(Add, a, b))??).filter(|&sum| c.all_ints(sum, |n| n.limited(width) < width))
 }
 
 /// Two shifts the same way, whose amounts add up to a constant.

@@ -14,10 +14,13 @@ pub fn extract(c: &mut Combiner, inst: Inst, path: &[u32]) -> Option<Value> {
             None => (!own.starts_with(path)).then(|| c.set_operand(inst, 0, rest)),
         };
     }
-    of_overflow(c, aggregate, path == [1])
-        .or_else(|| of_load(c, aggregate, path, ty))
-        .or_else(|| hoist::into_phi(c, inst, aggregate))
-        .or_else(|| hoist::into_shared_select(c, inst, aggregate))
+    rules! { c, inst:
+        try of_overflow(c, aggregate, path == [1]);
+        try of_load(c, aggregate, path, ty);
+        try hoist::into_phi(c, inst, aggregate);
+        try hoist::into_shared_select(c, inst, aggregate);
+    }
+    None
 }
 
 /// Loads just the member that is used.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{LoopEditor, Options, PASS};
 use crate::builder::Builder;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::profile::two_weights;
 
 /// How many blocks above the preheader are searched for a branch that shows a value to be defined.

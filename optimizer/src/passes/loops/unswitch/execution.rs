@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::LoopEditor;
 use crate::analysis::effects::{always_continues, function_is};
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::terminators::branch_targets;
 
 impl LoopEditor<'_> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::LoopEditor;
 use super::candidates::{Candidate, Known};
 use crate::builder::Builder;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::add_predecessor;
 use crate::transform::profile::two_weights;
 use crate::transform::split::suffixed;

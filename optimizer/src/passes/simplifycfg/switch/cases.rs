@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::super::Simplifier;
 use crate::builder::Builder;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::{TrivialPhis, distinct, phi_list, remove_predecessor};
 use crate::transform::dead::erase_if_dead;
 use crate::transform::profile::{set_weights, weights};

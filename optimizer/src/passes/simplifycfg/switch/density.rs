@@ -4,7 +4,7 @@ use rir_ir::{ApInt, Inst, IntPred, Intrinsic, Value};
 
 use super::super::Simplifier;
 use crate::builder::Builder;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::phi_list;
 use crate::transform::split::{split_block, suffixed};
 

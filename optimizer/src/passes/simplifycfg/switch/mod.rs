@@ -8,7 +8,7 @@ mod table;
 use rir_ir::{Block, ConstData, Inst, Op, Value};
 
 use super::Simplifier;
-use crate::pattern::{Matcher};
+use crate::pattern::Matcher;
 use crate::transform::blocks::{TrivialPhis, distinct};
 use crate::transform::profile::{set_weights, weights};
 use crate::transform::terminators::{case_target, erase_terminator, remove_edges_but};

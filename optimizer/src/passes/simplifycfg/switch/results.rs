@@ -4,8 +4,8 @@ use rir_ir::{ApInt, Block, Const, ConstData, Inst, IntPred, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::super::Simplifier;
+use crate::pattern::Matcher;
 use crate::simplify::constant::fold;
-use crate::pattern::{Matcher};
 use crate::transform::blocks::{TrivialPhis, remove_predecessor};
 use crate::transform::profile::{set_weights, weights};
 

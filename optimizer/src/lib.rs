@@ -12,6 +12,7 @@ pub mod passes;
 pub mod pattern;
 pub mod rule_log;
 mod scalar_evolution;
+mod scoped_map;
 pub mod simplify;
 pub mod transform;
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use rir_ir::print::ModuleNumbers;
-use rir_ir::{Context, DomTree, Function, Loops, Module};
+use rir_ir::{Attr, Context, DomTree, Function, Loops, Module};
 use rir_tool::{Cancel, Cancelled};
 
 use crate::rule_log::Observer;
@@ -55,6 +55,8 @@ pub struct Env<'a> {
     pub options: &'a Settings,
     /// Whether the pass stands in `loop-mssa(...)`.
     pub memory_ssa: bool,
+    /// What the pass has found to hold of the function's result. The driver adds it to the function's attributes.
+    pub result_attr: Option<Attr>,
     /// Where printers write: standard error, as in LLVM.
     pub log: &'a mut dyn Write,
     /// For printers: filled by the first that needs it, and kept for the functions that follow.

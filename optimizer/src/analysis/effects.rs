@@ -1,7 +1,8 @@
 //! What an instruction may do besides yielding its result.
 
 use rir_ir::{
-    Attr, AttrKind, AttrPlace, BinOp, ConstData, Context, Function, Inst, Intrinsic, MemoryEffects, ModRef, Op, Value,
+    Align, Attr, AttrKind, AttrPlace, BinOp, ConstData, Context, Function, Inst, Intrinsic, MemoryEffects, ModRef, Op,
+    Type, Value,
 };
 
 use super::math_library::cannot_fail;
@@ -211,6 +212,25 @@ pub fn is_safe_to_speculate(ctx: &Context, f: &Function, inst: Inst) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether a `ty` can be loaded from `pointer` just before `place`, by what the pointer is or by an access shortly before.
+pub fn is_safe_to_load(ctx: &Context, f: &Function, pointer: Value, ty: Type, align: Align, place: Inst) -> bool {
+    const MAX_DISTANCE: usize = 64;
+    let size = |ty: Type| ctx.store_size(ty).and_then(|size| size.fixed());
+    let may_free =
+        |inst: Inst| f.op(inst).call_site().is_some() && may_write(ctx, f, inst) && !is_lifetime_marker(ctx, f, inst);
+    let earlier = std::iter::successors(f.prev_inst(place), |&inst| f.prev_inst(inst)).take(MAX_DISTANCE);
+    is_dereferenceable(ctx, f, pointer, ty, align)
+        || earlier.take_while(|&inst| !may_free(inst)).any(|inst| {
+            let (access, accessed, address) = match (f.op(inst), f.operands(inst)) {
+                (Op::Load(access), &[address]) => (access, f.ty(inst), address),
+                (Op::Store(access), &[value, address]) => (access, f.type_of(ctx, value), address),
+                _ => return false,
+            };
+            let covers = size(ty).is_some() && size(accessed) >= size(ty) && access.align >= align;
+            !access.volatile && covers && strip_casts(ctx, f, address) == strip_casts(ctx, f, pointer)
+        })
 }
 
 /// [`is_safe_to_speculate`], whatever values its operands that are not constants may be given.

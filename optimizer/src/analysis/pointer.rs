@@ -1,8 +1,8 @@
 //! Taking pointers apart: the object, the offset into it, its size and its alignment.
 
 use rir_ir::{
-    Align, ApInt, Attr, AttrKind, AttrPlace, AttrSet, CastOp, Context, Flags, Function, GepStep, GlobalKind, Intrinsic,
-    Linkage, MdKind, Op, Type, Value,
+    Align, ApInt, Attr, AttrKind, AttrPlace, AttrSet, CastOp, Context, Flags, Function, GepStep, GlobalKind, Inst,
+    Intrinsic, Linkage, MdKind, Op, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -139,6 +139,13 @@ pub fn decompose_while(
 
 pub fn decompose(ctx: &Context, f: &Function, pointer: Value) -> Decomposed {
     decompose_while(ctx, f, pointer, |_| true)
+}
+
+/// The bytes that one `getelementptr` adds, if they are constant.
+pub fn constant_step(ctx: &Context, f: &Function, gep: Inst) -> Option<ApInt> {
+    let base = f.operand(gep, 0);
+    let parts = decompose_while(ctx, f, gep.into(), |parts| parts.base == base && parts.terms.is_empty());
+    (parts.base == base).then_some(parts.offset)
 }
 
 /// A pointer as a base and a constant number of bytes. With `inbounds`, other `getelementptr`s are bases.

@@ -1,7 +1,7 @@
 //! Running a pipeline over a module.
 
 use rir_ir::print::ModuleNumbers;
-use rir_ir::{AttrKind, Function, Module};
+use rir_ir::{AttrKind, AttrPlace, Function, Module};
 use rir_tool::Invocation;
 
 use super::args::CommandLine;
@@ -74,6 +74,7 @@ fn run_step(
         parameters,
         options,
         memory_ssa,
+        result_attr: None,
         log: io.stderr,
         module_numbers,
         observer,
@@ -83,6 +84,10 @@ fn run_step(
         PassError::Failed(why) => Error::Ordinary(format!("error: {why}")),
         PassError::Unsupported(what) => Error::lacking(format_args!("cannot run {}: {what}", pass.name)),
     })?;
+    if let Some(attr) = env.result_attr {
+        let attrs = ctx.with_attr(function.attrs(ctx, AttrPlace::Return), attr);
+        module.ctx.global_mut(function.global).attrs.set(AttrPlace::Return, attrs);
+    }
     module.functions[index] = function;
     Ok(line.tracing.after_pass(module, index, pass, before, io.stderr)?)
 }

@@ -8,7 +8,9 @@ mod instsimplify;
 mod loops;
 mod mem2reg;
 mod objc_arc;
+mod sccp;
 mod simplifycfg;
+mod sroa;
 
 use crate::pass::Pass;
 
@@ -27,7 +29,9 @@ pub const ALL: &[&Pass] = &[
     &mem2reg::PASS,
     &objc_arc::PASS,
     &crate::scalar_evolution::PASS,
+    &sccp::PASS,
     &simplifycfg::PASS,
+    &sroa::PASS,
 ];
 
 pub fn find(name: &str) -> Option<&'static Pass> {

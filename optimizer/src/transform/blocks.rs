@@ -1,7 +1,7 @@
 //! Adding and removing edges, and joining blocks.
 
 use rir_ir::{Block, Context, Function, Inst, Op, Position, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::dead::replace_and_erase;
@@ -56,6 +56,25 @@ pub fn remove_predecessor(ctx: &Context, f: &mut Function, block: Block, pred: B
             && let Some(value) = only_incoming(ctx, f, phi)
         {
             replace_and_erase(ctx, f, phi, value);
+        }
+    }
+}
+
+/// Runs `work`, which removes edges one at a time. Phis with many entries are mended once at the end instead of for
+/// each edge, which would take quadratic time.
+pub fn removing_many_edges(f: &mut Function, work: impl FnOnce(&mut Function)) {
+    const MANY: usize = 64;
+    let is_wide = |&block: &Block| f.phis(block).next().is_some_and(|phi| f.operands(phi).len() > MANY);
+    let wide: Vec<_> = f.blocks().filter(is_wide).map(|block| (block, phi_list(f, block))).collect();
+    wide.iter().flat_map(|(_, phis)| phis).for_each(|&phi| f.detach(phi));
+    work(f);
+    for (block, phis) in wide {
+        let mut edges = FxHashMap::<Block, u32>::default();
+        f.predecessors(block).for_each(|from| *edges.entry(from).or_default() += 1);
+        for phi in phis.into_iter().rev() {
+            let mut left = edges.clone();
+            f.retain_incoming(phi, |_, _, from| left.get_mut(&from).filter(|it| **it > 0).map(|it| *it -= 1).is_some());
+            f.place(phi, Position::Start(block));
         }
     }
 }

@@ -44,7 +44,7 @@ fn the_rules_that_fire_are_shown_by_their_place_and_counted() {
 #[test]
 fn what_is_lacking_stops_the_run_and_names_the_way_out() {
     for (line, said) in [
-        ("-S -passes=gvn", "has no pass 'gvn'"),
+        ("-S -passes=dse", "has no pass 'dse'"),
         ("-S -passes=simplfycfg", "did you mean 'simplifycfg'?"),
         ("-S -passes=default<O2>", "has no pass 'default<O2>'"),
         ("-S -passes=early-cse<memsa>", "did you mean 'memssa'?"),

@@ -48,6 +48,7 @@ proptest! {
             "simplifycfg,early-cse<memssa>,adce,mem2reg".to_owned(),
             "mem2reg,loop-simplify,lcssa,simple-loop-unswitch".to_owned(),
             "loop-mssa(simple-loop-unswitch<nontrivial>),mem2reg,simple-loop-unswitch<nontrivial>".to_owned(),
+            "sccp,sroa,sccp".to_owned(),
             format!("mem2reg,adce,early-cse,{ALL_OPTIONS}"),
         ] {
             let result = opt(&format!("-S -verify-each -adce-remove-loops -passes={passes}"), &input);

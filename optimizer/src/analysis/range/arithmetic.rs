@@ -217,6 +217,7 @@ impl ConstantRange {
             _ if most <= max.leading_zeros() || least == most && least <= (&min ^ &max).leading_zeros() => {
                 Self::inclusive(min.shl(least), max.shl(most))
             }
+            _ if most < min.leading_ones() => Self::inclusive(min.shl(most), max.shl(least)),
             _ => Self::inclusive(ApInt::zero(width), ApInt::all_ones(width).shl(least)),
         }
     }
@@ -228,6 +229,8 @@ impl ConstantRange {
             BinOp::And => by_bits.intersect(&Self::exact_icmp(IntPred::Ule, &self.umax().umin(&other.umax()))),
             BinOp::Or => by_bits.intersect(&Self::exact_icmp(IntPred::Uge, &self.umin().umax(&other.umin()))),
             _ if other.as_single().is_some_and(ApInt::is_all_ones) => other.sub(self),
+            // Flipping bits that are all set subtracts them.
+            _ if other.as_single().is_some_and(|it| it.is_mask() && self.umax().ule(it)) => other.sub(self),
             _ => by_bits,
         }
     }
@@ -258,6 +261,30 @@ impl ConstantRange {
         }
         let part = |side| self.exact_intersect(side).unwrap_or_else(|| Self::clone(side));
         part(&non_negative).union_with(&part(&negative).negate(), Prefer::Unsigned)
+    }
+
+    /// The result of `llvm.ctlz`, `llvm.cttz` or `llvm.ctpop`.
+    pub fn bit_count(&self, count: Intrinsic, zero_is_poison: bool) -> Self {
+        let width = self.width();
+        let least = ApInt::new(width, zero_is_poison.into());
+        let members = self.intersect_with(&Self::inclusive(least, ApInt::all_ones(width)), Prefer::Unsigned);
+        if members.is_empty() {
+            return members;
+        }
+        let (min, max) = members.bounds(false);
+        // All members start with the same bits, and the rest takes in both 0111... and 1000...
+        let free = (&min ^ &max).active_bits();
+        let fixed_ones = min.count_ones() - (&min & ApInt::low_bits(width, free)).count_ones();
+        let (low, high) = match count {
+            Intrinsic::Ctlz => (max.leading_zeros(), min.leading_zeros()),
+            Intrinsic::Cttz if free == 0 => (min.trailing_zeros(), min.trailing_zeros()),
+            Intrinsic::Cttz => (0, min.trailing_zeros().max(free - 1)),
+            _ => (
+                fixed_ones + u32::from(min.trailing_zeros() < free),
+                fixed_ones + free - u32::from(max.trailing_ones() < free),
+            ),
+        };
+        Self::inclusive(ApInt::new(width, low.into()), ApInt::new(width, high.into()))
     }
 
     /// The result of an intrinsic of two integers; `None` if nothing is known of it.

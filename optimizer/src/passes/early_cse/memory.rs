@@ -4,12 +4,12 @@ use rir_ir::{Access, AtomicOrdering, AttrKind, Context, Function, Inst, Intrinsi
 
 use super::clobber::is_unclobbered;
 use super::key::{self, Key};
-use super::scoped::ScopedMap;
 use super::{can_stand_for, reuse};
 use crate::analysis::Query;
 use crate::analysis::alias::Location;
 use crate::analysis::effects::{function_is, may_throw, memory_access};
 use crate::pattern::Matcher;
+use crate::scoped_map::ScopedMap;
 use crate::transform::dead::replace_and_erase;
 use crate::transform::facts::{Kept, merge_metadata};
 

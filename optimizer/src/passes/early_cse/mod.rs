@@ -5,7 +5,6 @@
 mod clobber;
 mod key;
 mod memory;
-mod scoped;
 
 use cranelift_entity::SecondaryMap;
 use rir_ir::{BinOp, Block, Const, Context, DomTree, Flags, Function, Inst, Intrinsic, Op, Value};
@@ -14,13 +13,13 @@ use crate::analysis::Query;
 use crate::analysis::effects::is_trivially_dead;
 use crate::pass::{Env, Pass, PassResult};
 use crate::pattern::Matcher;
+use crate::scoped_map::ScopedMap;
 use crate::transform::blocks::{distinct, phi_list};
 use crate::transform::dead::{erase, replace_and_erase};
 use crate::transform::facts::{Kept, is_same_operation, merge_attrs, merge_metadata};
 use crate::transform::terminators::branch_targets;
 use key::Key;
 use memory::Memory;
-use scoped::ScopedMap;
 
 pub const PASS: Pass = Pass {
     parameters: &["memssa"],

@@ -1,11 +1,14 @@
 //! A variable that lived in a promoted slot is described by each value that it is given.
 
+use std::ops::Range;
+
 use rir_ir::{Context, DebugRecord, Function, Inst, Md, MdData, MdField, Record, RecordKind, RecordOperand, Value};
 
 use super::slot::Slot;
 use crate::transform::debug::{EXPRESSION, expression, expression_words, lineless, linked};
 
 const DEREF: &str = "DW_OP_deref";
+const FRAGMENT: &str = "DW_OP_LLVM_fragment";
 
 fn words(ctx: &Context, record: &DebugRecord) -> Vec<String> {
     match record.operands.get(EXPRESSION) {
@@ -21,6 +24,27 @@ pub fn records_of_variable(ctx: &Context, f: &Function, alloca: Inst) -> Vec<Rec
         kind => kind == RecordKind::Value && words(ctx, f.record(id)).first().is_some_and(|word| word == DEREF),
     });
     records
+}
+
+/// Says that the alloca `part` holds these bytes of the variables that are declared to live in `whole`.
+pub fn declare_fragment(ctx: &Context, f: &mut Function, whole: Inst, part: Inst, bytes: Range<u64>) {
+    for id in f.records_of(whole) {
+        let mut record = f.record(id).clone();
+        let (RecordKind::Declare, &RecordOperand::Md(variable)) = (record.kind, &record.operands[1]) else { continue };
+        let all = variable_bits(ctx, variable);
+        let (start, size) = match &words(ctx, &record)[..] {
+            [] => (0, all.unwrap_or(u64::MAX)),
+            [word, start, size] if word == FRAGMENT => (start.parse().unwrap_or(0), size.parse().unwrap_or(0)),
+            _ => continue,
+        };
+        let (begin, end) = (bytes.start.saturating_mul(8), bytes.end.saturating_mul(8).min(size));
+        let Some(size) = end.checked_sub(begin).filter(|&size| size > 0) else { continue };
+        let fragment = [FRAGMENT.to_owned(), begin.saturating_add(start).to_string(), size.to_string()];
+        record.operands[0] = RecordOperand::Value(part.into());
+        record.operands[EXPRESSION] =
+            RecordOperand::Md(expression(ctx, if Some(size) == all { &[] } else { &fragment }));
+        f.add_record(whole, record);
+    }
 }
 
 pub fn describe_store(ctx: &Context, f: &mut Function, slot: &Slot, store: Inst) {
@@ -51,8 +75,7 @@ pub fn describe_phi(ctx: &Context, f: &mut Function, slot: &Slot, phi: Inst) {
 /// Whether one value of the slot's type is all of the variable, or of the record's fragment of it.
 fn covers(ctx: &Context, f: &Function, slot: &Slot, id: Record) -> bool {
     let words = words(ctx, f.record(id));
-    let fragment =
-        words.iter().position(|word| word == "DW_OP_LLVM_fragment").and_then(|at| words.get(at + 2)?.parse().ok());
+    let fragment = words.iter().position(|word| word == FRAGMENT).and_then(|at| words.get(at + 2)?.parse().ok());
     let RecordOperand::Md(variable) = f.record(id).operands[1] else { return false };
     match fragment.or_else(|| variable_bits(ctx, variable)) {
         Some(bits) => ctx.alloc_size(slot.ty).is_some_and(|size| size.min.saturating_mul(8) >= bits),

@@ -10,37 +10,44 @@ use crate::analysis::Query;
 use crate::builder::Builder;
 use crate::pass::{Env, Pass, PassResult};
 use crate::transform::dead::replace_and_erase;
+pub use debug::declare_fragment;
 use slot::Slot;
+pub use slot::{forget_in_assumption, is_promotable};
 
 pub const PASS: Pass = Pass::new("mem2reg", "Turns stack slots that are only loaded and stored into SSA values", run);
 
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
-    let ctx = env.ctx;
     let mut dom = None;
     // Promoting a slot that held the address of another frees that one too.
     loop {
-        let mut allocas: Vec<Inst> = f.insts(f.entry()).filter(|&inst| slot::is_promotable(ctx, f, inst)).collect();
+        let allocas: Vec<Inst> = f.insts(f.entry()).filter(|&inst| is_promotable(env.ctx, f, inst)).collect();
         if allocas.is_empty() {
             return Ok(());
         }
         let dom = &*dom.get_or_insert_with(|| DomTree::new(f));
-        // Taking out the easy ones by swapping gives the phis of the others LLVM's order.
-        let mut hard = Vec::new();
-        while let Some(&alloca) = allocas.get(hard.len()) {
-            env.cancel.check()?;
-            let mut slot = Slot::new(ctx, f, alloca);
-            if forward_only_store(ctx, f, dom, &mut slot) || forward_within_block(ctx, f, dom, &slot) {
-                for &store in &slot.stores {
-                    erase_store(ctx, f, &slot, store);
-                }
-                slot.erase(ctx, f);
-                allocas.swap_remove(hard.len());
-            } else {
-                hard.push(slot);
-            }
-        }
-        rename::promote(f, dom, hard, env)?;
+        promote(f, dom, allocas, env)?;
     }
+}
+
+/// Replaces allocas of the entry block, each of which [`is_promotable`], by values.
+pub fn promote(f: &mut Function, dom: &DomTree, mut allocas: Vec<Inst>, env: &Env) -> PassResult {
+    let ctx = env.ctx;
+    // Taking out the easy ones by swapping gives the phis of the others LLVM's order.
+    let mut hard = Vec::new();
+    while let Some(&alloca) = allocas.get(hard.len()) {
+        env.cancel.check()?;
+        let mut slot = Slot::new(ctx, f, alloca);
+        if forward_only_store(ctx, f, dom, &mut slot) || forward_within_block(ctx, f, dom, &slot) {
+            for &store in &slot.stores {
+                erase_store(ctx, f, &slot, store);
+            }
+            slot.erase(ctx, f);
+            allocas.swap_remove(hard.len());
+        } else {
+            hard.push(slot);
+        }
+    }
+    rename::promote(f, dom, hard, env)
 }
 
 /// For a slot that is stored once: replaces the loads that must see that. Tells whether all did.

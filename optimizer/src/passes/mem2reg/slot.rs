@@ -42,19 +42,24 @@ fn drop_hints(ctx: &Context, f: &mut Function, pointer: Inst) {
         if !f.is_placed(user) || f.op(user).access().is_some() {
             continue;
         }
-        if f.intrinsic(ctx, user) != Some(Intrinsic::Assume) {
+        if f.intrinsic(ctx, user) == Some(Intrinsic::Assume) {
+            forget_in_assumption(ctx, f, user, pointer);
+        } else {
             drop_hints(ctx, f, user);
             f.erase(ctx, user);
-            continue;
         }
-        let neutral = |(tag, operands): (_, &[_])| Bundle {
-            tag: if operands.contains(&pointer.into()) { ctx.sym("ignore") } else { tag },
-            len: operands.len() as u32,
-        };
-        let bundles = f.bundles(ctx, user).map(neutral).collect();
-        f.edit_call(ctx, user, |data| data.bundles = bundles);
-        f.replace_operand(user, pointer, ctx.poison(f.ty(pointer)));
     }
+}
+
+/// Makes the operand bundles of an `llvm.assume` say nothing about `pointer`.
+pub fn forget_in_assumption(ctx: &Context, f: &mut Function, assumption: Inst, pointer: Inst) {
+    let neutral = |(tag, operands): (_, &[_])| Bundle {
+        tag: if operands.contains(&pointer.into()) { ctx.sym("ignore") } else { tag },
+        len: operands.len() as u32,
+    };
+    let bundles = f.bundles(ctx, assumption).map(neutral).collect();
+    f.edit_call(ctx, assumption, |data| data.bundles = bundles);
+    f.replace_operand(assumption, pointer, ctx.poison(f.ty(pointer)));
 }
 
 impl Slot {

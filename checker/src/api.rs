@@ -92,7 +92,7 @@ impl FileCheck {
                 [] if !options.allow_empty => Err("the input is empty".to_owned()),
                 input => Ok(Source::canonical("<input>", input.to_vec(), options)),
             });
-        let Outcome { code, failures } = std::mem::take(&mut checker.outcome);
+        let Outcome { code, failures, .. } = std::mem::take(&mut checker.outcome);
         drop(checker);
         if finished.is_ok() && failures.is_empty() && findings.is_empty() {
             return Ok(());

@@ -17,14 +17,18 @@ pub struct Outcome {
     /// FileCheck's exit code: 0 if the input matches, 1 if it does not or a flag is unknown, and 2
     /// if the check could not be made.
     pub code: u8,
-    /// The errors that were reported. There is at least one unless `code` is 0.
+    /// The errors, less those that only follow from an earlier one. There is at least one unless `code` is 0.
     pub failures: Vec<Failure>,
+    /// The line of the input, from 1, that bears most on the first directive that failed.
+    pub input_line: Option<usize>,
 }
 
 /// Collects the errors of a check, and renders them as they come.
 pub struct Checker<'a> {
     pub style: Style,
     pub verbosity: u8,
+    /// Which [blocks](crate::Block) count, if not all do.
+    pub blocks: &'a [bool],
     pub dump: Dump,
     pub cancel: &'a Cancel,
     pub out: Painter<'a>,
@@ -34,7 +38,15 @@ pub struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub fn new(style: Style, out: &'a mut dyn Write, cancel: &'a Cancel) -> Self {
         let dump = Dump::new(None, None, None);
-        Self { style, verbosity: 0, dump, cancel, out: Painter::new(out, style.color), outcome: Outcome::default() }
+        Self {
+            style,
+            verbosity: 0,
+            blocks: &[],
+            dump,
+            cancel,
+            out: Painter::new(out, style.color),
+            outcome: Outcome::default(),
+        }
     }
 
     /// Reports an error that has no place. `lead` goes before the message in the rendering.
@@ -67,19 +79,22 @@ impl<'a> Checker<'a> {
             }
         };
         let contexts = if self.style.format == Format::Rich { rich::EXPLAINED_FAILURES } else { 0 };
-        let detail = Detail { verbosity: self.verbosity, contexts };
+        let detail = Detail { verbosity: self.verbosity, contexts, blocks: self.blocks };
         let findings = matching::run(&script, variables, &input.text, detail, self.cancel)?;
-        for fault in findings.iter().flat_map(|finding| finding.faults()) {
+        for fault in findings.iter().filter(|finding| !finding.is_consequence).flat_map(|finding| finding.faults()) {
             self.outcome.code = 1;
             self.outcome.failures.push(sources.failure(&fault));
         }
         let report =
             Report { sources, script: &script, input: &input, findings: &findings, verbose: self.verbosity > 0 };
         let out = &mut self.out;
-        match self.style.format {
-            Format::Classic => classic::findings(out, &report, &self.dump),
+        self.outcome.input_line = match self.style.format {
+            Format::Classic => {
+                classic::findings(out, &report, &self.dump);
+                findings.iter().find(|finding| finding.is_failure()).map(|first| input.line_of(first.range.start))
+            }
             Format::Rich => rich::findings(out, &report, self.style, self.cancel)?,
-        }
+        };
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 //!
 //! - [`FileCheck`] checks text from a Rust test.
 //! - [`run`] is the whole tool, and [`CommandLine`] its flags without running it.
+//! - [`run_blocks`] gives the verdict on only some [`Block`]s, such as those of one function.
 //! - [`lint`] finds the directives that FileCheck would ignore.
 //! - [`repair`] mends those that an intended change of the output has broken.
 //!
@@ -16,6 +17,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod blocks;
 mod check;
 mod cli;
 pub mod lint;
@@ -30,8 +32,9 @@ mod source;
 mod text;
 
 pub use api::{CheckError, FileCheck};
+pub use blocks::{Block, Check};
 pub use check::Outcome;
-pub use cli::{CommandLine, UsageError, run};
+pub use cli::{CommandLine, UsageError, run, run_blocks};
 pub use options::Options;
 pub use report::{Format, Style};
 pub use source::Failure;

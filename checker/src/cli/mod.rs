@@ -21,8 +21,16 @@ use crate::source::{Source, Sources};
 /// `style` is how to render diagnostics unless a flag says otherwise. They go to the invocation's
 /// standard error.
 pub fn run(invocation: Invocation<'_>, style: Style) -> Result<Outcome, Cancelled> {
+    run_blocks(invocation, style, &[])
+}
+
+/// Like [`run`], but only some blocks can fail. `chosen` has a flag for each of [`Block::all`](crate::Block::all).
+///
+/// A chosen block gets the same part of the input and the same variables as in a whole run, so the label that ends it
+/// must be found too.
+pub fn run_blocks(invocation: Invocation<'_>, style: Style, chosen: &[bool]) -> Result<Outcome, Cancelled> {
     let Invocation { args, host, stdin, stdout, stderr, cancel } = invocation;
-    let mut checker = Checker::new(style, stderr, cancel);
+    let mut checker = Checker { blocks: chosen, ..Checker::new(style, stderr, cancel) };
     match CommandLine::parse(args, host) {
         Err(error) => checker.refuse(1, "", "", error.to_string()),
         Ok(command) => match information(&command) {

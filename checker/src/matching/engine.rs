@@ -11,13 +11,15 @@ use crate::parse::directive::Kind;
 use crate::parse::{Directive, Script};
 use crate::text::{find_literal, line_break};
 
-/// How much to record beyond the failures.
+/// What to record.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Detail {
+pub struct Detail<'a> {
     /// 1 adds the matches; 2 also what was discarded or rightly not found.
     pub verbosity: u8,
     /// How many failures get a [`Context`].
     pub contexts: usize,
+    /// Which [blocks](crate::Block) count. Those past the end of this list do.
+    pub blocks: &'a [bool],
 }
 
 /// Matches every directive. The check passes if no finding is a failure.
@@ -25,7 +27,7 @@ pub fn run<'a>(
     script: &'a Script<'a>,
     variables: Variables<'a>,
     input: &'a [u8],
-    detail: Detail,
+    detail: Detail<'a>,
     cancel: &'a Cancel,
 ) -> Result<Vec<Finding<'a>>, Cancelled> {
     let matcher = Matcher::new(script, variables, cancel);
@@ -33,7 +35,10 @@ pub fn run<'a>(
         Engine { script, input, matcher, detail, cancel, block: 0..0, label: None, searches: 0, findings: Vec::new() };
     match engine.blocks() {
         Err(Stop::Cancelled) => Err(Cancelled),
-        Ok(()) | Err(Stop::Failed) => Ok(engine.findings),
+        Ok(()) | Err(Stop::Failed) => {
+            super::cascade::mark(script, &mut engine.findings);
+            Ok(engine.findings)
+        }
     }
 }
 
@@ -55,7 +60,7 @@ struct Engine<'a> {
     script: &'a Script<'a>,
     input: &'a [u8],
     matcher: Matcher<'a>,
-    detail: Detail,
+    detail: Detail<'a>,
     cancel: &'a Cancel,
     /// The part of the input that the current block has, and the label that it follows.
     block: Range<usize>,
@@ -67,22 +72,36 @@ struct Engine<'a> {
 impl<'a> Engine<'a> {
     /// Each block runs up to and including a label, which is found first. A failure ends only its
     /// block, unless it is the label that is missing.
+    ///
+    /// A block that does not count is matched all the same, for the variables that it defines.
     fn blocks(&mut self) -> Step<()> {
         let is_label = |directive: &Directive| directive.form.kind == Kind::Label;
+        let chosen = self.detail.blocks;
+        let counts = |index: usize| chosen.get(index) != Some(&false);
         for (index, block) in self.script.directives.split_inclusive(is_label).enumerate() {
             self.block = self.block.end..self.input.len();
             let (opening, closing) = (self.label.take(), block.last().filter(|last| is_label(last)));
-            if let Some(label) = closing {
-                self.block.end = self.repeated(label, self.block.start)?.end;
+            let before = (self.findings.len(), self.detail.contexts);
+            match closing.map(|label| self.repeated(label, self.block.start)).transpose() {
+                // The label bounds no block that counts, so the next one is sought from the same place.
+                Err(Stop::Failed) if !counts(index) && !counts(index + 1) => self.block.end = self.block.start,
+                Err(stop) => return Err(stop),
+                Ok(found) => {
+                    self.block.end = found.map_or(self.block.end, |found| found.end);
+                    self.label = opening;
+                    if index > 0 && self.script.options.enable_var_scope {
+                        self.matcher.variables.forget_locals();
+                    }
+                    if let Err(Stop::Cancelled) = self.match_block(block) {
+                        return Err(Stop::Cancelled);
+                    }
+                    self.label = closing;
+                }
             }
-            self.label = opening;
-            if index > 0 && self.script.options.enable_var_scope {
-                self.matcher.variables.forget_locals();
+            if !counts(index) {
+                self.findings.truncate(before.0);
+                self.detail.contexts = before.1;
             }
-            if let Err(Stop::Cancelled) = self.match_block(block) {
-                return Err(Stop::Cancelled);
-            }
-            self.label = closing;
         }
         Ok(())
     }
@@ -240,6 +259,7 @@ impl<'a> Engine<'a> {
             repetition,
             uses,
             captures: Vec::new(),
+            is_consequence: false,
             context: None,
         };
         if finding.was_found() {

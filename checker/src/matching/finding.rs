@@ -41,6 +41,8 @@ pub struct Finding<'a> {
     pub uses: Vec<(&'a [u8], Value<'a>)>,
     /// The name and text of each variable that the match defined.
     pub captures: Vec<(&'a [u8], &'a [u8])>,
+    /// Whether it failed only for lack of a variable that an earlier failure left undefined.
+    pub is_consequence: bool,
     /// Kept for the first failures, if the report is to explain them.
     pub context: Option<Box<Context<'a>>>,
 }

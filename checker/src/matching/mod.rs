@@ -1,5 +1,6 @@
 //! Matching a script against an input, which gives [`Finding`]s.
 
+mod cascade;
 mod engine;
 mod finding;
 mod matcher;

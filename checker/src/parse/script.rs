@@ -8,7 +8,7 @@ use super::directive::{Form, Found, Head, Kind, Scanner};
 use super::numeric;
 use super::pattern::{Capture, Patterns, Piece, UNOPENED_BRACKET, has_blocks};
 use super::symbols::{is_pseudo, take_name};
-use crate::number::Expression;
+use crate::number::{Expression, Term};
 use crate::options::Options;
 use crate::source::{Fault, Sources};
 use crate::text::{Consume, trim_blanks_end};
@@ -111,6 +111,29 @@ impl<'a> Script<'a> {
             ([_, written @ .., _], kind) if self.covers_line(kind) => written,
             (pieces, _) => pieces,
         }
+    }
+
+    /// The names of the variables that a directive defines.
+    pub fn variables_defined(&self, directive: &Directive) -> impl Iterator<Item = &'a [u8]> {
+        self.pieces(directive).iter().filter_map(|piece| match *piece {
+            Piece::Open { name, .. } => Some(name),
+            _ => None,
+        })
+    }
+
+    /// The names of the variables that must have a value before a directive is matched.
+    pub fn variables_used(&self, directive: &Directive) -> impl Iterator<Item = &'a [u8]> {
+        self.pieces(directive).iter().flat_map(|piece| {
+            let (string, terms) = match *piece {
+                Piece::Use { name, .. } => (Some(name), &[][..]),
+                Piece::Number(index) => (None, &self.patterns.expressions[index].terms[..]),
+                _ => (None, &[][..]),
+            };
+            string.into_iter().chain(terms.iter().filter_map(|term| match *term {
+                Term::Variable { name, .. } => Some(name),
+                _ => None,
+            }))
+        })
     }
 
     fn covers_line(&self, kind: Kind) -> bool {

@@ -118,7 +118,8 @@ impl Repair {
             Rejection::Message(message) => Cause::Malformed(message).into(),
             Rejection::Faults(faults) => Obstacle::of_faults(sources, &faults),
         })?;
-        let findings = matching::run(&script, variables, &input.text, Detail { verbosity: 1, contexts: 1 }, cancel)?;
+        let findings =
+            matching::run(&script, variables, &input.text, Detail { verbosity: 1, contexts: 1, blocks: &[] }, cancel)?;
         let Some(scene) = Scene::of_first_failure(sources, &script, input, &findings, quote, cancel) else {
             return Ok(None);
         };

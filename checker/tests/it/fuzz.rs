@@ -49,7 +49,7 @@ proptest! {
     ) {
         let [classic, rich] = ["--diagnostics=classic", "--diagnostics=rich"]
             .map(|format| run(&checks, &input, &[&flags[..], &[format, "-D#M=0", "--allow-empty"]].concat()));
-        prop_assert_eq!(&classic.outcome, &rich.outcome);
+        prop_assert_eq!((classic.outcome.code, &classic.outcome.failures), (rich.outcome.code, &rich.outcome.failures));
         prop_assert_eq!(classic.outcome.code == 0, classic.outcome.failures.is_empty());
         prop_assert_eq!(rich.outcome.code == 0, rich.stderr.is_empty());
     }

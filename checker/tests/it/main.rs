@@ -1,5 +1,6 @@
 //! The checker, tested through its public interface.
 
+mod blocks;
 mod command_line;
 mod directives;
 mod fuzz;

@@ -114,3 +114,73 @@ fn rich_shows_any_bytes_safely_and_briefly() {
 fn many_failures_are_all_listed() {
     assert_rich(&"CHECK-LABEL: @f\nCHECK: x\n".repeat(30), "@f\n".repeat(30), &["More failures:", "t:60:8: CHECK:"]);
 }
+
+const PLAIN_CHECKS: &str = "\
+// CHECK-LABEL: func @f
+// CHECK: %[[A:.*]] = arith.constant 1 : i32
+// CHECK: %[[B:.*]] = arith.addi %[[A]], %[[A]]
+// CHECK: %[[C:.*]] = arith.muli %[[B]], %[[A]]
+// CHECK: return %[[C]]
+";
+
+#[test]
+fn plain_checks_are_lined_up_with_the_output_past_the_first_failure() {
+    let input =
+        "func @f\n%0 = arith.constant 1 : i32\nnoise\n%1 = arith.subi %0, %0\n%2 = arith.muli %1, %0\nyield %2\n";
+    let diff = "
+       2       2 │   %0 = arith.constant 1 : i32
+               3 │   noise
+       3         │ - %[[B:.*]] = arith.addi %0, %0
+                 │               ^^^^^^^^^^
+               4 │ + %1 = arith.subi %0, %0
+                 │        ^^^^^^^^^^
+       4       5 │   %2 = arith.muli %1, %0
+       5         │ - return %2
+               6 │   yield %2
+";
+    assert_rich(PLAIN_CHECKS, input, &[diff]);
+}
+
+#[test]
+fn a_line_that_is_gone_is_not_paired_with_the_line_of_the_next_check() {
+    let input = "func @f\n%0 = arith.constant 1 : i32\n%2 = arith.muli %0, %0\nreturn %2\n";
+    let diff = "
+       3         │ - %[[B:.*]] = arith.addi %0, %0
+       4       3 │   %2 = arith.muli %0, %0
+       5       4 │   return %2
+";
+    assert_rich(PLAIN_CHECKS, input, &[diff]);
+}
+
+#[test]
+fn a_plain_check_that_resembles_no_line_is_shown_with_what_is_in_its_place() {
+    let diff = "
+       2         │ - something else
+               2 │ + two
+       3       3 │   three
+";
+    assert_rich("CHECK: one\nCHECK: something else\nCHECK: three\n", "one\ntwo\nthree\n", &[diff]);
+}
+
+#[test]
+fn a_failure_does_not_cascade_into_undefined_variables() {
+    let checks =
+        "CHECK-LABEL: f:\nCHECK: x\nCHECK: [[V:v.]]\nCHECK-LABEL: g:\nCHECK: [[V]]\nCHECK-LABEL: h:\nCHECK: [[W]]\n";
+    let input = "f:\nv1\ng:\nv1\nh:\n";
+    let done = run(checks, input, &["--diagnostics=rich"]);
+    assert_eq!(Vec::from_iter(done.outcome.failures.iter().map(|failure| failure.line)), [2, 7]);
+    assert!(!done.stderr.contains("undefined variable: V") && done.stderr.contains("undefined variable: W"));
+    assert_rich(checks, input, &["In f:\n", "In h:\n", "1 later block(s), from line 5 on"]);
+    // LLVM's format keeps LLVM's errors, and a variable that a label removes is a fault of its own.
+    assert!(run(checks, input, &[]).stderr.contains("t:5:10: error: undefined variable: V"));
+    assert_eq!(run(checks, input, &["--enable-var-scope"]).outcome.failures.len(), 3);
+}
+
+#[test]
+fn an_escape_of_perl_gets_a_hint() {
+    assert_rich("CHECK: r{{\\d+}}\n", "r12\n", &["\\d is not POSIX", "write [0-9]"]);
+    assert_rich("CHECK: a\nCHECK-NEXT: [[X:\\S+]] = 1\n", "a\n%x = 1\n", &["\\S is not POSIX"]);
+    for checks in ["CHECK: {{\\\\d}}\n", "CHECK: \\d\n"] {
+        assert!(!run(checks, "1\n", &["--diagnostics=rich"]).stderr.contains("POSIX"));
+    }
+}

@@ -19,16 +19,15 @@ pub fn write(out: &mut Painter, input: &Source, rows: &[Row]) {
     table.out.plain(", ");
     table.out.paint(Color::Green, "+ actual");
     table.out.plain("\n");
-    let is_same = |row: &Row| matches!(row, Row::Same { .. });
-    let parts: Vec<_> = rows.chunk_by(|one, next| is_same(one) == is_same(next)).collect();
+    let parts: Vec<_> = rows.chunk_by(|one, next| one.is_same() == next.is_same()).collect();
     for (index, stretch) in parts.iter().enumerate() {
-        if !is_same(&stretch[0]) {
+        if !stretch[0].is_same() {
             table.change(stretch);
         } else if index + 1 == parts.len() {
             stretch.iter().take(CONTEXT).for_each(|row| table.row(row, &[]));
         } else if stretch.len() > 2 * CONTEXT + 1 {
             stretch[..CONTEXT].iter().for_each(|row| table.row(row, &[]));
-            table.gap(stretch.len() - 2 * CONTEXT, "that match");
+            table.gap(stretch.len() - 2 * CONTEXT, "line(s)");
             stretch[stretch.len() - CONTEXT..].iter().for_each(|row| table.row(row, &[]));
         } else {
             stretch.iter().for_each(|row| table.row(row, &[]));

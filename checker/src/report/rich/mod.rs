@@ -4,6 +4,7 @@
 mod align;
 mod compare;
 mod diff;
+mod hint;
 
 use std::ops::Range;
 
@@ -11,7 +12,7 @@ use bstr::ByteSlice;
 use miette::Severity;
 use rir_tool::{Cancel, Cancelled};
 
-use self::align::{Aligner, Row};
+use self::align::{Aligner, NEAREST_REACH, Row};
 use self::compare::{Expected, MAX_LENGTH};
 use super::paint::{Color, Painter};
 use super::snippet::{Snippet, printable};
@@ -24,8 +25,6 @@ use crate::text::{Consume, line_around, offset_in};
 
 /// Failures past this many get one line each.
 pub const EXPLAINED_FAILURES: usize = 20;
-/// How many lines, from where the search began, to look through for the nearest.
-const NEAREST_REACH: usize = 2000;
 
 pub fn faults(out: &mut Painter, sources: &Sources, faults: &[Fault], style: Style) {
     for fault in faults {
@@ -34,11 +33,15 @@ pub fn faults(out: &mut Painter, sources: &Sources, faults: &[Fault], style: Sty
     }
 }
 
-pub fn findings(out: &mut Painter, report: &Report, style: Style, cancel: &Cancel) -> Result<(), Cancelled> {
-    let mut heading = None;
-    for (index, finding) in report.findings.iter().filter(|finding| finding.is_failure()).enumerate() {
+/// Gives the line of the input that the first explanation is about.
+pub fn findings(out: &mut Painter, report: &Report, style: Style, cancel: &Cancel) -> Result<Option<usize>, Cancelled> {
+    let (mut heading, mut first_line) = (None, None);
+    let failures = report.findings.iter().filter(|finding| finding.is_failure());
+    let (consequences, causes): (Vec<_>, Vec<_>) = failures.partition(|finding| finding.is_consequence);
+    let first_unexplained = causes.iter().position(|finding| finding.context.is_none());
+    for (index, finding) in causes.into_iter().enumerate() {
         let Some(context) = &finding.context else {
-            if index == EXPLAINED_FAILURES {
+            if Some(index) == first_unexplained {
                 out.paint(Color::Bold, "\nMore failures:\n");
             }
             summarize(out, report, finding);
@@ -52,9 +55,15 @@ pub fn findings(out: &mut Painter, report: &Report, style: Style, cancel: &Cance
             out.plain("\n");
         }
         let matcher = Matcher::new(report.script, context.variables.clone(), cancel);
-        Explainer { out, report: *report, style, finding, context, matcher }.explain()?;
+        first_line.get_or_insert(Explainer { out, report: *report, style, finding, context, matcher }.explain()?);
     }
-    Ok(())
+    if let Some(line) = consequences.first().and_then(|finding| finding.directive.line) {
+        let count = consequences.len();
+        out.plain(format!(
+            "\n{count} later block(s), from line {line} on, lack a variable that this left undefined.\n"
+        ));
+    }
+    Ok(first_line)
 }
 
 fn summarize(out: &mut Painter, report: &Report, finding: &Finding) {
@@ -70,7 +79,9 @@ fn title(label: &Directive) -> String {
         .pattern
         .find_iter("@")
         .map(|at| (&label.pattern[at..]).take_while(|byte| byte.is_ascii_alphanumeric() || b"@_.$-".contains(&byte)));
-    printable(names.find(|name| name.len() > 1).unwrap_or(label.pattern))
+    // The heading has a colon of its own.
+    let whole = label.pattern.trim_end_with(|letter| letter == ':' || letter == ' ');
+    printable(names.find(|name| name.len() > 1).unwrap_or(whole))
 }
 
 struct Explainer<'p, 'o, 'a> {
@@ -83,8 +94,10 @@ struct Explainer<'p, 'o, 'a> {
 }
 
 impl<'a> Explainer<'_, '_, 'a> {
-    fn explain(&mut self) -> Result<(), Cancelled> {
+    /// Gives the line of the input that is most to the point.
+    fn explain(&mut self) -> Result<usize, Cancelled> {
         let Finding { directive, verdict, range, .. } = self.finding;
+        let mut line = self.output_line(range.start);
         match (verdict, directive.form.kind) {
             (Verdict::Invalid(errors), _) => faults(self.out, self.report.sources, errors, self.style),
             (Verdict::Forbidden, _) => {
@@ -92,14 +105,14 @@ impl<'a> Explainer<'_, '_, 'a> {
                 self.show_output("found in the output".into(), vec![(range.clone(), "here".into())]);
             }
             (Verdict::WrongLine { previous_end, same_line: false }, Kind::Next | Kind::Empty) => {
-                self.explain_run(*previous_end)?;
+                line = self.explain_run(*previous_end)?;
             }
-            (Verdict::Missing, Kind::Next | Kind::Empty) => self.explain_run(range.start)?,
+            (Verdict::Missing, Kind::Next | Kind::Empty) => line = self.explain_run(range.start)?,
             (Verdict::WrongLine { previous_end, .. }, _) => self.explain_wrong_line(*previous_end),
-            _ => self.explain_missing()?,
+            _ => line = self.explain_missing()?,
         }
         self.show_values();
-        Ok(())
+        Ok(line)
     }
 
     fn output_line(&self, at: usize) -> usize {
@@ -113,6 +126,8 @@ impl<'a> Explainer<'_, '_, 'a> {
     }
 
     fn show_directive(&mut self, label: &str, help: Option<String>) {
+        let is_missing = matches!(self.finding.verdict, Verdict::Missing);
+        let help = hint::perl_escape(self.report.script, self.finding.directive).filter(|_| is_missing).or(help);
         for fault in self.finding.faults() {
             let (source, range) = self.report.sources.locate_as_written(fault.at);
             let snippet = Snippet { help: help.clone(), ..Snippet::error(fault.message, source, range, label) };
@@ -127,23 +142,29 @@ impl<'a> Explainer<'_, '_, 'a> {
     }
 
     /// A `NEXT` or `EMPTY` failed: shows it and the rest of its run as a diff.
-    fn explain_run(&mut self, previous_end: usize) -> Result<(), Cancelled> {
+    fn explain_run(&mut self, previous_end: usize) -> Result<usize, Cancelled> {
+        let line = self.output_line(previous_end) + 1;
+        self.show_directive(&format!("expected on line {line} of the output"), None);
+        let rows = self.aligned(previous_end)?;
+        diff::write(self.out, self.report.input, &rows);
+        Ok(line)
+    }
+
+    /// The failed directive and those after it, lined up with the output from the end of the previous match.
+    fn aligned(&mut self, previous_end: usize) -> Result<Vec<Row>, Cancelled> {
         let (script, input) = (self.report.script, &self.report.input.text[..]);
-        let label = format!("expected on line {} of the output", self.output_line(previous_end) + 1);
-        self.show_directive(&label, None);
         let index = script.directives.element_offset(self.finding.directive).unwrap_or_default();
         let units = align::units(&script.directives[index..]);
         let previous = line_around(input, previous_end);
         // A block ends inside the line of the next label, which is not this run's to match.
         let end = self.context.block.end;
         let end = if end == input.len() { end } else { line_around(input, end).start };
-        let after = (previous.end + 1).min(end);
-        let lines: Vec<_> = self.lines(after..end).take(units.len() + align::MAX_SKIPPED).collect();
         let check = script.directives[..index].iter().rev().find(|earlier| earlier.form.kind != Kind::Not);
-        let mut rows = vec![Row::Same { check: check.and_then(|earlier| earlier.line), output: previous }];
+        let after = if check.is_some() { (previous.end + 1).min(end) } else { 0 };
+        let lines: Vec<_> = self.lines(after..end).take(units.len() + NEAREST_REACH).collect();
+        let mut rows = Vec::from_iter(check.map(|earlier| Row::Same { check: earlier.line, output: previous }));
         rows.extend(Aligner { script, matcher: &mut self.matcher, input }.align(&units, &lines)?);
-        diff::write(self.out, self.report.input, &rows);
-        Ok(())
+        Ok(rows)
     }
 
     fn explain_wrong_line(&mut self, previous_end: usize) {
@@ -157,21 +178,32 @@ impl<'a> Explainer<'_, '_, 'a> {
         self.show_output(format!("found on line {found}"), labels);
     }
 
-    fn explain_missing(&mut self) -> Result<(), Cancelled> {
+    fn explain_missing(&mut self) -> Result<usize, Cancelled> {
         let (Finding { directive, range, .. }, input) = (self.finding, &self.report.input.text[..]);
         let mut expected = Expected::default();
         expected.append(self.report.script, &self.matcher, directive);
         let help = self.match_elsewhere()?;
+        // That search may have captured variables.
+        self.matcher.variables = self.context.variables.clone();
         self.show_directive("not found", help);
 
         let (first, last) =
             (self.output_line(range.start), self.output_line(range.end.saturating_sub(1).max(range.start)));
         let lines = if first == last { format!("line {first}") } else { format!("lines {first} to {last}") };
         let reach = if directive.form.kind == Kind::Same { 1 } else { NEAREST_REACH };
-        let candidates = self.lines(range.clone()).take(reach);
-        let nearest = candidates
-            .filter_map(|line| Some((expected.distance(&input[line.clone()])?, line)))
-            .min_by_key(|(distance, _)| *distance);
+        let alike = |line: Range<usize>| Some((expected.distance(&input[line.clone()])?, line));
+        let mut nearest = self.lines(range.clone()).take(reach).filter_map(alike).min_by_key(|(edits, _)| *edits);
+        // The diff goes by whole lines, so it cannot show a pattern that was meant for the line of the previous match.
+        let is_on_previous_line =
+            nearest.as_ref().is_some_and(|(_, line)| line.start == range.start && range.start > 0);
+        let mut rows = Vec::new();
+        if align::is_plain(directive) && !is_on_previous_line {
+            rows = self.aligned(range.start)?;
+            let first_change = rows.iter().skip_while(|row| row.is_same()).take_while(|row| !row.is_same());
+            nearest = first_change.filter_map(Row::extra).filter_map(alike).min_by_key(|(edits, _)| *edits);
+        } else if let Some((_, output)) = nearest.clone() {
+            rows = vec![Row::Missing { check: directive.line, expected }, Row::Extra { output }];
+        }
         let mut labels = Vec::new();
         if let Some((_, line)) = &nearest {
             let text = input[line.clone()].trim_ascii_start();
@@ -181,11 +213,10 @@ impl<'a> Explainer<'_, '_, 'a> {
             labels.push((range.start..range.start, "the search starts here".to_owned()));
         }
         self.show_output(format!("sought in {lines} of the output"), labels);
-        if let Some((_, output)) = nearest {
-            let rows = [Row::Missing { check: directive.line, expected }, Row::Extra { output }];
+        if !rows.is_empty() {
             diff::write(self.out, self.report.input, &rows);
         }
-        Ok(())
+        Ok(nearest.map_or(first, |(_, line)| self.output_line(line.start)))
     }
 
     /// Says so if the pattern does match, but outside the text that it was sought in.

@@ -10,7 +10,8 @@
 //!
 //! [`validate`] proves the `opt` runs of step 4, and [`update`] takes the same steps to write CHECK lines.
 //!
-//! [`evidence`] keeps what the HTML report shows of a failure, and `watch` finds the tests that a change affects.
+//! [`evidence`] keeps what the HTML report shows of a failure, and `focus` narrows a test to some of its functions.
+//! `inputs` lists the files that a test depends on, for `watch` and for `--changed`.
 //!
 //! [`cli`] joins them into the commands of `rir-lit`.
 
@@ -20,6 +21,8 @@ pub mod error;
 pub mod evidence;
 pub mod execute;
 mod files;
+mod focus;
+mod inputs;
 pub mod lint;
 pub mod messages;
 pub mod record;

@@ -52,6 +52,8 @@ pub enum Outcome {
 #[derive(Clone, Debug, Default)]
 pub struct CommandRecord {
     pub line: usize,
+    /// How many commands come before it in its pipeline.
+    pub position: usize,
     /// As written: unquoted, with `env`, `not` and glob patterns, without redirections.
     pub words: Vec<OsString>,
     /// After any `not`. Negative for the signal that ended the command.

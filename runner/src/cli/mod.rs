@@ -26,6 +26,8 @@ Examples:
   rir-lit -sv build/test                   run an existing lit suite, as with lit
   rir-lit --build build llvm/test/Analysis name tests by their source path
   rir-lit --opt build/bin/opt fold.ll      run one file with your own opt
+  rir-lit --function fold_add add.ll       run and check one function of a test
+  rir-lit --changed HEAD suites/           run the tests that uncommitted edits affect
   rir-lit --watch suites/                  rerun what a saved test or a rebuilt tool affects
   rir-lit --html report.html suites/       write a page that explains each failure
   rir-lit --baseline main.json suites/     be red only for what is worse than on main

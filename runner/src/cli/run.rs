@@ -2,17 +2,18 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::ArgMatches;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::list::ListArgs;
 use super::output::{Display, OutputArgs};
 use super::reports::ReportArgs;
-use super::{Verdict, update, watch};
-use crate::bazel;
+use super::update::Cure;
+use super::watch::Rounds;
+use super::{Verdict, update};
 use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::messages::Level;
@@ -21,8 +22,9 @@ use crate::report::json::SavedShard;
 use crate::report::{Completeness, Event, LeftOut, Reporter, Summary, Terminal, ValidationSummary, emit, finish_all};
 use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, worker_count};
 use crate::suite::python::LitOptions;
-use crate::suite::{Discovered, SuiteOptions, discover};
+use crate::suite::{Discovered, SuiteOptions, Test, discover};
 use crate::watch::Watcher;
+use crate::{bazel, focus};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct RunArgs {
@@ -95,17 +97,64 @@ struct PythonArgs {
     debug: bool,
 }
 
-pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
-    let display = args.output.display(matches);
-    let find = || discover(&args.paths, &args.suites, &args.lit_options(display.level));
-    if !args.watch {
-        return run_found(args, &display, &find()?);
+/// The tests that failed when they last ran in this process, by name.
+#[derive(Default)]
+pub(super) struct Failures(Mutex<FxHashMap<String, Code>>);
+
+impl Failures {
+    fn codes(&self) -> MutexGuard<'_, FxHashMap<String, Code>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-    let watcher = Watcher::new(&args.paths, args.suites.prefix());
-    watch::run(watcher, || args.filtered(find()?), |found| run_found(args, &display, found))
+
+    fn note(&self, test: &Test, code: Code) {
+        if code.is_failure() {
+            self.codes().insert(test.name(), code);
+        } else if code.had_turn() {
+            self.codes().remove(&test.name());
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.codes().len()
+    }
+
+    pub fn has(&self, test: &Test) -> bool {
+        self.codes().contains_key(&test.name())
+    }
+
+    /// New checks cure neither a time-out nor a test that cannot be run.
+    fn is_curable(&self, test: &Test) -> bool {
+        self.codes().get(&test.name()) == Some(&Code::Fail)
+    }
+
+    /// Forgets the tests that no longer exist.
+    pub fn keep_only(&self, tests: &[Test]) {
+        let names: FxHashSet<String> = tests.iter().map(Test::name).collect();
+        self.codes().retain(|name, _| names.contains(name));
+    }
 }
 
-fn run_found(args: &RunArgs, display: &Display, found: &Discovered) -> Result<Verdict> {
+pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
+    let (display, failures) = (args.output.display(matches), &Failures::default());
+    let find = || {
+        let found = discover(&args.paths, &args.suites, &args.lit_options(display.level))?;
+        focus::ensure_present(&found.tests, &args.execution.functions).map(|()| found)
+    };
+    let run = &|found: &Discovered| run_found(args, &display, found, failures);
+    if !args.watch {
+        return run(&find()?);
+    }
+    let cure = &|found: &Discovered, cure| {
+        // Checks are rewritten from the whole test, and must pass as a whole.
+        let execution = ExecutionOptions { functions: Vec::new(), ..args.execution.clone() };
+        let executor = Executor::new(found, &args.suites, &execution, display.terminal.color);
+        let tests = found.tests.iter().filter(|test| failures.is_curable(test));
+        update::cure(&executor, cure, tests, worker_count(args.workers)?).map(drop)
+    };
+    Rounds { find: &|| args.filtered(find()?), run, cure, failures }.watch(Watcher::new(&args.paths))
+}
+
+fn run_found(args: &RunArgs, display: &Display, found: &Discovered, failures: &Failures) -> Result<Verdict> {
     let workers = worker_count(args.workers)?;
     if args.list.show(found) {
         return Ok(Verdict::Green);
@@ -114,7 +163,7 @@ fn run_found(args: &RunArgs, display: &Display, found: &Discovered) -> Result<Ve
         return Err(Error::new(format!("--vg needs a Python config, which the suite '{}' lacks", test.suite.name)));
     }
     let history = History::read(&found.suites(), display.level);
-    let selection = args.selection.select(&found.tests, &history, display.level)?;
+    let selection = args.selection.select(found, &args.execution.functions, &history, display.level)?;
     let mut reporters = args.reporters(display, &selection, history)?;
     if args.require_all {
         let executes_nothing = args.execution.no_execute || found.lit.no_execute;
@@ -125,15 +174,13 @@ fn run_found(args: &RunArgs, display: &Display, found: &Discovered) -> Result<Ve
     let executor = Executor::new(found, &args.suites, &args.execution, display.terminal.color)
         .keeping_evidence(args.reports.needs_evidence(selection.shard.is_some()))
         .updating_expected(args.update_tests);
-    let failed = Mutex::default();
-    let mut ending = args.execute(&executor, &selection, workers, &failed, &mut reporters)?;
+    let mut ending = args.execute(&executor, &selection, workers, failures, &mut reporters)?;
     let are_content = finish_all(&mut reporters, began.elapsed());
     if args.update_tests && !matches!(ending.stop, Some(Stop::Signal(_))) {
         // The first executor may have been aborted by `--max-failures`.
         let executor = Executor::new(found, &args.suites, &args.execution, display.terminal.color);
-        let failed: FxHashSet<PathBuf> = failed.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let tests = selection.selected.iter().copied().filter(|test| failed.contains(&test.source()));
-        ending.stop = update::renew(&executor, tests, workers)?.or(ending.stop);
+        let tests = selection.selected.iter().copied().filter(|test| failures.is_curable(test));
+        ending.stop = update::cure(&executor, Cure::Update, tests, workers)?.or(ending.stop);
     }
     Ok(match ending {
         Ending { stop: Some(Stop::Signal(signal)), .. } => Verdict::Interrupted { signal },
@@ -152,7 +199,7 @@ impl RunArgs {
     /// `found`, without the tests that the filters leave out.
     fn filtered(&self, mut found: Discovered) -> Result<Discovered> {
         let history = History::read(&found.suites(), Level::Error);
-        let (_, excluded) = self.selection.filtered(&found.tests, &history)?;
+        let (_, excluded) = self.selection.filtered(&found, &self.execution.functions, &history)?;
         let excluded: FxHashSet<String> = excluded.iter().map(|test| test.name()).collect();
         found.tests.retain(|test| !excluded.contains(&test.name()));
         Ok(found)
@@ -189,7 +236,9 @@ impl RunArgs {
         }
         let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(display.terminal)), Box::new(summary)];
         reporters.push(Box::new(ValidationSummary::new(display.summary.terse)));
-        if !self.skip_test_time_recording && !self.execution.no_execute && !bazel::is_active() {
+        // What is learnt of one function says nothing of whether its test fails, or how long that takes.
+        let runs_whole_tests = !self.execution.no_execute && self.execution.functions.is_empty();
+        if !self.skip_test_time_recording && runs_whole_tests && !bazel::is_active() {
             reporters.push(Box::new(history));
         }
         let excluded = LeftOut::of(&selection.excluded);
@@ -202,7 +251,7 @@ impl RunArgs {
         executor: &Executor<'_>,
         selection: &Selection<'_>,
         workers: usize,
-        failed: &Mutex<FxHashSet<PathBuf>>,
+        failures: &Failures,
         reporters: &mut [Box<dyn Reporter>],
     ) -> Result<Ending> {
         let tests = &selection.selected;
@@ -225,9 +274,7 @@ impl RunArgs {
         };
         let run_test = &|test: &_| {
             let record = executor.run(test);
-            if self.update_tests && record.code == Code::Fail {
-                failed.lock().unwrap_or_else(PoisonError::into_inner).insert(record.file.clone());
-            }
+            failures.note(test, record.code);
             record
         };
         let abort = &|| executor.abort();

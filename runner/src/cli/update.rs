@@ -177,14 +177,25 @@ fn first_change(diff: &str) -> Option<usize> {
     Some(start.max(1) + hunk.lines().skip(1).take_while(|line| line.starts_with(' ')).count())
 }
 
-/// `--update-tests`: updates those of the `failed` tests that are generated. Says if it was stopped.
-pub(super) fn renew<'t>(
+/// What a run does about the checks of the tests that failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cure {
+    /// Writes generated checks anew.
+    Update,
+    /// Mends hand-written checks.
+    Repair,
+}
+
+/// Applies `cure` to those of the `failed` tests that it is for. Says if it was stopped.
+pub(super) fn cure<'t>(
     executor: &Executor<'_>,
+    cure: Cure,
     failed: impl Iterator<Item = &'t Test>,
     workers: usize,
 ) -> Result<Option<Stop>> {
+    let repairs = cure == Cure::Repair;
     let tests: Vec<&Test> =
-        failed.filter(|test| fs::read(test.source()).is_ok_and(|text| is_generated(&text))).collect();
+        failed.filter(|test| fs::read(test.source()).is_ok_and(|text| is_generated(&text) != repairs)).collect();
     if tests.is_empty() {
         return Ok(None);
     }
@@ -194,13 +205,17 @@ pub(super) fn renew<'t>(
         cold_executor: executor,
         flags,
         programs: &[],
-        repairs: false,
+        repairs,
         review: None,
         only_check: false,
         named: &[],
     };
     let reports = updater.run(&tests, workers)?;
-    print("\nUpdating the generated tests that failed:\n");
+    print(if repairs {
+        "\nRepairing the hand-written tests that failed:\n"
+    } else {
+        "\nUpdating the generated tests that failed:\n"
+    });
     reports.show(true, executor.style().color);
     Ok(reports.stop)
 }

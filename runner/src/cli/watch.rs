@@ -1,42 +1,80 @@
-//! `--watch`: run the tests, and then again those that a change affects.
+//! `--watch`: run the tests, and then again those that a change affects or a key asks for.
 
 use super::Verdict;
+use super::run::Failures;
+use super::update::Cure;
 use crate::error::Result;
 use crate::messages;
 use crate::report::print;
+use crate::schedule::interrupt;
 use crate::suite::Discovered;
-use crate::watch::Watcher;
+use crate::watch::{Key, Keyboard, Wake, Watcher};
 
-/// Goes on until a signal comes. Only in the first round is an error the end, since a config may be half typed.
-pub(super) fn run(
-    mut watcher: Watcher,
-    find: impl Fn() -> Result<Discovered>,
-    run: impl Fn(&Discovered) -> Result<Verdict>,
-) -> Result<Verdict> {
-    let mut is_first = true;
-    loop {
-        let round = find().and_then(|mut found| {
-            let watched = found.tests.len();
-            let cause = watcher.keep_affected(&mut found);
-            if found.tests.is_empty() && !is_first {
-                return Ok(None);
+/// What a round can do, with the flags of the command line.
+pub(super) struct Rounds<'a> {
+    pub find: &'a dyn Fn() -> Result<Discovered>,
+    /// Runs the tests, and brings `failures` up to date.
+    pub run: &'a dyn Fn(&Discovered) -> Result<Verdict>,
+    /// Rewrites the checks of those that are among `failures`.
+    pub cure: &'a dyn Fn(&Discovered, Cure) -> Result<()>,
+    pub failures: &'a Failures,
+}
+
+impl Rounds<'_> {
+    /// Goes on until `q` or a signal. Only in the first round is an error the end, since a config may be half typed.
+    pub fn watch(&self, mut watcher: Watcher) -> Result<Verdict> {
+        let (mut key, mut is_first, mut is_broken) = (None, true, false);
+        loop {
+            let round = self.round(&mut watcher, key, is_first);
+            watcher.end_round();
+            if let Some(signal) = interrupt::received() {
+                return Ok(Verdict::Interrupted { signal });
             }
-            if let Some(cause) = cause.filter(|_| !is_first) {
-                print(&format!("\n-- Changed: {cause} --\n"));
+            let mut keyboard = Keyboard::open();
+            is_broken = round.is_err() || is_broken && matches!(round, Ok(None));
+            match round {
+                Ok(None) => {}
+                Ok(Some(watched)) => {
+                    let keys = if keyboard.is_present() { Key::LEGEND } else { "Ctrl-C ends this" };
+                    print(&format!("\n-- Watching {watched} test(s), {} failing; {keys} --\n", self.failures.count()));
+                }
+                Err(error) if is_first => return Err(error),
+                Err(error) => messages::error(error),
             }
-            Ok(Some((run(&found)?, watched)))
-        });
-        watcher.end_round();
-        match round {
-            Ok(None) => {}
-            Ok(Some((verdict @ Verdict::Interrupted { .. }, _))) => return Ok(verdict),
-            Ok(Some((_, watched))) => print(&format!("\n-- Watching {watched} test(s); Ctrl-C ends this --\n")),
-            Err(error) if is_first => return Err(error),
-            Err(error) => messages::error(error),
+            is_first = false;
+            key = match watcher.wait(&mut keyboard) {
+                Wake::Signal(signal) => return Ok(Verdict::Interrupted { signal }),
+                Wake::Key(Key::Quit) if is_broken || self.failures.count() > 0 => return Ok(Verdict::Red),
+                Wake::Key(Key::Quit) => return Ok(Verdict::Green),
+                Wake::Key(key) => Some(key),
+                Wake::Change => None,
+            };
         }
-        is_first = false;
-        if let Some(signal) = watcher.wait() {
-            return Ok(Verdict::Interrupted { signal });
+    }
+
+    /// How many tests are watched, unless there was nothing to do.
+    fn round(&self, watcher: &mut Watcher, key: Option<Key>, is_first: bool) -> Result<Option<usize>> {
+        let mut found = (self.find)()?;
+        let watched = found.tests.len();
+        self.failures.keep_only(&found.tests);
+        match key {
+            Some(Key::Update) => (self.cure)(&found, Cure::Update)?,
+            Some(Key::Repair) => (self.cure)(&found, Cure::Repair)?,
+            _ => {}
         }
+        if key.is_some() {
+            // What has just been written is then run now, and not noticed a moment later.
+            watcher.poll();
+        }
+        let is_asked_for =
+            |test: &_| key == Some(Key::RunAll) || key == Some(Key::RunFailed) && self.failures.has(test);
+        let cause = watcher.keep_affected(&mut found, is_asked_for);
+        if found.tests.is_empty() && !is_first {
+            return Ok(key.map(|_| watched));
+        }
+        if let Some(cause) = cause.filter(|_| !is_first) {
+            print(&format!("\n-- Changed: {cause} --\n"));
+        }
+        (self.run)(&found).map(|_| Some(watched))
     }
 }

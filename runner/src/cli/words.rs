@@ -24,9 +24,11 @@ pub(super) fn expanded(is_command: impl Fn(&OsStr) -> bool) -> Result<Vec<OsStri
     Ok(words)
 }
 
-/// A file of arguments has one on each line.
+/// A file of arguments has one on each line. `--function @f` names no file.
 fn push(word: OsString, depth: usize, words: &mut Vec<OsString>) -> Result<()> {
-    let Some(path) = word.as_bytes().strip_prefix(b"@").map(|path| Path::new(OsStr::from_bytes(path))) else {
+    let is_function = words.last().is_some_and(|flag| flag == "--function");
+    let file = word.as_bytes().strip_prefix(b"@").filter(|_| !is_function);
+    let Some(path) = file.map(|path| Path::new(OsStr::from_bytes(path))) else {
         words.push(word);
         return Ok(());
     };

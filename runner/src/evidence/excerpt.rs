@@ -1,10 +1,10 @@
 //! Cutting out of a test or of a tool's output the lines that bear on a failure.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
+
+use crate::focus::global_in;
 
 const MOST_LINES: usize = 300;
 const LINE_BYTES: usize = 400;
@@ -42,13 +42,18 @@ impl Excerpt {
         Self::new(near[start..end].iter().copied().skip_while(|(_, text)| text.is_empty()))
     }
 
-    /// The part of FileCheck's `input` that the checks under `label` are about.
-    pub(super) fn under_label(input: &str, label: Option<&str>) -> Self {
+    /// The part of FileCheck's `input` that the checks under `label` are about, or else that around `mismatch`.
+    pub(super) fn under_label(input: &str, label: Option<&str>, mismatch: Option<usize>) -> Self {
         let literal = label.and_then(|label| label.split(['{', '[']).next());
         let start = literal.and_then(|literal| input.lines().position(|line| line.contains(literal)));
-        match label.and_then(function_in).and_then(|name| definition(input, name)) {
+        let excerpt = match label.and_then(global_in).and_then(|name| definition(input, name)) {
             Some(lines) => Self::new(lines),
             None => Self::new(numbered(input).skip(start.unwrap_or(0))),
+        };
+        let shown = &excerpt.lines[..excerpt.lines.len() - if excerpt.is_cut { REACH } else { 0 }];
+        match mismatch.filter(|line| shown.iter().all(|(number, _)| number != line)) {
+            Some(line) => Self::new(numbered(input).skip(line.saturating_sub(MOST_LINES / 2))),
+            None => excerpt,
         }
     }
 
@@ -72,14 +77,8 @@ pub(super) fn label_above(test: &str, line: usize) -> Option<&str> {
     test.lines().take(line).filter_map(|line| Some(line.split_once(LABEL)?.1.trim())).last()
 }
 
-/// The first global name in `line`, without `@` and quotes.
-pub(super) fn function_in(line: &str) -> Option<&str> {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"@("[^"]+"|[-\w.$]+)"#).expect("a valid regex"));
-    Some(NAME.captures(line)?.get(1)?.as_str().trim_matches('"'))
-}
-
 fn definition<'t>(module: &'t str, name: &str) -> Option<impl Iterator<Item = (usize, &'t str)> + use<'t>> {
-    let is_start = |line: &str| line.starts_with("define") && function_in(line) == Some(name.trim_matches('"'));
+    let is_start = |line: &str| line.starts_with("define") && global_in(line) == Some(name.trim_matches('"'));
     let lines = numbered(module).skip(module.lines().position(is_start)?);
     let length = lines.clone().position(|(_, line)| line.starts_with('}')).map_or(usize::MAX, |end| end + 1);
     Some(lines.take(length))

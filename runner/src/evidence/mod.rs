@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use excerpt::Excerpt;
 
 use crate::execute::{Role, TestTools};
+use crate::focus::global_in;
 use crate::record::Record;
 
 const MOST_TRANSFORMS: usize = 6;
@@ -27,6 +28,9 @@ pub struct Evidence {
     /// What FileCheck was given, if that place is a check.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checked: Option<Excerpt>,
+    /// The line of that at which the check failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transforms: Vec<Transform>,
 }
@@ -80,6 +84,10 @@ impl Hook for Witness<'_> {
         let (output_file, earlier) = (output_file.map(|file| call.dir.join(file)), dispatch.observer.take());
         dispatch.observed(move |observed: Observed| {
             earlier.into_iter().for_each(|observer| observer(observed.clone()));
+            // What a failed `opt` leaves behind is no result, and would look as if it had deleted the IR.
+            if role == Role::Opt && observed.status != 0 {
+                return;
+            }
             let output = output_file.and_then(|file| read(&file)).or(observed.stdout).unwrap_or_default();
             let input = input.or(observed.stdin).unwrap_or_default();
             sightings.borrow_mut().push(Sighting { line, role, input, output });
@@ -99,8 +107,8 @@ impl Sightings {
         self.0.take();
     }
 
-    /// The evidence for a failure.
-    pub fn into_evidence(self, record: &Record) -> Option<Evidence> {
+    /// The evidence for a failure. `mismatch` is the line of FileCheck's input at which the first check failed.
+    pub fn into_evidence(self, record: &Record, mismatch: Option<usize>) -> Option<Evidence> {
         let places = &record.places;
         let (sightings, first) = (self.0.into_inner(), places.first()?);
         let source = read(&first.file)?;
@@ -111,7 +119,10 @@ impl Sightings {
         let failing = |role| sightings.iter().filter(move |it| it.role == role && is_failing(it.line));
 
         let checked = failing(Role::FileCheck).next_back().filter(|_| first.column.is_some());
-        let checked = checked.and_then(|it| Some(Excerpt::under_label(excerpt::text_of(&it.input)?.as_ref(), label)));
+        let checked = checked.and_then(|it| excerpt::text_of(&it.input));
+        // A check may have wanted a line after the last.
+        let mismatch = mismatch.zip(checked.as_ref()).map(|(line, input)| line.min(input.lines().count()));
+        let checked = checked.map(|input| Excerpt::under_label(&input, label, mismatch));
         let mut transforms = Vec::new();
         for opt in failing(Role::Opt) {
             let Some((before, after)) = excerpt::text_of(&opt.input).zip(excerpt::text_of(&opt.output)) else {
@@ -120,7 +131,7 @@ impl Sightings {
             let refuted = record.refuted().filter(|(line, _)| *line == opt.line);
             let mut functions: Vec<_> = refuted.map(|(_, it)| Some(&*it.function)).collect();
             if functions.is_empty() {
-                functions.push(label.and_then(excerpt::function_in));
+                functions.push(label.and_then(global_in));
             }
             transforms.extend(functions.into_iter().take(MOST_TRANSFORMS - transforms.len()).map(|function| {
                 Transform {
@@ -131,6 +142,6 @@ impl Sightings {
                 }
             }));
         }
-        Some(Evidence { source: Excerpt::around(&source, first.line), checked, transforms })
+        Some(Evidence { source: Excerpt::around(&source, first.line), checked, mismatch, transforms })
     }
 }

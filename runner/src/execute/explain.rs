@@ -1,6 +1,7 @@
 //! A test's output: its commands, what they printed, what went wrong, and how to see it again.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -10,8 +11,11 @@ use rir_checker::Style;
 use rir_checker::lint::{self, Finding};
 use rir_shell::{CommandRecord, Outcome, Transcript, quote};
 
+use super::culprit::Culprit;
 use super::expected::Obstacle;
+use super::tools::CheckFailure;
 use crate::files;
+use crate::focus::Outline;
 use crate::record::{Attempts, Code, Place, Record, TO_REPRODUCE};
 use crate::script::Command;
 use crate::suite::Test;
@@ -21,33 +25,51 @@ use crate::validate::{Objection, RunResult};
 const SHOWN_BYTES: usize = 32 << 10;
 /// Past this much output, the streams of commands that succeeded are left out.
 const CROWDED: usize = 256 << 10;
+/// A failure in more functions than this is reproduced with the whole test.
+const MOST_FUNCTIONS: usize = 3;
 
 pub(super) struct Explanation<'t> {
     test: &'t Test,
     time_limit: Option<Duration>,
     text: String,
     places: Vec<Place>,
+    /// The line of FileCheck's input that the first place failed on.
+    pub input_line: Option<usize>,
+    /// For each fault, the function that it lies in, if it lies in one.
+    faulty: Vec<Option<String>>,
+    /// The only functions that run, or that must run to show the failure. Empty for the whole test.
+    pub functions: Vec<String>,
     /// The command that updates the test, without its path, if that may cure it.
     pub update: Option<String>,
 }
 
 impl<'t> Explanation<'t> {
     pub fn new(test: &'t Test, time_limit: Option<Duration>) -> Self {
-        Self { test, time_limit, text: String::new(), places: Vec::new(), update: None }
+        Self {
+            test,
+            time_limit,
+            text: String::new(),
+            places: Vec::new(),
+            input_line: None,
+            faulty: Vec::new(),
+            functions: Vec::new(),
+            update: None,
+        }
     }
 
-    /// `check_failures` are FileCheck's, each with the line of its RUN. `attempts` is set for a retried test.
+    /// `attempts` is set for a retried test.
     pub fn add_attempt(
         &mut self,
         commands: &[Command],
         transcript: &Transcript,
-        check_failures: Vec<(usize, Place)>,
+        check_failures: Vec<CheckFailure>,
         attempts: Option<Attempts>,
     ) {
         if let Some(Attempts { made, allowed }) = attempts {
             self.say(&format!("{}# Attempt {made} of {allowed}", if made > 1 { "\n" } else { "" }));
         }
         let fault = self.fault_of(&transcript.outcome);
+        let culprit = Culprit::of(transcript, self.test.config.pipefail);
         let last_line = fault.as_ref().map_or(usize::MAX, |(line, _)| *line);
         // The shell kills the rest of a pipeline after a hard failure, which is nothing to explain.
         let is_hard = matches!(transcript.outcome, Outcome::HardFailure { .. });
@@ -61,13 +83,29 @@ impl<'t> Explanation<'t> {
             let separator = if command.text.is_empty() { " has no command after substitutions" } else { "\n" };
             self.text.extend([separator, &command.text, "\n"]);
             while let Some(record) = records.next_if(|record| record.line <= command.line.unwrap_or(0)) {
-                self.add_command(record);
+                if !culprit.as_ref().is_some_and(|culprit| culprit.outshines(record)) {
+                    self.add_command(record);
+                }
             }
         }
         self.places.clear();
-        if let Some((line, message)) = fault {
-            self.places.extend(check_failures.into_iter().filter(|(run, _)| *run == line).map(|(_, place)| place));
-            self.add_fault(Some(line).filter(|&line| line > 0), &message);
+        self.faulty.clear();
+        self.input_line = None;
+        let Some((line, message)) = fault else { return };
+        // Checks that fail on what a broken tool has left say nothing about the test.
+        let are_checks_at_fault = culprit.is_none() && matches!(transcript.outcome, Outcome::Failed { .. });
+        for failure in check_failures.into_iter().filter(|failure| are_checks_at_fault && failure.run == line) {
+            if self.places.is_empty() {
+                self.input_line = failure.input_line;
+            }
+            failure.place.into_iter().for_each(|place| self.add_place("error", place));
+            self.faulty.push(failure.function);
+        }
+        let line = Some(line).filter(|&line| line > 0);
+        if self.places.is_empty() {
+            self.add_fault(line, &culprit.map_or(message, |culprit| culprit.headline()));
+        } else {
+            self.add_place("note", self.place_in_test(line, &message));
         }
     }
 
@@ -118,10 +156,26 @@ impl<'t> Explanation<'t> {
 
     /// Says what is wrong, and where in the test.
     pub fn add_fault(&mut self, line: Option<usize>, message: &str) {
-        let file = self.test.source();
-        let at_line = line.map(|line| format!(":{line}")).unwrap_or_default();
-        self.say(&format!("{}{at_line}: error: {message}", files::shortened(&file).display()));
-        self.places.push(Place { file, line: line.unwrap_or(1), column: None, message: message.to_owned() });
+        let place = self.place_in_test(line, message);
+        if line.is_some() {
+            self.add_place("error", place);
+        } else {
+            self.say(&format!("{}: error: {message}", files::shortened(&place.file).display()));
+            self.places.push(place);
+        }
+        self.faulty.push(None);
+    }
+
+    fn place_in_test(&self, line: Option<usize>, message: &str) -> Place {
+        Place { file: self.test.source(), line: line.unwrap_or(1), column: None, message: message.to_owned() }
+    }
+
+    /// Writes a line in the form that editors take from compilers.
+    fn add_place(&mut self, severity: &str, place: Place) {
+        let Place { file, line, column, message } = &place;
+        let column = column.map(|column| format!(":{column}")).unwrap_or_default();
+        self.say(&format!("{}:{line}{column}: {severity}: {message}", files::shortened(file).display()));
+        self.places.push(place);
     }
 
     /// Whether a FileCheck, ours or another, has said that it did not find a line where it should be.
@@ -133,12 +187,10 @@ impl<'t> Explanation<'t> {
         let file = self.test.source();
         self.say("# checks that can never fail:");
         self.say(&lint::render(&files::shortened(&file).to_string_lossy(), source, findings, style));
-        self.places.extend(findings.iter().map(|finding| Place {
-            file: file.clone(),
-            line: finding.line,
-            column: Some(finding.column),
-            message: finding.message.clone(),
-        }));
+        for Finding { line, column, message, .. } in findings {
+            self.add_place("error", Place { column: Some(*column), ..self.place_in_test(Some(*line), message) });
+        }
+        self.faulty.push(None);
     }
 
     /// Says what is not proved, and then what fails the test.
@@ -147,8 +199,9 @@ impl<'t> Explanation<'t> {
             self.text.extend(run.describe().map(|line| format!("# {line}\n")));
         }
         let others = std::mem::take(&mut self.places);
-        for Objection { line, message, counterexample } in objections {
-            self.add_fault(Some(*line), message);
+        for Objection { line, message, counterexample, function } in objections {
+            self.add_place("error", self.place_in_test(Some(*line), message));
+            self.faulty.push(function.map(String::from));
             counterexample.iter().for_each(|text| self.say(text));
         }
         self.places.extend(others);
@@ -166,6 +219,18 @@ impl<'t> Explanation<'t> {
             None => {}
         }
         matches!(renewal, Some(Ok(_)))
+    }
+
+    /// Narrows the command to reproduce, if every fault lies in one of a few functions of `source` and there are others.
+    pub fn narrow_to_faults(&mut self, source: &[u8]) {
+        let Some(faulty) = self.faulty.iter().cloned().collect::<Option<BTreeSet<String>>>() else { return };
+        if self.functions.is_empty() && (1..=MOST_FUNCTIONS).contains(&faulty.len()) {
+            let outline = Outline::of(&String::from_utf8_lossy(source));
+            let (known, others): (Vec<&str>, Vec<&str>) = outline.names().partition(|name| faulty.contains(*name));
+            if known.len() == faulty.len() && !others.is_empty() {
+                self.functions.extend(faulty);
+            }
+        }
     }
 
     /// The record of a test that ran again after it was updated.
@@ -189,7 +254,8 @@ impl<'t> Explanation<'t> {
             let path = self.test.suite.home.join(&self.test.path);
             let path = files::shortened(&path).to_string_lossy();
             let guard = if path.starts_with(['-', '@']) { "./" } else { "" };
-            self.say(&format!("{TO_REPRODUCE}{rerun} {guard}{}", quote(&path)));
+            let flags = String::from_iter(self.functions.iter().map(|name| format!(" --function={}", quote(name))));
+            self.say(&format!("{TO_REPRODUCE}{rerun}{flags} {guard}{}", quote(&path)));
             if let Some(update) = self.update.take() {
                 self.say(&format!("To update its checks: {update} {guard}{}", quote(&path)));
             }

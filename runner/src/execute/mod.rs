@@ -5,6 +5,7 @@
 //! [`Prepared::expand`], and [`Executor::attempt_in`] with a hook that wraps [`Executor::tools`].
 
 mod bash;
+mod culprit;
 mod delegate;
 mod expected;
 mod explain;
@@ -39,7 +40,7 @@ use crate::record::{Attempts, Code, LISTED_AS_UNSUPPORTED, Record};
 use crate::script::Command;
 use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test};
 use crate::validate::{Cache, Mode, RunResult, Validation, ValidationOptions};
-use crate::{lint, update};
+use crate::{focus, lint, update};
 
 /// What the tests of a run share.
 pub struct Executor<'a> {
@@ -147,6 +148,10 @@ impl<'a> Executor<'a> {
         };
         let mut record = panic::catch_unwind(AssertUnwindSafe(run))
             .unwrap_or_else(|_| Record::of(test, Code::Unresolved, "rir-lit panicked. Please report this as a bug."));
+        // Under a name of its own, so that no reader of a report takes it for the whole test's result.
+        for function in focus::present(test, &self.options.functions) {
+            record.name.extend([":@", function]);
+        }
         record.explains_itself = !test.suite.kind.is_lit() || record.is_miscompile();
         record
     }
@@ -213,7 +218,8 @@ impl<'a> Executor<'a> {
         if self.options.no_execute || test.suite.kind.is_lit() && self.found.lit.no_execute {
             return Ok(Record::of(test, if expects_failure { Code::XPass } else { Code::Pass }, ""));
         }
-        let runnable = self.runnable(&prepared, prepared.expand()?)?;
+        let mut runnable = self.runnable(&prepared, prepared.expand()?)?;
+        self.slice(&prepared, &mut runnable)?;
         let mut run = self.run_commands(&prepared, &runnable, expects_failure, &|| self.cancel_for(test))?;
         let Run { record: Record { code, .. }, transcript, explanation, is_objected, .. } = &mut run;
         if *code == Code::XPass {
@@ -241,7 +247,19 @@ impl<'a> Executor<'a> {
             explanation.add_findings(&prepared.source, &findings, self.style);
             *code = if code.is_failure() { *code } else { Code::Fail };
         }
+        explanation.narrow_to_faults(&prepared.source);
         Ok(self.record_of(run))
+    }
+
+    /// Under `--function`, keeps the other functions from `opt`. A real bash runs the whole test, with its own FileCheck.
+    fn slice(&self, prepared: &Prepared<'_>, runnable: &mut Runnable) -> Result<(), Refusal> {
+        if self.options.functions.is_empty() || runnable.obstacle.is_some() {
+            return Ok(());
+        }
+        let test = prepared.test;
+        let narrows = &|program: &str| self.stands_in_for_filecheck(test, program.as_ref(), &test.config.environment);
+        focus::slice(prepared, &mut runnable.commands, &self.options.functions, narrows)
+            .map_err(|cause| Refusal::unresolved(format!("cannot write a copy of the test: {cause}")))
     }
 
     /// Runs the commands, again if they fail and may be retried, and validates them. Each attempt gets a `cancel` token.
@@ -254,12 +272,13 @@ impl<'a> Executor<'a> {
     ) -> Result<Run<'t>, Refusal> {
         let test = prepared.test;
         let mut explanation = Explanation::new(test, self.time_limit(test));
+        explanation.functions = focus::present(test, &self.options.functions).into_iter().cloned().collect();
         let validation = Validation::new(self.validation_mode(test).unwrap_or(Mode::Off), prepared)?;
         let sightings = self.keeps_evidence.then(Sightings::default);
         let mut usage =
             Usage { helpers: runnable.obstacle.iter().cloned().map(Helper::Bash).collect(), commands: vec![] };
         let mut attempts = Attempts { made: 0, allowed: self.retries(prepared).saturating_add(1) };
-        let (transcript, attempts) = loop {
+        let (transcript, attempts, calls_counted) = loop {
             attempts.made += 1;
             let (tools, cancel) = (self.tools(test), cancel());
             sightings.iter().for_each(Sightings::clear);
@@ -270,9 +289,10 @@ impl<'a> Executor<'a> {
             usage.add(&transcript);
             let will_retry = matches!(transcript.outcome, Outcome::Failed { .. }) && attempts.made < attempts.allowed;
             let counted = (will_retry || attempts.made > 1).then_some(attempts);
-            explanation.add_attempt(&runnable.commands, &transcript, tools.into_failures(), counted);
+            let checks = tools.into_checks();
+            explanation.add_attempt(&runnable.commands, &transcript, checks.failures, counted);
             if !will_retry {
-                break (transcript, counted);
+                break (transcript, counted, checks.counted);
             }
         };
         if runnable.obstacle.is_some() {
@@ -283,6 +303,9 @@ impl<'a> Executor<'a> {
             Code::Fail
         } else if !results.is_empty() && self.cancel.is_cancelled() {
             Code::Skipped
+        } else if transcript.outcome == Outcome::Passed && !calls_counted.is_empty() && !calls_counted.contains(&true) {
+            explanation.add_fault(None, &format!("no check is about @{}", explanation.functions.join(" or @")));
+            Code::Unresolved
         } else {
             code_of(&transcript.outcome, expects_failure, attempts.is_some())
         };
@@ -292,13 +315,19 @@ impl<'a> Executor<'a> {
 
     fn record_of(&self, run: Run<'_>) -> Record {
         let Record { code, attempts, validation, usage, .. } = run.record;
+        let input_line = run.explanation.input_line;
         let told = run.explanation.into_record(code, &self.rerun, self.style.color);
         let record = Record { attempts, validation, usage, ..told };
-        Record { evidence: run.sightings.and_then(|it| it.into_evidence(&record)).map(Box::new), ..record }
+        Record { evidence: run.sightings.and_then(|it| it.into_evidence(&record, input_line)).map(Box::new), ..record }
     }
 
     pub fn validation_options(&self) -> &ValidationOptions {
         &self.options.validation
+    }
+
+    /// The functions that `--function` names.
+    pub fn functions(&self) -> &[String] {
+        &self.options.functions
     }
 
     pub fn cache(&self) -> Option<&Cache> {
@@ -343,7 +372,9 @@ impl<'a> Executor<'a> {
 
     fn expects_failure(&self, prepared: &Prepared<'_>) -> Result<bool, Refusal> {
         let by_script = prepared.script.expects_failure(&prepared.test.config.features)?;
-        Ok((by_script || self.marks.xfail.has(prepared.test)) && !self.marks.xfail_not.has(prepared.test))
+        // XFAIL says that some function fails, and not which.
+        let is_overruled = self.marks.xfail_not.has(prepared.test) || !self.options.functions.is_empty();
+        Ok((by_script || self.marks.xfail.has(prepared.test)) && !is_overruled)
     }
 
     fn refused(&self, test: &Test, refusal: Refusal) -> Record {

@@ -13,6 +13,10 @@ use crate::validate::ValidationOptions;
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Execution")]
 pub struct ExecutionOptions {
+    /// Run and check only this function of each test that has it; may be repeated
+    #[arg(long = "function", value_name = "NAME", value_parser = function_name)]
+    #[arg(conflicts_with_all = ["baseline", "require_all", "update_tests", "num_shards"])]
+    pub functions: Vec<String>,
     /// Stop each test after this long; 0 for no limit [default: the suite's]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
@@ -115,6 +119,12 @@ impl TestList {
     pub fn has(&self, test: &Test) -> bool {
         !self.0.is_empty() && (self.0.contains(&test.path) || self.0.contains(&test.name()))
     }
+}
+
+/// Takes `f`, `@f` and `@"f"`.
+fn function_name(text: &str) -> Result<String, &'static str> {
+    let name = text.strip_prefix('@').unwrap_or(text).trim_matches('"');
+    if name.is_empty() { Err("expected the name of a function") } else { Ok(name.to_owned()) }
 }
 
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {

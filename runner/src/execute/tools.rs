@@ -1,19 +1,20 @@
 //! Which commands of a test run in this process, and which program `opt` is.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rir_checker::Style;
+use rir_checker::{Failure, Style};
 use rir_shell::{Call, Dispatch, Environment, HardFailure, Hook, Stream};
 use rir_tool::{Cancelled, Invocation};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Executor;
 use crate::files;
+use crate::focus::CheckFile;
 use crate::record::Place;
 use crate::script::Pattern;
 use crate::suite::{Opt, Test};
@@ -24,6 +25,8 @@ pub(super) const BASH: &str = "bash";
 const UTILITIES: [&str; 4] = [FILECHECK, "not", "count", "split-file"];
 /// Those, what lit's own shell stands in for, and the external shell.
 pub(super) const STAND_INS: [&str; 7] = [FILECHECK, "not", "count", "split-file", "cat", "diff", BASH];
+/// Past this many failed checks, nobody asks which function each is about.
+const MOST_ATTRIBUTED: usize = 20;
 
 /// What a command is to the runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +65,7 @@ fn is_binary(path: &Path) -> bool {
 impl Executor<'_> {
     /// The hook for one attempt at `test`.
     pub fn tools<'t>(&'t self, test: &'t Test) -> TestTools<'t> {
-        TestTools { executor: self, test, failures: RefCell::default() }
+        TestTools { executor: self, test, checks: RefCell::default() }
     }
 
     /// The tools that are spawned for `test`, although they could run in-process.
@@ -83,7 +86,7 @@ impl Executor<'_> {
     }
 
     /// Whether ours runs where `test` calls `program`. In a native suite, a bare `FileCheck` is ours by definition.
-    fn stands_in_for_filecheck(&self, test: &Test, program: &OsStr, env: &Environment) -> bool {
+    pub(super) fn stands_in_for_filecheck(&self, test: &Test, program: &OsStr, env: &Environment) -> bool {
         let is_bare = Path::new(program).is_relative();
         let is_replaceable = || {
             let key = (program.to_owned(), env.get("PATH").filter(|_| is_bare).unwrap_or_default().to_owned());
@@ -141,8 +144,26 @@ impl Executor<'_> {
 pub struct TestTools<'t> {
     executor: &'t Executor<'t>,
     test: &'t Test,
-    /// What FileCheck complained of, with the line of the RUN that called it.
-    failures: RefCell<Vec<(usize, Place)>>,
+    checks: RefCell<Checks>,
+}
+
+/// What the calls of our FileCheck in one attempt came to.
+#[derive(Default)]
+pub(super) struct Checks {
+    pub failures: Vec<CheckFailure>,
+    /// Under `--function`, for each call: whether any of its checks counted.
+    pub counted: Vec<bool>,
+}
+
+pub(super) struct CheckFailure {
+    /// The line of the RUN that called FileCheck.
+    pub run: usize,
+    /// `None` for a pattern that is in no file, and for an error that is about no pattern.
+    pub place: Option<Place>,
+    /// The line of FileCheck's input at which the first failure of this call lies.
+    pub input_line: Option<usize>,
+    /// The function that the check is about.
+    pub function: Option<String>,
 }
 
 impl TestTools<'_> {
@@ -153,24 +174,34 @@ impl TestTools<'_> {
         if role == Role::Other || call.name() == program || is_installed() { role } else { Role::Other }
     }
 
-    pub(super) fn into_failures(self) -> Vec<(usize, Place)> {
-        self.failures.into_inner()
+    pub(super) fn into_checks(self) -> Checks {
+        self.checks.into_inner()
     }
 
     fn filecheck<'h>(&'h self, call: &Call<'_>) -> Dispatch<'h> {
         let is_for_people = *call.stderr == Stream::Default && !call.negated;
         let style = if is_for_people { self.executor.style } else { Style::default() };
-        let (line, folder, is_negated) = (call.line, call.dir.to_owned(), call.negated);
+        let (run, folder, is_negated) = (call.line, call.dir.to_owned(), call.negated);
+        let functions = &self.executor.options.functions;
         Dispatch::in_process(move |invocation: Invocation<'_>| {
-            let outcome = rir_checker::run(invocation, style).map_err(stopped)?;
-            let placed = outcome.failures.into_iter().filter(|failure| failure.line > 0 && !is_negated);
-            let places = placed.map(|failure| Place {
-                file: files::absolute(&folder, Path::new(&failure.file)),
-                line: failure.line,
-                column: Some(failure.column),
-                message: failure.message,
-            });
-            self.failures.borrow_mut().extend(places.filter(|place| place.file.is_file()).map(|place| (line, place)));
+            let Invocation { args, host, .. } = invocation;
+            let file = LazyCell::new(|| CheckFile::of(args, host));
+            let mut chosen = Vec::new();
+            if !functions.is_empty() {
+                // A call that is meant to fail, or whose errors the test reads, needs all its checks.
+                chosen = file.as_ref().filter(|_| is_for_people).map(|file| file.chosen(functions)).unwrap_or_default();
+                self.checks.borrow_mut().counted.push(chosen.is_empty() || chosen.contains(&true));
+            }
+            let outcome = rir_checker::run_blocks(invocation, style, &chosen).map_err(stopped)?;
+            for Failure { file: name, line, column, message } in outcome.failures.into_iter().filter(|_| !is_negated) {
+                let place =
+                    Place { file: files::absolute(&folder, Path::new(&name)), line, column: Some(column), message };
+                let place = Some(place).filter(|place| line > 0 && place.file.is_file());
+                let mut checks = self.checks.borrow_mut();
+                let is_wanted = place.is_some() && checks.failures.len() < MOST_ATTRIBUTED;
+                let function = is_wanted.then(|| file.as_ref()?.function_at(line)).flatten();
+                checks.failures.push(CheckFailure { run, place, input_line: outcome.input_line, function });
+            }
             Ok(outcome.code.into())
         })
     }

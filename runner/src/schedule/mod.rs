@@ -1,5 +1,6 @@
 //! Which tests run, in what order, and on how many workers.
 
+mod changed;
 mod history;
 pub(crate) mod interrupt;
 mod queue;

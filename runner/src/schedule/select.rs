@@ -5,13 +5,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::History;
 use super::shard::{Shard, Times};
-use crate::bazel;
+use super::{History, changed};
 use crate::error::{Error, Result};
 use crate::messages::Level;
 use crate::script::Pattern;
-use crate::suite::Test;
+use crate::suite::{Discovered, Test};
+use crate::{bazel, focus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {
@@ -32,6 +32,9 @@ pub struct SelectionOptions {
     /// Run only the tests that failed last time
     #[arg(long)]
     filter_failed: bool,
+    /// Run only the tests that differ from this Git revision, or whose inputs or configs do
+    #[arg(long, value_name = "REV", conflicts_with = "watch")]
+    changed: Option<String>,
     /// Run at most this many tests
     #[arg(long, value_name = "N")]
     max_tests: Option<NonZeroUsize>,
@@ -72,15 +75,23 @@ impl SelectionOptions {
         if self.shuffle { Order::Random } else { self.order }
     }
 
-    /// `tests` are sorted by name.
-    pub fn select<'a>(&self, tests: &'a [Test], history: &History, level: Level) -> Result<Selection<'a>> {
+    /// If there are `functions`, a test must have one of them.
+    pub fn select<'a>(
+        &self,
+        found: &'a Discovered,
+        functions: &[String],
+        history: &History,
+        level: Level,
+    ) -> Result<Selection<'a>> {
         if self.incremental {
             level.warn("--incremental is deprecated: tests that failed last time always run first");
         }
         let shard = self.shard()?;
-        let (mut selected, mut excluded) = self.filtered(tests, history)?;
+        let (mut selected, mut excluded) = self.filtered(found, functions, history)?;
         if selected.is_empty() {
-            let problem = format!("filter did not match any tests (of {} discovered).", tests.len());
+            let since =
+                self.changed.as_ref().map(|revision| format!(" that changed since {revision}")).unwrap_or_default();
+            let problem = format!("filter did not match any tests{since} (of {} discovered).", found.tests.len());
             if !self.allow_empty_runs {
                 return Err(Error::new(format!("{problem}  Use '--allow-empty-runs' to suppress this error.")));
             }
@@ -104,16 +115,24 @@ impl SelectionOptions {
     }
 
     /// The tests that pass the filters, and the others.
-    pub fn filtered<'a>(&self, tests: &'a [Test], history: &History) -> Result<(Vec<&'a Test>, Vec<&'a Test>)> {
+    pub fn filtered<'a>(
+        &self,
+        found: &'a Discovered,
+        functions: &[String],
+        history: &History,
+    ) -> Result<(Vec<&'a Test>, Vec<&'a Test>)> {
         let wanted = name_pattern(self.filter.clone().or_else(bazel::filter).as_deref(), "LIT_FILTER")?;
         let unwanted = name_pattern(self.filter_out.as_deref(), "LIT_FILTER_OUT")?;
-        let (mut selected, mut excluded) = (Vec::with_capacity(tests.len()), Vec::new());
-        for test in tests {
+        let (mut selected, mut excluded) = (Vec::with_capacity(found.tests.len()), Vec::new());
+        let changed = self.changed.as_ref().map(|revision| changed::since(revision, found)).transpose()?;
+        for (index, test) in found.tests.iter().enumerate() {
             let matches =
                 |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| pattern.search(&test.name())).transpose();
             let passes = matches(&wanted).map_err(Error::new)? != Some(false)
                 && matches(&unwanted).map_err(Error::new)? != Some(true)
-                && (!self.filter_failed || history.last_run(test).0);
+                && (!self.filter_failed || history.last_run(test).0)
+                && changed.as_ref().is_none_or(|changed| changed[index])
+                && (functions.is_empty() || !focus::present(test, functions).is_empty());
             if passes { &mut selected } else { &mut excluded }.push(test);
         }
         Ok((selected, excluded))

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
 use super::native::{self, ConfigFile};
-use super::python::{Bridge, LitOptions, LitSettings, SuiteHeader};
+use super::python::{Bridge, LitOptions, LitSettings, SuiteHeader, launcher_of_build};
 use super::scratch::Scratch;
-use super::{Config, Kind, Suite, SuiteOptions, Test};
+use super::{Config, Kind, Suite, SuiteOptions, Test, site};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::messages::Level;
@@ -29,6 +29,8 @@ const TEMP_VARIABLES: [&str; 4] = ["TMP", "TMPDIR", "TEMP", "TEMPDIR"];
 pub struct Discovered {
     /// Sorted by name, and never empty.
     pub tests: Vec<Test>,
+    /// What the names of config files start with.
+    pub config_prefix: String,
     /// How many tests of each parallelism group may run at once.
     pub groups: BTreeMap<String, usize>,
     /// What Python configs set for all their tests.
@@ -85,7 +87,7 @@ pub fn discover(inputs: &[PathBuf], options: &SuiteOptions, lit_options: &LitOpt
     tests.sort_by(|a, b| identity(a).cmp(&identity(b)));
     // A test named twice would race with itself for its scratch files. A Python format may reuse a name.
     tests.dedup_by(|a, b| a.python.is_none() && identity(a) == identity(b));
-    Ok(Discovered { tests, groups, lit, python, temp_variables, scratch })
+    Ok(Discovered { tests, config_prefix: options.prefix().to_owned(), groups, lit, python, temp_variables, scratch })
 }
 
 fn temp_variables(scratch: &Path) -> Result<BTreeMap<&'static str, PathBuf>> {
@@ -175,6 +177,44 @@ impl Finder<'_> {
             let config = file.apply(&native::defaults(self.options), &mut self.groups)?;
             return Ok(self.add_native_suite(Kind::Native, file.name(), files::folder_of(path), config));
         }
+        if path.to_string_lossy().contains(".site.cfg") {
+            return self.load_python_suite(path);
+        }
+        let (prefix, build) = (self.options.prefix(), self.options.build.as_deref());
+        // An `llvm-lit` knows the site configs of its build.
+        if let Some(build) = build.filter(|build| launcher_of_build(build).is_none()) {
+            let (config, folder) = (files::shortened(path).display(), build.display());
+            let missing =
+                || Error::new(format!("--build: {folder} has no bin/llvm-lit, and no site config for {config}"));
+            return self.load_through_site(path, &site::find(path, prefix, Some(build))?.ok_or_else(missing)?);
+        }
+        let is_first = self.python.is_none();
+        let failure = match self.load_python_suite(path) {
+            Err(failure) if build.is_none() => failure,
+            result => return result,
+        };
+        let Some(site) = site::find(path, prefix, None)? else {
+            let cure = "If this config relies on the site config of a build, name that build with --build DIR.";
+            return Err(if self.python.is_some() { Error::new(format!("{failure}\n{cure}")) } else { failure });
+        };
+        self.level.note(format_args!("using the site config {}", files::shortened(&site).display()));
+        // The build may have a lit of its own, and the failed config may have left state behind.
+        if is_first {
+            self.python = None;
+        }
+        self.load_through_site(path, &site)
+    }
+
+    /// The suite of `site`, which must be that of the source tree's `config`.
+    fn load_through_site(&mut self, config: &Path, site: &Path) -> Result<usize> {
+        let located = self.locate(files::folder_of(site))?.map(|(index, _)| index);
+        located.filter(|&index| self.suites[index].source_root == files::folder_of(config)).ok_or_else(|| {
+            let (site, folder) = (files::shortened(site).display(), files::folder_of(config).display());
+            Error::new(format!("the tests of {site} are not those of {folder}; name them by their path in the build"))
+        })
+    }
+
+    fn load_python_suite(&mut self, path: &Path) -> Result<usize> {
         let python = match self.python.take() {
             Some(running) => running,
             None => Bridge::start(path, self.options, self.lit_options)?,

@@ -5,6 +5,7 @@ mod native;
 mod options;
 pub mod python;
 mod scratch;
+mod site;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

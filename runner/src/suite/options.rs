@@ -23,11 +23,11 @@ pub struct SuiteOptions {
     /// Read no config at the root of a suite: treat the tests as a plain folder
     #[arg(long)]
     pub no_config: bool,
-    /// Map source paths to this build's site configs, as its llvm-lit does
+    /// Read the tests of a source tree through the site configs of this build
     #[arg(long, value_name = "DIR")]
     pub build: Option<PathBuf>,
     /// The lit that reads Python configs: its program, or the folder of its package
-    #[arg(long, value_name = "PATH", conflicts_with = "build")]
+    #[arg(long, value_name = "PATH")]
     pub lit: Option<PathBuf>,
     /// The Python that reads Python configs [default: that of the lit program, or python3]
     #[arg(long, value_name = "PATH")]

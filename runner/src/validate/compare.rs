@@ -16,6 +16,8 @@ pub(super) struct Comparison<'a> {
     pub prover: Prover<'a>,
     /// The functions that nothing is to fall with.
     pub waived: &'a [String],
+    /// The functions to judge, or none for all.
+    pub only: &'a [String],
 }
 
 /// The worst verdict on a symbol so far, and the step that gave it.
@@ -34,16 +36,21 @@ impl Comparison<'_> {
         let needs_steps = |promise| matches!(promise, Promise::Composite | Promise::Exempt(_));
         if self.pipeline.active().any(|pass| needs_steps(pass.promise)) {
             let [source, target] = self.target.read(input, output, self.prover.cancel)?;
-            let (verdicts, exempt) = self.step_by_step(input, output, &[])?;
+            let (verdicts, exempt) = self.step_by_step(input, output, self.only)?;
             let is_judged = |name: &str| verdicts.iter().any(|it| it.report.function == name);
             let pairs = rir_validator::namesakes(&source, &target);
-            let unchanged = pairs.iter().filter(|pair| exempt.is_none() && !is_judged(&pair.name())).count();
+            let names =
+                pairs.iter().map(|pair| pair.name()).filter(|name| self.only.is_empty() || self.only.contains(name));
+            let unchanged = names.filter(|name| exempt.is_none() && !is_judged(name)).count();
             let functions = verdicts.into_iter().map(FunctionResult::from).collect();
             let result = RunResult { unchanged, functions, ..RunResult::default() };
             return Ok(exempt.map_or(result.clone(), |(pass, why)| result.exempt(&pass, why)));
         }
-        let reports =
-            whole.validate(self.target, &self.prover, Selection { waived: self.waived, ..Selection::default() })?;
+        let reports = whole.validate(
+            self.target,
+            &self.prover,
+            Selection { only: self.only, waived: self.waived, ..Selection::default() },
+        )?;
         let (unchanged, changed): (Vec<_>, Vec<_>) = reports.into_iter().partition(Report::is_unchanged);
         let direct =
             changed.into_iter().map(|report| Worst { report, pass: whole.pass.clone(), promise: whole.promise });

@@ -22,6 +22,7 @@ use rir_validator::{Options, Prover, VerdictStore};
 
 pub use cache::Cache;
 pub use options::{Mode, ValidationOptions};
+pub use pipeline::sees_one_function_at_a_time;
 pub use result::{FunctionResult, Objection, RunResult, Tally, Verdict};
 pub use settings::{Keys, Settings};
 pub use watch::{OptRun, Watch};
@@ -72,7 +73,7 @@ impl Validation {
             RunResult { line: run.line, passes: filter.pipeline.clone(), ..result }
         };
         let mut results: Vec<RunResult> = self.runs.take().iter().map(judge).collect();
-        self.waivers.apply(&mut results);
+        self.waivers.apply(&mut results, executor.functions());
         results
     }
 
@@ -107,6 +108,7 @@ impl Validation {
             target: Target::of(&survey.options),
             prover: Prover { cache, ..Prover::new(options, rerun.cancel) },
             waived: &self.waivers.names(),
+            only: executor.functions(),
         };
         comparison.run(&input, &output).map_err(|error| error.to_string())
     }

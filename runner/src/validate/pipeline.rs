@@ -3,10 +3,23 @@
 use std::ffi::OsString;
 
 use rir_optimizer::Survey;
-use rir_validator::pipeline::{Exemption, Promise, is_licence};
+use rir_validator::pipeline::{Exemption, Pass, Pipeline, Promise, is_licence};
 
 pub(super) fn changes_nothing(survey: &Survey) -> bool {
     survey.passes.iter().all(|pass| Promise::of(pass, &[]) == Promise::Inert)
+}
+
+/// Whether this `opt` prints the same for a function whatever the bodies of the others are, and writes no file.
+pub fn sees_one_function_at_a_time(args: &[OsString]) -> bool {
+    const WHOLE_MODULE: [&str; 5] = ["globals-aa", "stats", "debug-counter", "opt-bisect", "debugify"];
+    let survey = rir_optimizer::survey(args);
+    let pipeline = Pipeline::new(&Filter::new(args, &survey).pipeline, &[]);
+    let is_local = |pass: &Pass| pass.promise == Promise::Local || pass.is_in_function() || pass.name() == "verify";
+    let spans_module = |text: &String| WHOLE_MODULE.iter().any(|sign| text.contains(sign));
+    pipeline.passes.iter().all(is_local)
+        && !survey.options.iter().chain([&pipeline.text]).any(spans_module)
+        && !survey.options.iter().any(|option| option.contains("output") || option.contains("file"))
+        && survey.output.is_none()
 }
 
 /// The exempt pass, if the run has no other that could be validated.

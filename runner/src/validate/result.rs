@@ -85,6 +85,8 @@ pub struct Objection<'r> {
     pub line: usize,
     pub message: String,
     pub counterexample: Option<&'r str>,
+    /// The symbol that it is about, if it is about one.
+    pub function: Option<&'r str>,
 }
 
 impl RunResult {
@@ -111,7 +113,7 @@ impl RunResult {
             .not_validated
             .iter()
             .filter(move |_| strict && !self.is_exempted)
-            .map(|why| (format!("not validated: {why}"), None));
+            .map(|why| (format!("not validated: {why}"), None, None));
         let functions = self.functions.iter().filter_map(move |result| {
             let FunctionResult { verdict, reason, counterexample, pass, may_be_exempted, .. } = result;
             let (subject, pass) = (result.subject(), pass.as_deref().unwrap_or("opt"));
@@ -126,9 +128,15 @@ impl RunResult {
                 }
                 _ => return None,
             };
-            Some((message, counterexample.as_deref()))
+            Some((message, counterexample.as_deref(), Some(&*result.function)))
         });
-        whole.chain(functions).map(|(message, counterexample)| Objection { line: self.line, message, counterexample })
+        let line = self.line;
+        whole.chain(functions).map(move |(message, counterexample, function)| Objection {
+            line,
+            message,
+            counterexample,
+            function,
+        })
     }
 }
 

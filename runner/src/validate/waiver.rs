@@ -71,10 +71,11 @@ impl Waivers {
         self.0.iter().map(|(name, _)| name.clone()).collect()
     }
 
-    /// Waives what is not proved, and notes each waiver that has nothing to waive.
-    pub(super) fn apply(&self, results: &mut [RunResult]) {
+    /// Waives what is not proved, and notes each waiver that has nothing to waive. `only` are the functions that
+    /// were judged, if not all were.
+    pub(super) fn apply(&self, results: &mut [RunResult], only: &[String]) {
         let is_all_known = results.iter().all(|run| run.not_validated.is_none());
-        for (name, reason) in &self.0 {
+        for (name, reason) in self.0.iter().filter(|(name, _)| only.is_empty() || only.contains(name)) {
             let mut is_stale = is_all_known;
             for result in results.iter_mut().flat_map(|run| &mut run.functions) {
                 if result.function == *name && result.verdict != Verdict::Proved {

@@ -2,20 +2,22 @@
 //!
 //! Files are polled. That works on every file system, and sees a file that an editor or a linker has replaced.
 
-mod inputs;
+mod keys;
 
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::inputs::Inputs;
+pub use keys::{Key, Keyboard};
+
 use crate::files;
+use crate::inputs::Inputs;
 use crate::schedule::interrupt;
-use crate::suite::Discovered;
+use crate::suite::{Discovered, Test};
 
 const PAUSE: Duration = Duration::from_millis(150);
 /// A large suite is polled less often: for one part in this many of the time.
@@ -28,10 +30,16 @@ fn stamp(path: &Path) -> Stamp {
     fs::metadata(path).ok().map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec(), file.mode()))
 }
 
+/// What ends a wait.
+pub enum Wake {
+    Change,
+    Key(Key),
+    Signal(i32),
+}
+
 pub struct Watcher {
     /// The paths on the command line.
     roots: Vec<PathBuf>,
-    config_prefix: String,
     /// As the files were when their tests last started. None is forgotten: a tool is gone while it is linked.
     stamps: FxHashMap<PathBuf, Stamp>,
     /// As the files were when last polled.
@@ -42,14 +50,14 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(roots: &[PathBuf], config_prefix: &str) -> Self {
+    pub fn new(roots: &[PathBuf]) -> Self {
         let (stamps, polled, sources, restless) = Default::default();
-        Self { roots: roots.to_vec(), config_prefix: config_prefix.to_owned(), stamps, polled, sources, restless }
+        Self { roots: roots.to_vec(), stamps, polled, sources, restless }
     }
 
-    /// Leaves in `found` the tests that are new or have an input that changed, and names the changes.
-    pub fn keep_affected(&mut self, found: &mut Discovered) -> Option<String> {
-        let finder = Inputs::new(found, &self.config_prefix);
+    /// Leaves in `found` the tests that are new, have an input that changed or are asked for, and names the changes.
+    pub fn keep_affected(&mut self, found: &mut Discovered, is_asked_for: impl Fn(&Test) -> bool) -> Option<String> {
+        let finder = Inputs::new(found);
         let inputs: Vec<Vec<PathBuf>> = found.tests.par_iter().map(|test| finder.of(test)).collect();
         let all: FxHashSet<&PathBuf> = inputs.iter().flatten().collect();
         // The last poll came before discovery, so what has changed since is left for the next round to notice.
@@ -69,7 +77,7 @@ impl Watcher {
         self.polled.extend(now.clone());
         self.sources = found.tests.iter().map(|test| test.source()).collect();
         let mut are_affected = inputs.iter().map(|inputs| inputs.iter().any(has_changed));
-        found.tests.retain(|_| are_affected.next().unwrap_or(true));
+        found.tests.retain(|test| are_affected.next().unwrap_or(true) || is_asked_for(test));
         self.stamps.extend(now);
         cause
     }
@@ -87,24 +95,31 @@ impl Watcher {
         self.restless = changed;
     }
 
-    /// Returns when files have changed and come to rest, or with the signal that came first.
-    pub fn wait(&mut self) -> Option<i32> {
+    /// Looks at each file, and says whether one has changed since the last look.
+    pub fn poll(&mut self) -> bool {
+        let mut has_changed = false;
+        for (path, known) in &mut self.polled {
+            let now = stamp(path);
+            has_changed |= std::mem::replace(known, now) != now;
+        }
+        has_changed
+    }
+
+    /// Returns when files have changed and come to rest, or with the key or the signal that came first.
+    pub fn wait(&mut self, keyboard: &mut Keyboard) -> Wake {
         let mut has_changed = false;
         loop {
-            let (began, mut is_changing) = (Instant::now(), false);
-            for (path, known) in &mut self.polled {
-                let now = stamp(path);
-                is_changing |= std::mem::replace(known, now) != now;
-            }
+            let began = Instant::now();
+            let is_changing = self.poll();
             if has_changed && !is_changing {
-                return None;
+                return Wake::Change;
             }
             has_changed |= is_changing;
             let pause = if has_changed { PAUSE } else { began.elapsed() * IDLE_RATIO };
             for _ in 0..pause.div_duration_f32(PAUSE).max(1.0) as u32 {
-                thread::sleep(PAUSE);
-                if let Some(signal) = interrupt::received() {
-                    return Some(signal);
+                let key = keyboard.next(PAUSE);
+                if let Some(wake) = interrupt::received().map(Wake::Signal).or(key.map(Wake::Key)) {
+                    return wake;
                 }
             }
         }

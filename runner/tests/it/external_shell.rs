@@ -16,7 +16,7 @@ fn a_plain_script_keeps_bashs_meaning_and_gets_the_rich_diagnostic() {
     let suite = PythonSuite::with(BASH, &files);
     let results = [("meaning.ll", "PASS"), ("fails.ll", "FAIL"), ("needs-bash.ll", "PASS")];
     let run = suite.run("-v --time-tests .").gives(&results).says("FileCheck: built in");
-    let run = run.says("× CHECK: expected string not found").says("fails.ll:2: error");
+    let run = run.says("× CHECK: expected string not found").says("fails.ll:3:10: error");
     run.says("Tests that needed bash: 1 of 3 (33.3%)\n    1 for a shell variable")
         .says("1 cold: not named with --warm");
 

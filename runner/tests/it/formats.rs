@@ -36,7 +36,7 @@ fn a_subclass_gets_our_shell_for_each_of_its_runs() {
             ("absent.ll", "UNSUPPORTED"),
             ("flaky.ll", "FLAKYPASS"),
         ]);
-        run.says("× CHECK: expected string").says("second.ll:2: error").says("6 for the format Twice");
+        run.says("× CHECK: expected string").says("second.ll:3:10: error").says("6 for the format Twice");
         assert_eq!(suite.0.read("log"), "one\none\ntwo\ntwo\n");
         assert!(suite.0.read("report.json").contains(r#"second.ll","line":3"#));
     }

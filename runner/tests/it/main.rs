@@ -1,5 +1,7 @@
 //! Tests of the programs, as a user runs them.
 
+mod browser;
+mod changed;
 mod command_line;
 mod compat;
 mod configs;
@@ -7,6 +9,7 @@ mod dialects;
 mod expected;
 mod external_shell;
 mod faults;
+mod focus;
 mod formats;
 mod gate;
 mod github;

@@ -309,3 +309,49 @@ fn a_local_config_changes_only_its_own_copy() {
     let config = "config.substitutions += [('%value', 'root'), ('%nested', 'n')]\nconfig.nested = [['b']]\n";
     PythonSuite::with(config, &files).run("-v a b c").exits(0).says("Passed: 4");
 }
+
+/// A project as CMake leaves it: a source config that needs its site config, and no `llvm-lit`.
+fn out_of_tree(builds: &[&str]) -> PythonSuite {
+    let config = format!(
+        "{HEAD}config.test_source_root = os.path.dirname(__file__)\nconfig.substitutions.append(('%built', config.built))\n"
+    );
+    let test = format!("; RUN: echo %built | grep build\n{}", crate::gate::GENERATED);
+    let sandbox = Sandbox::with(&[("project/test/lit.cfg.py", &config), ("project/test/sub/x.ll", &test)]);
+    for build in builds {
+        let source = sandbox.path("project");
+        let site = format!(
+            "import os\nconfig.built = '{build}'\nconfig.top = \"{}\"\nconfig.test_exec_root = os.path.dirname(__file__)\n\
+             lit_config.load_config(config, config.top + '/test/lit.cfg.py')\n",
+            source.display()
+        );
+        sandbox.write(&format!("{build}/test/lit.site.cfg.py"), site);
+    }
+    // The build of another project, which must not be run.
+    sandbox
+        .write("other-build/test/lit.site.cfg.py", "top = '/another/project'\nraise SystemExit('the wrong build')\n");
+    PythonSuite(sandbox, Llvm::installed())
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_source_path_finds_its_site_config_without_llvm_lit() {
+    for build in ["project/build", "project/build/debug", "build-beside"] {
+        let suite = out_of_tree(&[build]);
+        let run = suite.run("update --opt builtin project/test/sub/x.ll").exits(0).says("updated: ");
+        run.says(&format!("using the site config {build}/test/lit.site.cfg.py")).omits("Traceback");
+        let both = format!("--opt builtin project/test/sub/x.ll {build}/test");
+        assert_eq!(suite.run(&both).exits(0).results(), [("sub/x.ll", "PASS")]);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_build_that_is_far_away_or_one_of_several_is_named() {
+    let suite = out_of_tree(&["project/build-a", "project/build-b"]);
+    suite.run("project/test").exits(2).says("several site configs").says("project/build-b/test").says("--build DIR");
+    suite.run("-a --build project/build-b project/test").says("echo project/build-b");
+    suite.run("--build other-build project/test").exits(2).says("no site config for project/test/lit.cfg.py");
+    let suite = out_of_tree(&["far/away/build"]);
+    suite.run("project/test").exits(2).says("--build DIR");
+    suite.run("-a --build far/away/build project/test").says("echo far/away/build");
+}

@@ -1,11 +1,15 @@
 //! `--watch`.
 
 use std::fs::{self, File};
-use std::process::Child;
+use std::io::Write;
+use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
+use rustix::pty::{self, OpenptFlags};
+use rustix::termios::{LocalModes, tcgetattr};
 
 use crate::faults::eventually;
+use crate::gate::{GENERATED, generate};
 use crate::sandbox::{PASSING, Run, Sandbox};
 
 struct Watching<'s> {
@@ -17,8 +21,12 @@ struct Watching<'s> {
 
 impl<'s> Watching<'s> {
     fn start(sandbox: &'s Sandbox, args: &str) -> Self {
+        Self::reading(sandbox, args, Stdio::null())
+    }
+
+    fn reading(sandbox: &'s Sandbox, args: &str, keys: Stdio) -> Self {
         let log = File::create(sandbox.outside("log")).unwrap();
-        let runner = sandbox.command(args).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        let runner = sandbox.command(args).stdin(keys).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         Self { sandbox, runner, read: 0 }
     }
 
@@ -89,4 +97,32 @@ fn a_test_that_writes_its_own_input_comes_to_rest() {
     watching.round();
     watching.round().gives(&[("a.ll", "PASS")]);
     watching.save("b.ll", "; RUN: false\n").round().gives(&[("b.ll", "FAIL")]);
+}
+
+#[test]
+fn keys_rerun_update_and_repair() {
+    let by_hand = format!("{GENERATED}; CHECK: %sum = add nsw i32 %x, %y\n");
+    let sandbox =
+        Sandbox::with(&[("lit.yaml", ""), ("generated.ll", GENERATED), ("hand.ll", &by_hand), ("ok.ll", PASSING)]);
+    generate(&sandbox, "generated.ll");
+    sandbox.write("generated.ll", sandbox.read("generated.ll").replace("%sum = add", "%sum = xor"));
+    let mut keyboard = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap());
+    pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
+    let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
+    let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
+    let terminal = rustix::fs::open(&name, flags, rustix::fs::Mode::empty()).unwrap();
+    let mut watching = Watching::reading(&sandbox, "--watch .", terminal.try_clone().unwrap().into());
+    watching.until("2 failing; a: run all");
+    let mut press = |key: &[u8]| {
+        keyboard.write_all(key).unwrap();
+        watching.until("q: quit --")
+    };
+    press(b"");
+    press(b"f").gives(&[("generated.ll", "FAIL"), ("hand.ll", "FAIL")]);
+    press(b"u").says("updated: generated.ll").gives(&[("generated.ll", "PASS")]).says("1 failing");
+    press(b"r").says("repaired: hand.ll").gives(&[("hand.ll", "PASS")]).says("0 failing");
+    assert_eq!(press(b"xa").results().len(), 3);
+    keyboard.write_all(b"q").unwrap();
+    assert_eq!(watching.runner.wait().unwrap().code(), Some(0));
+    assert!(tcgetattr(&terminal).unwrap().local_modes.contains(LocalModes::ICANON | LocalModes::ECHO));
 }

@@ -79,7 +79,7 @@ fn run_stages(session: &Session<'_>, state: &mut State, mut stages: Vec<Stage<'_
         return result.map(|()| 0);
     }
     let mut status = 0;
-    for (stage, mut record) in stages.into_iter().zip(records) {
+    for (position, (stage, mut record)) in stages.into_iter().zip(records).enumerate() {
         if result.is_ok() {
             record.status = stage.negation.apply(record.status);
         }
@@ -89,7 +89,13 @@ fn run_stages(session: &Session<'_>, state: &mut State, mut stages: Vec<Stage<'_
         if record.status != 0 || !session.pipefail {
             status = record.status;
         }
-        state.records.push(CommandRecord { line: state.line, words: stage.words, dir: state.dir.clone(), ..record });
+        state.records.push(CommandRecord {
+            line: state.line,
+            position,
+            words: stage.words,
+            dir: state.dir.clone(),
+            ..record
+        });
     }
     result.map(|()| status)
 }

@@ -14,18 +14,29 @@ use super::json::{FORMAT_VERSION, SpooledArray};
 use super::{Event, Format};
 use crate::evidence::Evidence;
 use crate::files;
-use crate::record::{Change, Code, Place, Record};
-use crate::validate::{FunctionResult, RunResult, Tally};
+use crate::record::{Change, Code, Place, Record, TO_REPRODUCE};
+use crate::validate::{FunctionResult, RunResult, Tally, Verdict};
 
 const PAGE: &str = include_str!("page.html");
+/// They share one scope, and the last starts the page.
+const SCRIPTS: [&str; 5] = [
+    include_str!("model.js"),
+    include_str!("summary.js"),
+    include_str!("detail.js"),
+    include_str!("timeline.js"),
+    include_str!("list.js"),
+];
 /// Once the details of tests take this much, further failures, but for miscompiles, get their first place and no more.
 const DETAIL_BUDGET: usize = 32 << 20;
 const OUTPUT_BYTES: usize = 128 << 10;
+const REASON_BYTES: usize = 400;
 
 #[derive(Default)]
 pub struct HtmlReport {
     tools: String,
+    /// Of all tests. The page counts for itself unless it `omits_tests`.
     tally: Tally,
+    omits_tests: bool,
     rows: SpooledArray,
     detail_bytes: usize,
 }
@@ -42,18 +53,54 @@ struct Details<'r> {
     #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<&'r Evidence>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    refuted: Vec<&'r FunctionResult>,
-    /// What validation found in a test that has no log to say so.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    verdicts: String,
+    refuted: Vec<(usize, &'r FunctionResult)>,
+    /// The command that runs a failure again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reproduce: Option<&'r str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    runs: Vec<OptRun<'r>>,
+}
+
+/// What validation found in one `opt` run.
+#[derive(Serialize)]
+struct OptRun<'r> {
+    line: usize,
+    passes: &'r str,
+    proved: usize,
+    unchanged: usize,
+    /// Each of the other functions, with its verdict and the reason.
+    others: Vec<(String, Verdict, &'r str)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_validated: Option<&'r str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    stale_waivers: &'r [String],
+}
+
+impl<'r> OptRun<'r> {
+    fn of(run: &'r RunResult) -> Self {
+        let others = run.functions.iter().filter(|it| it.verdict != Verdict::Proved);
+        let brief = |reason: &'r str| &reason[..reason.floor_char_boundary(REASON_BYTES)];
+        let others: Vec<_> = others.map(|it| (it.subject(), it.verdict, brief(&it.reason))).collect();
+        Self {
+            line: run.line,
+            passes: &run.passes,
+            proved: run.functions.len() - others.len(),
+            unchanged: run.unchanged,
+            others,
+            not_validated: run.not_validated.as_deref(),
+            stale_waivers: &run.stale_waivers,
+        }
+    }
 }
 
 impl HtmlReport {
     fn details<'r>(&mut self, record: &'r Record) -> io::Result<Details<'r>> {
         let shortened = |place: &Place| Place { file: files::shortened(&place.file).to_owned(), ..place.clone() };
         let mut details = Details { places: record.places.iter().map(shortened).collect(), ..Details::default() };
+        details.runs = record.validation.iter().map(OptRun::of).collect();
+        let closing = record.output.rsplit_once(TO_REPRODUCE).filter(|_| record.code.is_failure());
+        details.reproduce = closing.and_then(|(_, commands)| commands.lines().next());
         if matches!(record.code, Code::Pass | Code::XFail) {
-            details.verdicts = record.validation.iter().flat_map(RunResult::describe).collect::<Vec<_>>().join("\n");
             return Ok(details);
         }
         if self.detail_bytes > DETAIL_BUDGET && record.code.is_failure() && !record.is_miscompile() {
@@ -62,7 +109,7 @@ impl HtmlReport {
             return Ok(details);
         }
         (details.output, details.evidence) = (ends(&record.output, OUTPUT_BYTES), record.evidence.as_deref());
-        details.refuted = record.refuted().map(|(_, function)| function).collect();
+        details.refuted = record.refuted().collect();
         self.detail_bytes += serde_json::to_vec(&details)?.len();
         Ok(details)
     }
@@ -89,6 +136,10 @@ impl Format for HtmlReport {
         self.rows.push(&row)
     }
 
+    fn omit(&mut self, _record: &Record) {
+        self.omits_tests = true;
+    }
+
     fn add_vanished(&mut self, record: &Record) -> io::Result<()> {
         let row: Row<'_> =
             (&record.name, "GONE", false, 0.0, None, 0, Some(Change::Vanished.label()), Details::default());
@@ -96,15 +147,14 @@ impl Format for HtmlReport {
     }
 
     fn write(&mut self, elapsed: Duration, out: &mut dyn Write) -> io::Result<()> {
-        let page =
-            PAGE.replace("{{style}}", include_str!("style.css")).replace("{{script}}", include_str!("script.js"));
+        let page = PAGE.replace("{{style}}", include_str!("style.css")).replace("{{script}}", &SCRIPTS.concat());
         let (head, tail) = page.split_once("{{data}}").unwrap_or_default();
         let header = json!({
             "rir_format": FORMAT_VERSION,
             "version": env!("CARGO_PKG_VERSION"),
             "elapsed": elapsed.as_secs_f64(),
             "tools": self.tools,
-            "validated": (!self.tally.is_empty()).then(|| self.tally.to_string()),
+            "validated": (self.omits_tests && !self.tally.is_empty()).then(|| self.tally.to_string()),
         });
         out.write_all(head.as_bytes())?;
         self.rows.write_object(&header, "rows", &mut InScript(out))?;

@@ -230,6 +230,10 @@ class Bridge:
             # rir-lit enforces time-outs itself, without psutil.
             maxIndividualTestTimeIsSupported = (True, "")
 
+            def fatal(self, message: str) -> NoReturn:
+                """Leaves the message to rir-lit, which may yet find a site config under which all is well."""
+                raise SystemExit(str(message).rstrip())
+
         # Each version of lit takes its own selection of the options.
         options.update(params={**params, **options["params"]}, parallelism_groups={}, isWindows=False)
         accepted = LitConfig.__init__.__code__.co_varnames

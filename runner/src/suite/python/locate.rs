@@ -25,9 +25,11 @@ pub(super) struct Lit {
 pub(super) fn find(config: &Path, options: &SuiteOptions) -> Result<Lit> {
     let search_path = std::env::var_os("PATH").unwrap_or_default();
     let mut lit = Lit::default();
-    if let Some(build) = &options.build {
-        let missing = || Error::new(format!("--build: there is no bin/llvm-lit in {}", build.display()));
-        lit.launcher = Some(launcher_of_build(build).ok_or_else(missing)?);
+    if let Some(launcher) = options.build.as_deref().and_then(launcher_of_build) {
+        if options.lit.is_some() {
+            return Err(Error::new(format!("--lit cannot be used with a build that has {}", launcher.display())));
+        }
+        lit.launcher = Some(launcher);
     } else if let Some(folder) = options.lit.as_deref().filter(|path| path.is_dir()) {
         lit.package = Some(package_parent(folder)?);
     } else if let Some(program) = &options.lit {
@@ -54,7 +56,7 @@ pub(super) fn find(config: &Path, options: &SuiteOptions) -> Result<Lit> {
     Ok(lit)
 }
 
-fn launcher_of_build(build: &Path) -> Option<PathBuf> {
+pub fn launcher_of_build(build: &Path) -> Option<PathBuf> {
     ["bin/llvm-lit", "bin/llvm-lit.py", "llvm-lit"].into_iter().map(|name| build.join(name)).find(|path| path.is_file())
 }
 

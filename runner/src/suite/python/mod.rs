@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use delegate::{Delegation, HandedBack};
+pub(super) use locate::launcher_of_build;
 
 use super::{Config, Kind, SuiteOptions};
 use crate::error::{Error, Result};
@@ -183,11 +184,8 @@ impl Bridge {
 
     pub(super) fn load_suite(&mut self, path: &Path) -> Result<(SuiteHeader, Config)> {
         let request = json!({"method": "load_suite", "path": path.to_string_lossy()});
-        let SuiteData { name, source_root, exec_root, config } = self.ask(&request).map_err(|cause| {
-            let is_site = path.to_string_lossy().contains(".site.cfg");
-            let cure = "\nIf this config relies on the site config of a build, name that build with --build DIR.";
-            unreadable(path, &(cause + if is_site { "" } else { cure }))
-        })?;
+        let SuiteData { name, source_root, exec_root, config } =
+            self.ask(&request).map_err(|cause| unreadable(path, &cause))?;
         Ok((
             SuiteHeader { name, kind: Kind::Lit { major: self.major }, source_root, exec_root },
             self.config(config, &[]),

@@ -12,16 +12,15 @@ use crate::execute::{Prepared, Role};
 use crate::files;
 use crate::suite::{Discovered, LOCAL_CONFIGS, NEVER_SEARCHED, Opt, ROOT_CONFIGS, Test};
 
-pub(super) struct Inputs<'a> {
+pub struct Inputs<'a> {
     found: &'a Discovered,
-    config_prefix: &'a str,
     /// The files of a program, by its name and the `PATH` that it was looked up in.
     programs: Mutex<FxHashMap<(String, OsString), Vec<PathBuf>>>,
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(found: &'a Discovered, config_prefix: &'a str) -> Self {
-        Self { found, config_prefix, programs: Mutex::default() }
+    pub fn new(found: &'a Discovered) -> Self {
+        Self { found, programs: Mutex::default() }
     }
 
     /// The test, its configs, and the programs and files that its commands name. Some need not exist yet.
@@ -46,7 +45,7 @@ impl<'a> Inputs<'a> {
     }
 
     fn configs(&self, test: &Test) -> Vec<PathBuf> {
-        let named = |folder: &Path, ending: &str| folder.join(format!("{}.{ending}", self.config_prefix));
+        let named = |folder: &Path, ending: &str| folder.join(format!("{}.{ending}", self.found.config_prefix));
         let (suite, mut configs) = (&test.suite, Vec::new());
         configs.extend(ROOT_CONFIGS.iter().flat_map(|it| [named(&suite.home, it), named(&suite.source_root, it)]));
         for folder in Path::new(&test.path).ancestors().skip(1) {

@@ -99,7 +99,6 @@ pub fn divide(s: Simplifier, op: BinOp, a: Value, b: Value) -> Option<Value> {
             |factor, by| rir_ir::eval::int_binary(op, Flags::empty(), factor, by).is_ok_and(|rest| rest.is_zero());
         rules! { s, a, b:
             _, SExt(y) if signed && s.is_bool(y) => 0;
-            inner:binary(_, y), y if inner == op => a;
             y << _, y if s.has(a, no_wrap) => 0;
             _ * D, D1 if s.has(a, no_wrap) && divides(D, D1) => 0;
         }

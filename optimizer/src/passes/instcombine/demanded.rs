@@ -213,7 +213,6 @@ impl Demand {
             return changed;
         }
         rules! { c, inst:
-            x * C if bits.exact_log2() == Some(C.trailing_zeros()) => x << { C.trailing_zeros() };
             x * x if bits.to_u64() == Some(3) => x & 1;
         }
         None
@@ -230,9 +229,6 @@ impl Demand {
             return None;
         }
         rules! { c, x:
-            op:shr(y, C) if let Some(m) = shift_amount(C).filter(|&m| m > 0 && n > 0) && (m == n || c.one_use(x))
-                && !bits.intersects(&(ApInt::low_bits(width, n) & !ApInt::low_bits(width, n.saturating_sub(m))))
-                => { if m == n { y } else if m < n { build!(c, y <<[flags] { n - m }) } else { build!(c, op[c.flags(x)](y, { m - n })) } };
             _ if bits.trailing_zeros() >= n && flags.contains(NSW) && c.sign_bits(x) > n && c.sign_bits(x) - n >= width - bits.trailing_zeros() => x;
             LShr(K, y) if bits.trailing_zeros() >= n && c.all_ints(K, |k| k.leading_zeros() >= n) => LShr(K << amount, y);
         }

@@ -55,7 +55,6 @@ fn with_constant(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(x ^ C1) + C2 if *C1 == -C2 && let Some(bit) = C2.exact_log2().or(C1.exact_log2())
             && let shift = width - bit - 1 && shift > 0 && c.masked_zero(x, &ApInt::high_bits(width, shift))
             => AShr(x << shift, shift);
-        one(AShr(x << TOP, TOP)) + 1 => !x & 1;
         one(UMax(x, C1)) + C2 if *C1 == -C2 => USubSat(x, C1);
         ZExt(x + -1) + 1 if c.non_zero(x) => ZExt(x);
     }
@@ -182,7 +181,6 @@ fn of_logic(c: &mut Combiner, inst: Inst) -> Option<Value> {
         one(1 << n) + -1 => !(-1 <<[NSW | flags & NUW] n);
         UMin(x, !y) + y => UAddSat(x, y);
         UMin(x, C1) + C2 if *C1 == !C2 => UAddSat(x, C2);
-        op:min_max(x, y) + { opposite(op) }(x, y) => x +[flags] y;
     }
     None
 }

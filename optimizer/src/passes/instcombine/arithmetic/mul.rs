@@ -19,7 +19,6 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         x * t @ (1 << n) => x <<[flags & (NUW | c.flags(t))] n;
         x * one(t @ one(1 << n) + 1) if let x = frozen(c, x) && let kept = flags & (NUW | c.flags(t)) => (x <<[kept] n) +[kept] x;
         x * one(!one(-1 << n)) if let x = frozen(c, x) => (x << n) - x;
-        op:min_max(x, y) * { opposite(op) }(x, y) => x *[flags] y;
         try super::narrow(c, inst);
         try hoist::binary_of_select_and_its_condition(c, inst);
         x * y if !y.is_const() && let Some(n) = super::divide::log2(c, y, false) => x <<[flags & NUW] n;

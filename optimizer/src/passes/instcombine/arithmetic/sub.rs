@@ -18,7 +18,6 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
     if !whole {
         rules! { c, inst:
             try distribute::apply(c, inst);
-            x - y if c.is_bool(x) => x ^ y;
             -1 - x => !x;
             one(x + -1) - y => !y + x;
             try of_sums(c, inst);
@@ -64,8 +63,7 @@ fn from_constant(c: &mut Combiner, inst: Inst) -> Option<Value> {
     rules! { c, inst:
         K - ZExt(x) if c.is_bool(x) => Select(x, K - 1, K);
         K - SExt(x) if c.is_bool(x) => Select(x, K + 1, K);
-        K - !x => x + (K + 1);
-        try hoist::into_select_or_phi(c, inst);
+        _ - y if let Some(value) = hoist::into_select(c, inst, y).or_else(|| hoist::into_phi(c, inst, y)) => value;
         K1 - (K2 - x) => x + (K1 - K2);
         C - x if C.is_mask() && (C | &c.known(x).zero).is_all_ones() => x ^ C;
         // No borrow crosses the mask, so the inner subtraction only flips its bits.
@@ -93,7 +91,6 @@ fn of_logic(c: &mut Combiner, inst: Inst) -> Option<Value> {
         ordered(x ^ y) - (x | y) if one_dies => -(x & y);
         one(x | y) - x => y & !x;
         one(x & y) - x => -(x & !y);
-        one(x & K) - x => -(x & !K);
         one(x ^ t @ SExt(b)) - t if c.is_bool(b) => Select(b, -x, x);
         t @ SExt(b) - one(x ^ t) if c.is_bool(b) => Select(b, x, -x);
         x - t @ (x & y) if c.one_use(t) || y.is_const() => x & !y;
@@ -118,8 +115,6 @@ fn of_min_max(c: &mut Combiner, inst: Inst) -> Option<Value> {
         (x + y) - ordered(op:min_max(a, b)) if [a, b] == [x, y] && (c.one_use(left) || c.one_use(right)) => { opposite(op) }(a, b);
         (x + y) - one(UMin(y, z)) if c.one_use(left) => x + USubSat(y, z);
         x - one(op:min_max(x -[NSW] y, 0)) if picks(op).is_signed() => { opposite(op) }(x, y);
-        t @ !x - one(op:min_max(t, y)) if c.use_count_at_most(t, 2) && let Some(y) = c.inverted(y) => { opposite(op) }(x, y) - x;
-        one(op:min_max(t @ !x, y)) - t if c.use_count_at_most(t, 2) && let Some(y) = c.inverted(y) => x - { opposite(op) }(x, y);
         x - one(USubSat(x, y)) => UMin(x, y);
         one(UMax(x, y)) - y => USubSat(x, y);
         x - one(UMin(x, y)) => USubSat(x, y);

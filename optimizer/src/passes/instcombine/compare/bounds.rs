@@ -43,7 +43,6 @@ pub fn by_known_bits(c: &mut Combiner, inst: Inst, p: IntPred, left: Value, righ
     let all = ApInt::all_ones(c.width(left));
     rules! { c, inst:
         try demanded::operand(c, inst, 0, c.int_of(right).map_or(all.clone(), |bound| demanded_bits(p, bound)));
-        try demanded::operand(c, inst, 1, all.clone());
     }
     let (a, b) = (c.known(left), c.known(right));
     let (low, high) = if p.is_signed() { (a.smin(), a.smax()) } else { (a.umin(), a.umax()) };

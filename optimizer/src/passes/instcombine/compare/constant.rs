@@ -90,7 +90,6 @@ fn and(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
     let zero_test = equality && k.is_zero();
     rules! { c, value:
         x & 1 if p == Ne && k.is_zero() && c.is_vector(x) => Trunc(x);
-        x & C if p == Ugt && k.ult(&ApInt::one_bit(width, C.trailing_zeros().min(width - 1))) => Ne(value, 0);
         one(x & C) if zero_test && C.is_signed_min() => { pick(p, Sge, Slt) }(x, 0);
         one(x & C) if zero_test && let high = C | ApInt::high_bits(width, c.known(x).min_leading_zeros()) && high.is_negated_power_of_two()
             => { pick(p, Ult, Uge) }(x, -high);
@@ -107,10 +106,7 @@ fn and(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
         (x + -1) & !x if let Some(negative) = sign => { if negative { Eq } else { Ne } }(x, 0);
         x & D if equality && D == k && D.is_negated_power_of_two() => { pick(p, Ugt, Ule) }(x, { k.plus(-1) });
         x & C if equality && k.is_signed_min() && C.is_negated_power_of_two() && C != k && c.one_use(value) => { pick(p, Slt, Sge) }(x, k - C);
-        x & C if equality && C == k && C.is_power_of_two() => { p.inverse() }(value, 0);
         x & C if p.is_signed() && C.is_negated_power_of_two() && k.plus(i64::from(p == Sgt)).is_subset_of(C) => p(x, k);
-        one(one(ZExt(x)) & y) if equality && c.is_bool(x) && (k.is_zero() || k.is_one()) && let both = build!(c, Trunc(y) & x)
-            => { if k.is_zero() == (p == Eq) { build!(c, !both) } else { both } };
         one(one(-1 << n) & y) if zero_test && !y.is_const() => p(LShr(y, n), 0);
         one(one(op:shift(x, n)) & other:shift(y, m)) if zero_test && [op, other] == [LShr, Shl] && let Some(sum) = crate::passes::instcombine::shift::constant_sum(c, n, m, width)
             => p(LShr(x, ZExt(sum, x)) & y, 0);
@@ -175,7 +171,6 @@ fn add(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
         rules! { c, value:
             one(x + K) => p(x, k - K);
             x + C => p(x, k - C);
-            x + -y if k.is_zero() => p(x, y);
             ordered(x +[NUW] y) if k.is_zero() => p(x | y, 0);
             one(ordered(x + y)) if k.is_zero() => p(x, -y);
         }
@@ -189,7 +184,6 @@ fn add(c: &mut Combiner, Test { p, value, k }: Test) -> Option<Value> {
     rules! { c, value:
         _ if c.has(value, no_wrap(p.is_signed())) && !wraps => p(x, rest);
         _ if p.is_unsigned() && c.has(value, NSW) && !k.is_negative() && !rest.is_negative() && c.range(x, true).offset(offset).is_all_non_negative() => { p.signed() }(x, rest);
-        _ if region.is_full() || region.is_empty() => { region.is_full() };
         _ if *region.lower() == start(p.is_signed()) => less(x, { region.upper() });
         _ if *region.upper() == start(p.is_signed()) => greater(x, { region.lower() });
         _ if *region.lower() == start(!p.is_signed()) => { other_sign(less) }(x, { region.upper() });

@@ -186,9 +186,13 @@ fn known_equal(c: &mut Combiner, select: Inst, arm: usize, x: Value, k: Value) -
     if c.query().flushes(c.ty(x)) || c.is_vector(x) != c.is_vector(c.f.operand(select, 0)) {
         return None;
     }
-    // Either zero compares equal, and only -0 notices which one is added.
+    // Either zero compares equal, and only -0 notices which one is added. Other users would see the sign
+    // that `nsz` picks.
     let is_neutral = match op {
-        FAdd | FSub => number.is_zero() && (c.has(operation, NSZ) || c.query().fp_class(z).is_never(FpClass::NEG_ZERO)),
+        FAdd | FSub => {
+            number.is_zero()
+                && (c.has(operation, NSZ) && c.one_use(operation) || c.query().fp_class(z).is_never(FpClass::NEG_ZERO))
+        }
         _ => matches!(op, FMul | FDiv) && number.is(1.0),
     };
     if is_neutral {

@@ -1,7 +1,5 @@
 //! Conversions from, to and between floats.
 
-use rir_ir::Intrinsic::{Ceil, Floor, NearbyInt, Rint, Round, RoundEven};
-
 use super::prelude::*;
 use crate::passes::instcombine::cast;
 
@@ -53,7 +51,6 @@ fn narrow(c: &mut Combiner, inst: Inst, wide: Value) -> Option<Value> {
     let (ty, f) = (c.ty(inst), c.flags(wide) & Flags::FAST);
     // With twice the precision, rounding twice does no harm.
     let rounds_once = precision(c, c.ty(wide)) > 2 * precision(c, ty);
-    let rounds = |it| matches!(it, Ceil | Floor | NearbyInt | Rint | Round | RoundEven | Intrinsic::Trunc);
     let own = c.flags(inst);
     let shared = (f - NINF) | f & own;
     rules! { c, wide:
@@ -64,7 +61,6 @@ fn narrow(c: &mut Combiner, inst: Inst, wide: Value) -> Option<Value> {
         one(Select(test, FPExt(x), y)) if c.ty(x) == ty => Select[f & own](test, x, FPTrunc[f & own](y));
         one(Select(test, x, FPExt(y))) if c.ty(y) == ty => Select[f & own](test, FPTrunc[f & own](x), y);
         one(FAbs(one(x))) => FAbs[shared](FPTrunc[own](x));
-        one(op:intrinsic(one(FPExt(x)))) if rounds(op) && c.ty(x) == ty => op[f](x);
     }
     None
 }

@@ -14,7 +14,6 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         ordered(ordered(!y | x) & (!x | y)) if one_dies => !(x ^ y);
         try super::distributing(c, inst);
         one(K << x) & 1 if c.all_ints(K, |k| k.bit(0)) => ZExt(Eq(x, 0));
-        one(LShr(1, x)) & 1 => ZExt(Eq(x, 0));
         one(-t @ (_ & 1)) & y => Select(Eq(t, 0), 0, y);
         one(ZExt(x) << D) & SMIN if c.equals(D, D.width() - c.width(x)) => SExt(x) & right;
         x & C if let Some(value) = masked(c, x, C) => value;
@@ -73,12 +72,9 @@ fn masked(c: &mut Combiner, value: Value, mask: &ApInt) -> Option<Value> {
 
 fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
     rules! { c, inst:
-        x & one(x ^ y) => x & !y;
-        x & (!x ^ y) => x & y;
         x & !(x ^ y) => x & y;
         t @ (x ^ y) & u @ ((y ^ z) ^ x) if c.one_use(u) || c.inverse(z).is_some() => t & !z;
         ordered(x | y) & (!x ^ y) => x & y;
-        (x | y) & !(x ^ y) => x & y;
         (!x | y) & (x ^ y) => !x & y;
         one(x + y) & y if c.power_of_two(y, true) => !x & y;
         one(x - y) & y if c.power_of_two(y, true) => !x & y;

@@ -32,7 +32,6 @@ pub fn combine(c: &mut Combiner, left: Value, right: Value, op: BinOp, lazy: boo
     }
     let logical = Operator::Logical(op);
     let pair = |c: &mut Combiner, left, right, lazy| c.attempt(|c| of_pair(c, Join { left, right, op, lazy }));
-    let is_select = |c: &Combiner, value| c.op(value) == Some(Select);
     rules! { c, left, right:
         _, Select(test, x, y) if let Some(holds) = c.implies(left, op == And, test).filter(|_| !lazy && c.ty(test) == c.ty(left)) => { Operator::Lazy(op) }(left, { if holds { x } else { y } });
         Select(test, x, y), _ if let Some(holds) = c.implies(right, op == And, test).filter(|_| !lazy && c.ty(test) == c.ty(left)) => { Operator::Lazy(op) }(right, { if holds { x } else { y } });
@@ -42,7 +41,6 @@ pub fn combine(c: &mut Combiner, left: Value, right: Value, op: BinOp, lazy: boo
         _, one(ordered(logical(x, y))) if !lazy && let Some(joined) = pair(c, left, y, false) => { c.logic_like(right, op) }(x, joined);
         one(ordered(logical(x, y))), _ if !lazy && let Some(joined) = pair(c, x, right, false) => { c.logic_like(left, op) }(joined, y);
         one(ordered(logical(x, y))), _ if !lazy && let Some(joined) = pair(c, y, right, false) => { c.logic_like(left, op) }(x, joined);
-        one(ordered(logical(x, y))), _ if lazy && is_select(c, left) && let Some(joined) = pair(c, y, right, true) => { Operator::Lazy(op) }(x, joined);
     }
     None
 }

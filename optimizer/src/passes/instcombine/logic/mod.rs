@@ -69,8 +69,6 @@ fn of_nots(c: &mut Combiner, inst: Inst, op: BinOp) -> Option<Value> {
         op(flip(!op(a, b), z), one(!one(op(a, z)))) => !op(flip(b, z), a);
         op(one(flip(flip(b, z), n @ !a)), one(!op(op(a, b), z))) if op == Or => !((b ^ z) | a);
         op(one(flip(flip(z, n @ !a), b)), one(!op(op(a, b), z))) if op == Or => !((b ^ z) | a);
-        op(one(flip(flip(b, z), n @ !a)), one(!op(op(a, b), z))) => (b ^ z) | n;
-        op(one(flip(flip(z, n @ !a), b)), one(!op(op(a, b), z))) => (b ^ z) | n;
         op(one(flip(flip(b, z), n @ !a)), one(!one(op(a, b)))) => flip(op(z, !b), n);
         op(one(flip(flip(z, n @ !a), b)), one(!one(op(a, b)))) => flip(op(z, !b), n);
         op(one(flip(flip(b, n @ !a), z)), one(!one(op(a, b)))) => flip(op(z, !b), n);

@@ -20,7 +20,6 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try permutation::concatenation(c, inst);
         x | y if disjoint && let Some(value) = arithmetic::add::add_like(c, x, y, NUW | NSW) => value;
         one(x ^ C) | y if !C.is_all_ones() && c.masked_zero(y, C) => (x | y) ^ C;
-        one(x ^ C1) | C2 if !C1.is_all_ones() => (x | C2) ^ { C1 & !C2 };
         one(x * K) | x if disjoint => x * (K + 1);
         try of_masks(c, inst);
         try identities(c, inst);
@@ -31,11 +30,9 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         try hoist::binary_of_select_and_its_condition(c, inst);
         one(SExt(x)) | y if c.is_bool(x) => Select(x, -1, y);
         ordered(one(x | K) | y) if !y.is_const() && let kept = c.flags(inst) & c.flags(left) => (x |[kept] y) |[kept] K;
-        ordered(one(Select(test, a, b)) | one(Select(test, x, y))) if a == x || b == y => Select(test, a | x, b | y);
         one(AShr(y -[NSW] x, TOP)) | x => Select(Sgt(x, y), -1, x);
         try arithmetic::sign_extension_of_high_bits(c, inst);
         try super::sink_not(c, inst);
-        one(x & C1) | y if !y.is_const() && (&c.known(y).one | C1).is_all_ones() => x | y;
     }
     None
 }
@@ -55,7 +52,6 @@ fn of_masks(c: &mut Combiner, inst: Inst) -> Option<Value> {
             (m & x) | (n & y) if let Some((test, lanes)) = narrow_blend_condition(c, m, n)
                 => BitCast(Select(test, BitCast(x, lanes), BitCast(y, lanes)));
             (test & x) | !(test | y) if c.is_bool(test) => Select(test, x, !y);
-            (SExt(test) & x) | !(SExt(test) | y) if c.is_bool(test) => Select(test, x, !y);
         }
     }
     None
@@ -67,8 +63,6 @@ fn blend_condition(c: &mut Combiner, mask: Value, other: Value) -> Option<Value>
     rules! { c, mask, other:
         x, !x if c.sign_bits(x) == c.width(x) => Trunc(x, ty);
         K1, K2 if c.all_ints(K1, |k| k.is_zero() || k.is_all_ones()) && build!(c, !K2) == K1 => Trunc(K1, ty);
-        SExt(x), SExt(!x) if c.is_bool(x) => x;
-        SExt(x), one(!SExt(x)) if c.is_bool(x) => x;
     }
     None
 }
@@ -101,8 +95,6 @@ fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
         t @ (x | z) | (x ^ y) => t | y;
         !x | ordered(a ^ b) if one_dies && (x == a || x == b) => !(a & b);
         one(!x | z) | one(ordered(a ^ b)) if x == a || x == b => !(a & b) | z;
-        (x & !y) | t @ (x ^ y) => t;
-        (x & y) | t @ (!x ^ y) => t;
         one(!one(x ^ y)) | x => x | !y;
         one(!x ^ y) | x => !y | x;
         one((x & y) ^ z) | y => z | y;

@@ -24,7 +24,6 @@ fn complementary(c: &mut Combiner, amount: Value, rest: Value, rotates: bool) ->
         rules! { c, amount, rest:
             n & { mask }, -n & { mask } => n;
             n, -n & { mask } => n;
-            ZExt(n & { mask }), -ZExt(n & { mask }) & { mask } => amount;
             ZExt(n & { mask }), ZExt(-n & { mask }) => amount;
         }
     }

@@ -103,7 +103,6 @@ fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
     rules! { c, inst:
         one({ Operator::Logical(And) }(z, x)) ^ one({ Operator::Logical(Or) }(z, y)) if let z = conditions::always_seen(c, z, c.operands(inst)) => Select(z, !x, y);
         one(x | y) ^ y => x & !y;
-        one(x & y) ^ y if !y.is_const() => !x & y;
         one(x ^ y) ^ one(x | z) => (!x & z) ^ y;
         ordered(x & y) ^ (x ^ y) => x | y;
         (x & !y) ^ !x => !(x & y);

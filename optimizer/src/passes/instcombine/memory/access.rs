@@ -4,7 +4,7 @@ use rir_ir::Access;
 
 use crate::analysis::alias::{Aliasing, Location};
 use crate::analysis::effects::{may_access_memory, may_throw, will_return};
-use crate::analysis::pointer::{is_alloca, is_dereferenceable, null_is_valid, strip_casts, strip_constant_offset};
+use crate::analysis::pointer::{is_dereferenceable, null_is_valid, strip_casts, strip_constant_offset};
 use crate::passes::instcombine::control::{erase_before_unreachable, mark_unreachable_from};
 use crate::passes::instcombine::prelude::*;
 use crate::simplify::constant::load_from;
@@ -143,7 +143,6 @@ pub fn store(c: &mut Combiner, inst: Inst, access: Access) -> Option<Value> {
         |c: &Combiner| Location::of(c.ctx, c.f, inst).is_some_and(|it| Aliasing::new(c.ctx, c.f).is_constant(it));
     rules! { c, value, pointer:
         x, p if is_null(c, p) => { (!c.is_poison(x)).then(|| c.set_operand(inst, 0, c.ctx.poison(c.ty(x))))? };
-        _, one(p) if is_alloca(c.f, p) => { c.erase(inst) };
         x, _ if c.is_poison(x) || is_constant(c) => { c.erase(inst) };
         x, _ if c.ctx.is_aggregate(c.ty(x)) => { super::aggregate::store(c, inst, access)? };
         try after_access(c, inst);

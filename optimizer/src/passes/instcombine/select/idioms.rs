@@ -79,7 +79,6 @@ fn spelled(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a, b]
         1, SExt(q:icmp({ x }, { y })) if p.is_greater() && p.is_strict() && (q == Ne || q == p.swapped()) && c.width(a) > 1 => { three_way(p.is_signed()) }(x, y);
         0, Select(q:icmp({ x }, { y }), -1, 1) if p == Eq && q.is_less() => { three_way(q.is_signed()) }(x, y);
         0, Select(q:icmp({ x }, { y }), 1, -1) if p == Eq && q.is_greater() => { three_way(q.is_signed()) }(x, y);
-        -1, 0 if p == Slt && c.is(y, 0) && c.ty(x) == c.ty(a) => AShr(x, TOP);
         z, one(one(z << n) | one(LShr(w, one({ c.width(a) } - n)))) if p == Eq && dies && c.is(y, 0) && c.peel(n, ZExt) == x && c.width(a).is_power_of_two()
             => Fshl(z, { if w == z || c.not_poison(w) { w } else { build!(c, Freeze(w)) } }, n);
         w, one(one(z << one({ c.width(a) } - n)) | one(LShr(w, n))) if p == Eq && dies && c.is(y, 0) && c.peel(n, ZExt) == x && c.width(a).is_power_of_two()
@@ -124,7 +123,6 @@ fn saturation(c: &mut Combiner, test: Value, p: IntPred, [x, y]: [Value; 2], [a,
         { x } + C, 0 if above && c.is(y, -C) => USubSat(x, y);
         { x } + -1, 0 if p == Ne && c.is(y, 0) => USubSat(x, 1);
         -1, { x } + C if dies && above && c.is(y, !C) => UAddSat(x, C);
-        -1, { x } + C if dies && p == Uge && c.is(y, -C) && !C.is_zero() => UAddSat(x, C);
         -1, { x } + 1 if dies && p == Eq && c.is(y, -1) => UAddSat(x, 1);
         -1, { x } + z if dies && above && c.as_not(y) == Some(z) => UAddSat(z, x);
         -1, ordered(u + v) if dies && above && !c.adds_poison_lane(u) && !c.adds_poison_lane(v) && ((u == x && c.as_not(v) == Some(y)) || (v == x && c.as_not(u) == Some(y))) => UAddSat(u, v);

@@ -30,8 +30,6 @@ fn of_equal(
     rules! { c, equal:
         _ if c.is_int(x) && !equal.is_const() && let Some(simpler) = c.query().simplify_with_replaced(equal, x, y, true)
             && c.int_of(simpler).is_some() && equal != x => { c.set_operand(inst, index, simpler) };
-        { x } - { y } => { c.set_operand(inst, index, c.int_like(x, 0)) };
-        { x } ^ { y } => { c.set_operand(inst, index, c.int_like(x, 0)) };
         _ if may_replace && (equal != x || c.immediate(y).is_some()) && let Some(simpler) = c.query().simplify_with_replaced(equal, x, y, true)
             && simpler != equal && (c.immediate(simpler).is_some() || (y.is_const() && c.not_undef(simpler)) || (simpler == y && equal != x)) => { c.set_operand(inst, index, simpler) };
         _ if may_replace && c.immediate(y).is_some() && !c.is_vector(x) && substitute(c, equal, x, y, 0) => inst;

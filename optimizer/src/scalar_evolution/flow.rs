@@ -75,7 +75,7 @@ impl Evolution<'_> {
     pub(super) fn shape(&self, of: Loop) -> Rc<Shape> {
         self.shapes.get_or(of, || {
             let (ctx, f, loops) = (self.ctx, self.f, self.loops);
-            let insts = || loops.blocks(of).iter().flat_map(|&block| f.insts(block));
+            let insts = || loops.blocks(of).flat_map(|block| f.insts(block));
             let is_observable = |inst| match f.op(inst) {
                 Op::Store(access) => !access.is_simple(),
                 _ => may_throw(ctx, f, inst) || may_write(ctx, f, inst) || is_volatile(ctx, f, inst),
@@ -83,10 +83,9 @@ impl Evolution<'_> {
             let must_progress = function_is(ctx, f, AttrKind::MustProgress) || self.is_marked_to_progress(of);
             let mut exiting: Vec<Block> = loops.exit_edges(f, of).map(|(from, _)| from).collect();
             exiting.dedup();
-            let mut latches = loops.latches(f, of);
             Rc::new(Shape {
-                entering: unique(f.predecessors(loops.header(of)).filter(|&from| !loops.contains(of, from))),
-                latch: latches.next().filter(|_| latches.next().is_none()),
+                entering: unique(loops.entries(f, of)),
+                latch: loops.latch(f, of),
                 exiting,
                 exits_normally: insts().all(|inst| always_continues(ctx, f, inst)),
                 is_finite: function_is(ctx, f, AttrKind::WillReturn) || must_progress && !insts().any(is_observable),

@@ -97,7 +97,7 @@ impl<'a> Report<'_, 'a> {
         }
         self.heading("Determining loop execution counts for: ");
         // Inner loops first; the outermost ones from the last to the first.
-        let mut work: Vec<(Loop, bool)> = loops.top_level().iter().map(|&of| (of, false)).collect();
+        let mut work: Vec<(Loop, bool)> = loops.children(None).iter().map(|&of| (of, false)).collect();
         while let Some((of, has_done_inner)) = work.pop() {
             env.cancel.check()?;
             if has_done_inner {

@@ -1,25 +1,24 @@
 //! Edits of the graph that keep the loops up to date.
 
-use rir_ir::{Block, Context, Function, Inst, Loop, MdKind};
+use rir_ir::{Block, Context, DomTree, Function, Inst, Loop, Loops, MdKind};
 use rir_tool::{Cancel, Cancelled};
 use rustc_hash::FxHashMap;
 
-use super::Forest;
 use crate::analysis::Query;
-use crate::pass::{Env, PassError};
+use crate::pass::{Env, PassError, find_loops};
 use crate::transform::blocks::TrivialPhis;
 use crate::transform::split::{split_block, split_predecessors, suffixed};
 
 pub struct LoopEditor<'a> {
     pub ctx: &'a Context,
     pub f: &'a mut Function,
-    pub forest: Forest,
+    pub loops: Loops,
     pub cancel: &'a Cancel,
 }
 
 impl<'a> LoopEditor<'a> {
     pub fn new<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Result<Self, PassError> {
-        Ok(Self { ctx: env.ctx, forest: Forest::new(f)?, f, cancel: env.cancel })
+        Ok(Self { ctx: env.ctx, loops: find_loops(f, &DomTree::new(f))?, f, cancel: env.cancel })
     }
 
     /// With `loop-simplify` and `lcssa` done, as every loop pass expects.
@@ -36,14 +35,14 @@ impl<'a> LoopEditor<'a> {
 
     /// The instructions of the loop, those of inner loops too.
     pub fn insts(&self, own: Loop) -> impl Iterator<Item = Inst> + '_ {
-        self.forest.blocks(own).flat_map(|block| self.f.insts(block))
+        self.loops.blocks(own).flat_map(|block| self.f.insts(block))
     }
 
     /// Moves `first` and all that follows it to a new block, which is returned.
     pub fn split_before(&mut self, first: Inst) -> Block {
         let head = self.f.block_of(first);
         let tail = split_block(self.ctx, self.f, first, suffixed(self.ctx, self.f, head, ".split"));
-        self.forest.add_block(tail, self.forest.loop_of(head));
+        self.loops.add_block(tail, self.loops.loop_of(head));
         tail
     }
 
@@ -54,13 +53,13 @@ impl<'a> LoopEditor<'a> {
 
     /// Makes `preds` reach `block` through a new block, which is returned; see [`split_predecessors`].
     pub fn gather(&mut self, block: Block, preds: &[Block], suffix: &str, trivial: TrivialPhis) -> Option<Block> {
-        let headed = self.forest.loop_of(block).filter(|&own| self.forest.header(own) == block);
-        let latch = headed.and_then(|own| self.forest.latch(self.f, own)).filter(|latch| preds.contains(latch));
+        let headed = self.loops.loop_of(block).filter(|&own| self.loops.header(own) == block);
+        let latch = headed.and_then(|own| self.loops.latch(self.f, own)).filter(|latch| preds.contains(latch));
         let gathering = split_predecessors(self.ctx, self.f, block, preds, suffix, trivial)?;
         // A landing pad gets a second block, for its other predecessors.
         for new in std::iter::once(gathering).chain(self.f.next_block(gathering).filter(|&next| next != block)) {
-            let homes = self.f.predecessors(new).map(|from| self.forest.common_loop(block, from));
-            self.forest.add_block(new, self.forest.innermost_of(homes));
+            let homes = self.f.predecessors(new).map(|from| self.loops.common_loop(block, from));
+            self.loops.add_block(new, self.loops.innermost_of(homes));
         }
         if let Some(latch) = latch {
             self.pass_on_id(latch, gathering);
@@ -72,7 +71,7 @@ impl<'a> LoopEditor<'a> {
     fn pass_on_id(&mut self, old: Block, new: Block) {
         let old_end = self.f.terminator(old);
         self.f.copy_metadata(old_end, self.f.terminator(new), &[MdKind::LOOP]);
-        if self.forest.loop_of(old).and_then(|inner| self.forest.latch(self.f, inner)) != Some(old) {
+        if self.loops.loop_of(old).and_then(|inner| self.loops.latch(self.f, inner)) != Some(old) {
             self.f.set_metadata(old_end, MdKind::LOOP, None);
         }
     }
@@ -82,14 +81,14 @@ impl<'a> LoopEditor<'a> {
         /// An exit with more edges than this may be shared by as many loops, so its list is not searched.
         const MAX_SEARCHED: usize = 256;
         let mut sources = FxHashMap::<Block, Vec<Block>>::default();
-        self.forest.exit_edges(self.f, own).for_each(|(from, to)| sources.entry(to).or_default().push(from));
-        for exit in self.forest.exits(self.f, own) {
-            if self.forest.is_dedicated(self.f, own, exit) {
+        self.loops.exit_edges(self.f, own).for_each(|(from, to)| sources.entry(to).or_default().push(from));
+        for exit in self.loops.exits(self.f, own) {
+            if self.loops.is_dedicated(self.f, own, exit) {
                 continue;
             }
             let preds = match self.f.predecessors(exit).nth(MAX_SEARCHED) {
                 Some(_) => sources.remove(&exit).unwrap_or_default(),
-                None => self.f.predecessors(exit).filter(|&from| self.forest.contains(own, from)).collect(),
+                None => self.f.predecessors(exit).filter(|&from| self.loops.contains(own, from)).collect(),
             };
             self.gather(exit, &preds, ".loopexit", trivial);
         }

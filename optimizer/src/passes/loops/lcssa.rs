@@ -39,8 +39,8 @@ struct Shape {
 impl Shapes {
     fn of(&mut self, editor: &LoopEditor, own: Loop) -> Rc<Shape> {
         let shape = self.loops.entry(own).or_insert_with(|| {
-            let dom = self.whole.clone().unwrap_or_else(|| Rc::new(editor.forest.dominators(editor.f, own)));
-            Rc::new(Shape { exits: editor.forest.exits(editor.f, own), dom })
+            let dom = self.whole.clone().unwrap_or_else(|| Rc::new(editor.loops.dominators(editor.f, own)));
+            Rc::new(Shape { exits: editor.loops.exits(editor.f, own), dom })
         });
         shape.clone()
     }
@@ -48,10 +48,10 @@ impl Shapes {
 
 impl LoopEditor<'_> {
     pub fn close_all(&mut self) -> Result<(), Cancelled> {
-        let roots: Vec<Loop> = self.forest.children(None).iter().rev().copied().collect();
+        let roots: Vec<Loop> = self.loops.children(None).iter().rev().copied().collect();
         let mut shapes =
             Shapes { whole: (!roots.is_empty()).then(|| DomTree::new(self.f).into()), ..Shapes::default() };
-        self.forest.nests(&roots).into_iter().rev().try_for_each(|own| self.close_with(own, &mut shapes))
+        self.loops.nests(&roots).into_iter().rev().try_for_each(|own| self.close_with(own, &mut shapes))
     }
 
     /// Puts one loop in LCSSA form, given that those inside it are.
@@ -64,7 +64,7 @@ impl LoopEditor<'_> {
         let mut pending: Vec<Inst> = blocks.into_iter().flat_map(|block| self.f.insts(block)).collect();
         let mut made = Vec::new();
         while let Some(inst) = pending.pop() {
-            let Some(home) = self.forest.loop_of(self.f.block_of(inst)) else { continue };
+            let Some(home) = self.loops.loop_of(self.f.block_of(inst)) else { continue };
             let uses = self.uses_outside(inst, home);
             if uses.is_empty() {
                 continue;
@@ -94,9 +94,9 @@ impl LoopEditor<'_> {
         let mut found = Vec::new();
         for &exit in shape.exits.iter().rev() {
             let above = std::iter::successors(shape.dom.idom(exit), |&block| shape.dom.idom(block));
-            found.extend(above.take_while(|&block| self.forest.contains(own, block) && seen.insert(block)));
+            found.extend(above.take_while(|&block| self.loops.contains(own, block) && seen.insert(block)));
         }
-        found.retain(|&block| self.forest.loop_of(block) == Some(own));
+        found.retain(|&block| self.loops.loop_of(block) == Some(own));
         found
     }
 
@@ -106,7 +106,7 @@ impl LoopEditor<'_> {
         if ty == Type::TOKEN {
             return Vec::new();
         }
-        let is_outside = |&slot: &Use| !self.forest.contains(own, self.f.use_block(slot));
+        let is_outside = |&slot: &Use| !self.loops.contains(own, self.f.use_block(slot));
         let mut uses: Vec<Use> = self.f.uses(inst).filter(is_outside).collect();
         // A lifetime marker must name the alloca itself. Without markers it is always alive.
         if uses.iter().any(|&slot| is_lifetime_marker(ctx, self.f, self.f.user(slot))) {
@@ -115,7 +115,7 @@ impl LoopEditor<'_> {
             uses.retain(|&slot| self.f.is_placed(self.f.user(slot)));
         }
         uses.retain(|&slot| {
-            let is_live = self.forest.is_reachable(self.f.block_of(self.f.user(slot)));
+            let is_live = self.loops.is_reachable(self.f.block_of(self.f.user(slot)));
             if !is_live {
                 self.f.set_use(slot, ctx.poison(ty));
             }
@@ -134,7 +134,7 @@ impl LoopEditor<'_> {
             let mut builder = Builder::new(ctx, self.f, Position::Start(exit)).located_as(inst);
             let phi = builder.name_after(inst, ".lcssa").phi(ty, incoming);
             let slots = (0..self.f.operands(phi).len()).map(|index| self.f.operand_use(phi, index));
-            uses.extend(slots.filter(|&slot| !self.forest.contains(own, self.f.use_block(slot))));
+            uses.extend(slots.filter(|&slot| !self.loops.contains(own, self.f.use_block(slot))));
             updater.define(exit, phi);
             phis.push(phi);
         }
@@ -165,8 +165,8 @@ impl LoopEditor<'_> {
         let (mut seen, mut exits) = (FxHashSet::default(), Vec::new());
         let mut pending: Vec<Block> = uses.iter().map(|&slot| self.f.use_block(slot)).collect();
         while let Some(block) = pending.pop() {
-            if !self.forest.contains(own, block) && self.forest.is_reachable(block) && seen.insert(block) {
-                exits.extend(self.f.predecessors(block).any(|from| self.forest.contains(own, from)).then_some(block));
+            if !self.loops.contains(own, block) && self.loops.is_reachable(block) && seen.insert(block) {
+                exits.extend(self.f.predecessors(block).any(|from| self.loops.contains(own, from)).then_some(block));
                 pending.extend(self.f.predecessors(block));
             }
         }
@@ -176,7 +176,7 @@ impl LoopEditor<'_> {
     /// Points the debug records outside the loop at the value that `at_end` gives for their block.
     fn close_records(&mut self, inst: Inst, own: Loop, at_end: impl Fn(Block) -> Option<Value>) {
         for id in self.f.records_of(inst) {
-            let block = self.f.record_block(id).filter(|&block| !self.forest.contains(own, block));
+            let block = self.f.record_block(id).filter(|&block| !self.loops.contains(own, block));
             let Some(closed) = block.and_then(&at_end) else { continue };
             let mut record = self.f.record(id).clone();
             let values = record.operands.iter_mut().flat_map(RecordOperand::values_mut);

@@ -1,10 +1,9 @@
 //! The passes on loops.
 //!
-//! They edit through a [`LoopEditor`], which keeps a [`Forest`] in step with the graph, so that
+//! They edit through a [`LoopEditor`], which keeps the [`Loops`](rir_ir::Loops) in step with the graph, so that
 //! the cost of a change depends on the size of the loop and not on that of the function.
 
 mod editor;
-mod forest;
 pub mod lcssa;
 mod metadata;
 pub mod print;
@@ -12,4 +11,3 @@ pub mod simplify;
 pub mod unswitch;
 
 use editor::LoopEditor;
-use forest::Forest;

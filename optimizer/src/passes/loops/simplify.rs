@@ -25,11 +25,11 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
 
 impl LoopEditor<'_> {
     pub fn simplify_all(&mut self, env: &Env) -> Result<(), Cancelled> {
-        for root in self.forest.children(None).to_vec().into_iter().rev() {
+        for root in self.loops.children(None).to_vec().into_iter().rev() {
             // Level by level, and so the innermost loops first.
             let (mut pending, mut next) = (vec![root], 0);
             while let Some(&own) = pending.get(next) {
-                pending.extend(self.forest.children(Some(own)));
+                pending.extend(self.loops.children(Some(own)));
                 next += 1;
             }
             while let Some(own) = pending.pop() {
@@ -48,12 +48,12 @@ impl LoopEditor<'_> {
     fn simplify_edges(&mut self, own: Loop) -> Option<Loop> {
         self.cut_side_entries(own);
         self.leave_on_undef(own);
-        let preheader = self.forest.preheader(self.f, own).or_else(|| {
-            let entries: Vec<Block> = self.forest.entries(self.f, own).collect();
+        let preheader = self.loops.preheader(self.f, own).or_else(|| {
+            let entries: Vec<Block> = self.loops.entries(self.f, own).collect();
             self.gather_before_header(own, &entries, ".preheader")
         });
         self.dedicate_exits(own, TrivialPhis::Fold);
-        let latches: Vec<Block> = self.forest.latches(self.f, own).collect();
+        let latches: Vec<Block> = self.loops.latches(self.f, own).collect();
         let preheader = preheader.filter(|_| latches.len() > 1)?;
         let outer = if latches.len() < MANY_BACK_EDGES { self.separate_outer_loop(own) } else { None };
         if outer.is_none() {
@@ -64,8 +64,8 @@ impl LoopEditor<'_> {
 
     /// Only an unreachable block can branch into the middle of a loop.
     fn cut_side_entries(&mut self, own: Loop) {
-        let preds = self.forest.blocks(own).skip(1).flat_map(|block| self.f.predecessors(block));
-        for from in distinct(preds.filter(|&from| !self.forest.contains(own, from))) {
+        let preds = self.loops.blocks(own).skip(1).flat_map(|block| self.f.predecessors(block));
+        for from in distinct(preds.filter(|&from| !self.loops.contains(own, from))) {
             make_unreachable(self.ctx, self.f, self.f.terminator(from));
         }
     }
@@ -75,7 +75,7 @@ impl LoopEditor<'_> {
         for block in self.exiting_blocks(own) {
             let branch = self.f.terminator(block);
             if self.f.op(branch) == Op::CondBr && self.is_undefined(self.f.operand(branch, 0)) {
-                let leaves_if_true = !self.forest.contains(own, branch_targets(self.f, branch)[0]);
+                let leaves_if_true = !self.loops.contains(own, branch_targets(self.f, branch)[0]);
                 self.f.set_operand(branch, 0, self.ctx.bool(leaves_if_true));
             }
         }
@@ -86,17 +86,17 @@ impl LoopEditor<'_> {
     }
 
     fn exiting_blocks(&self, own: Loop) -> Vec<Block> {
-        distinct(self.forest.exit_edges(self.f, own).map(|(from, _)| from)).into_vec()
+        distinct(self.loops.exit_edges(self.f, own).map(|(from, _)| from)).into_vec()
     }
 
     /// Leads `preds` to the header through a new block, and places that so that one falls through to it.
     fn gather_before_header(&mut self, own: Loop, preds: &[Block], suffix: &str) -> Option<Block> {
         let location = self.start_location(own);
-        let block = self.gather(self.forest.header(own), preds, suffix, TrivialPhis::Fold)?;
+        let block = self.gather(self.loops.header(own), preds, suffix, TrivialPhis::Fold)?;
         self.f.set_metadata(self.f.terminator(block), MdKind::DBG, location);
         if !self.f.prev_block(block).is_some_and(|previous| preds.contains(&previous)) {
             let borders_loop =
-                |&&from: &&Block| self.f.next_block(from).is_some_and(|it| self.forest.contains(own, it));
+                |&&from: &&Block| self.f.next_block(from).is_some_and(|it| self.loops.contains(own, it));
             self.f.place_block_after(block, *preds.iter().find(borders_loop).unwrap_or(&preds[0]));
         }
         Some(block)
@@ -110,23 +110,23 @@ impl LoopEditor<'_> {
             return None;
         }
         let is_inner =
-            |editor: &Self, phi: Inst, (value, from)| value == phi.into() && editor.forest.contains(own, from);
-        let phi = phi_list(self.f, self.forest.header(own)).into_iter().find(|&phi| {
+            |editor: &Self, phi: Inst, (value, from)| value == phi.into() && editor.loops.contains(own, from);
+        let phi = phi_list(self.f, self.loops.header(own)).into_iter().find(|&phi| {
             !self.fold_header_phi(own, phi) && self.f.incoming(phi).any(|entry| is_inner(self, phi, entry))
         })?;
         let others = self.f.incoming(phi).filter(|&entry| !is_inner(self, phi, entry));
         let preds: Vec<Block> = others.map(|(_, from)| from).collect();
-        if !preds.iter().any(|&from| self.forest.contains(own, from)) {
+        if !preds.iter().any(|&from| self.loops.contains(own, from)) {
             return None;
         }
         let header = self.gather_before_header(own, &preds, ".outer")?;
-        let outer = self.forest.wrap(self.f, own, header);
+        let outer = self.loops.wrap(self.f, own, header);
         self.dedicate_exits(own, TrivialPhis::Fold);
         Some(outer)
     }
 
     fn join_back_edges(&mut self, own: Loop, preheader: Block, latches: &[Block]) {
-        let (ctx, header) = (self.ctx, self.forest.header(own));
+        let (ctx, header) = (self.ctx, self.loops.header(own));
         let ends: Vec<Inst> = distinct(latches.iter().copied()).iter().map(|&it| self.f.terminator(it)).collect();
         if ends.iter().any(|&end| self.f.op(end) == Op::IndirectBr) {
             return;
@@ -151,11 +151,11 @@ impl LoopEditor<'_> {
             self.f.set_metadata(end, MdKind::LOOP, None);
             self.f.replace_operand(end, header, joint);
         }
-        self.forest.add_block(joint, Some(own));
+        self.loops.add_block(joint, Some(own));
     }
 
     fn fold_header_phis(&mut self, own: Loop) {
-        for phi in phi_list(self.f, self.forest.header(own)) {
+        for phi in phi_list(self.f, self.loops.header(own)) {
             self.fold_header_phi(own, phi);
         }
     }
@@ -181,8 +181,8 @@ impl LoopEditor<'_> {
             value
                 .as_inst()
                 .is_none_or(|inst| self.f.block_of(inst) == self.f.entry() && !self.f.op(inst).is_terminator())
-                || (self.forest.contains(own, from) || self.forest.preheader(self.f, own) == Some(from))
-                    && self.forest.is_invariant(self.f, own, value)
+                || (self.loops.contains(own, from) || self.loops.preheader(self.f, own) == Some(from))
+                    && self.loops.is_invariant(self.f, own, value)
         };
         let covers_undef = || !self.f.operands(phi).contains(&undef) || self.query().is_never_poison(value);
         (defined.all(|(other, _)| other == value) && dominates() && covers_undef()).then_some(value)
@@ -190,12 +190,12 @@ impl LoopEditor<'_> {
 
     /// In a loop with one exit, makes two tests in a row one, so that fewer blocks leave the loop.
     fn merge_exiting_branches(&mut self, own: Loop, env: &Env) {
-        if self.forest.exits(self.f, own).len() != 1 {
+        if self.loops.exits(self.f, own).len() != 1 {
             return;
         }
         for block in self.exiting_blocks(own) {
             let branch = self.f.terminator(block);
-            let follows_own_block = self.f.single_predecessor(block).is_some_and(|it| self.forest.contains(own, it));
+            let follows_own_block = self.f.single_predecessor(block).is_some_and(|it| self.loops.contains(own, it));
             if !follows_own_block || self.f.op(branch) != Op::CondBr {
                 continue;
             }
@@ -206,7 +206,7 @@ impl LoopEditor<'_> {
             if rest.into_iter().all(|inst| self.hoist(own, inst.into(), 0))
                 && fold_into_predecessor_branch(self.f, env, branch)
             {
-                self.forest.remove_block(block);
+                self.loops.remove_block(block);
                 erase_blocks(self.ctx, self.f, &[block], TrivialPhis::Fold);
             }
         }
@@ -215,10 +215,10 @@ impl LoopEditor<'_> {
     /// Moves the computation of a value to the preheader; tells whether it is now invariant.
     fn hoist(&mut self, own: Loop, value: Value, depth: u32) -> bool {
         const MAX_DEPTH: u32 = 32;
-        let Some(inst) = value.as_inst().filter(|_| !self.forest.is_invariant(self.f, own, value)) else { return true };
+        let Some(inst) = value.as_inst().filter(|_| !self.loops.is_invariant(self.f, own, value)) else { return true };
         let can_move =
             depth < MAX_DEPTH && is_safe_to_speculate(self.ctx, self.f, inst) && !may_read(self.ctx, self.f, inst);
-        let Some(preheader) = self.forest.preheader(self.f, own).filter(|_| can_move) else { return false };
+        let Some(preheader) = self.loops.preheader(self.f, own).filter(|_| can_move) else { return false };
         if !self.f.operands(inst).to_vec().into_iter().all(|operand| self.hoist(own, operand, depth + 1)) {
             return false;
         }

@@ -48,10 +48,10 @@ impl Known {
 
 impl LoopEditor<'_> {
     pub(super) fn best_candidate(&self, own: Loop, options: &Options) -> Option<Candidate> {
-        let dom = self.forest.dominators(self.f, own);
-        let insts = self.forest.own_blocks(own).flat_map(|block| self.f.insts(block));
+        let dom = self.loops.dominators(self.f, own);
+        let insts = self.loops.own_blocks(own).flat_map(|block| self.f.insts(block));
         let mut candidates: Vec<Candidate> = insts.filter_map(|inst| self.as_candidate(own, inst, options)).collect();
-        let first_test = self.f.terminator(self.forest.header(own));
+        let first_test = self.f.terminator(self.loops.header(own));
         if candidates.iter().all(|candidate| candidate.test != first_test) {
             candidates.extend(options.partial_limit.and_then(|limit| self.stable_condition(own, limit)));
         }
@@ -77,7 +77,7 @@ impl LoopEditor<'_> {
             _ => options.guards && self.is_guard(test),
         };
         let condition = is_test.then(|| self.condition(test)).filter(|condition| !condition.is_const())?;
-        if self.forest.is_invariant(f, own, condition) {
+        if self.loops.is_invariant(f, own, condition) {
             return Some(Candidate { test, known: Known::Whole });
         }
         let truth = self.forced_truth(condition).filter(|_| matches!(f.op(test), Op::CondBr | Op::Select))?;
@@ -97,18 +97,18 @@ impl LoopEditor<'_> {
             f.first_non_phi(exit).is_some_and(|it| f.op(it).is_exception_pad() && f.ty(it) == Type::TOKEN)
         };
         !self.insts(own).any(is_unique)
-            && !self.forest.exits(f, own).into_iter().any(makes_token)
+            && !self.loops.exits(f, own).into_iter().any(makes_token)
             && self.is_reducible(own, dom)
     }
 
     /// Whether no cycle is left once the back edges of natural loops are taken away.
     fn is_reducible(&self, own: Loop, dom: &DomTree) -> bool {
         let forward = |from: Block| {
-            self.f.successors(from).filter(move |&to| self.forest.contains(own, to) && !dom.dominates(to, from))
+            self.f.successors(from).filter(move |&to| self.loops.contains(own, to) && !dom.dominates(to, from))
         };
         let mut waiting = FxHashMap::<Block, usize>::default();
-        self.forest.blocks(own).flat_map(forward).for_each(|to| *waiting.entry(to).or_default() += 1);
-        let mut ready = vec![self.forest.header(own)];
+        self.loops.blocks(own).flat_map(forward).for_each(|to| *waiting.entry(to).or_default() += 1);
+        let mut ready = vec![self.loops.header(own)];
         while let Some(block) = ready.pop() {
             for to in forward(block) {
                 let count = waiting.entry(to).or_default();

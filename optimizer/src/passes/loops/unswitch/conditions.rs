@@ -43,7 +43,7 @@ impl LoopEditor<'_> {
         while let Some(inst) = pending.pop() {
             for &operand in self.f.operands(inst).iter().filter(|operand| !operand.is_const()) {
                 let inner = self.skip_identities(operand);
-                if self.forest.is_invariant(self.f, own, operand) {
+                if self.loops.is_invariant(self.f, own, operand) {
                     parts.push(operand);
                 } else if self.is_forced_by_operand(inner, truth) && seen.insert(inner) {
                     pending.extend(inner.as_inst());
@@ -55,7 +55,7 @@ impl LoopEditor<'_> {
 
     /// Whether a value can be branched on at the end of `block`.
     pub(super) fn is_defined_at(&self, value: Value, block: Block) -> bool {
-        let dom = self.forest.dominators_above(self.f, [block], |_, count| count > MAX_SEARCHED);
+        let dom = self.loops.dominators_above(self.f, [block], |_, count| count > MAX_SEARCHED);
         self.query().with_dom(&dom).at(self.f.terminator(block)).is_well_defined(value)
     }
 
@@ -119,10 +119,10 @@ impl LoopEditor<'_> {
 
     /// [`Self::assume_in`] for a loop, by its blocks or by the value's uses, whichever are fewer.
     pub(super) fn assume_in_loop(&mut self, own: Loop, value: Value, truth: bool) {
-        if self.f.uses(value).nth(self.forest.size(own)).is_some() {
-            return self.assume_in(&self.forest.blocks(own).collect::<Vec<_>>(), value, truth);
+        if self.f.uses(value).nth(self.loops.size(own)).is_some() {
+            return self.assume_in(&self.loops.blocks(own).collect::<Vec<_>>(), value, truth);
         }
-        let is_inside = |&slot: &_| self.forest.contains(own, self.f.block_of(self.f.user(slot)));
+        let is_inside = |&slot: &_| self.loops.contains(own, self.f.block_of(self.f.user(slot)));
         for slot in self.f.uses(value).filter(is_inside).collect::<Vec<_>>() {
             self.f.set_use(slot, self.ctx.bool(truth));
         }
@@ -131,7 +131,7 @@ impl LoopEditor<'_> {
     /// Splits the preheader's jump off. Returns the old preheader, in which a test can now take the
     /// place of the jump, and the new one.
     pub(super) fn split_preheader(&mut self, own: Loop) -> (Block, Block) {
-        let gate = self.forest.preheader(self.f, own).expect("the loop is simplified");
+        let gate = self.loops.preheader(self.f, own).expect("the loop is simplified");
         (gate, self.split_before(self.f.terminator(gate)))
     }
 }

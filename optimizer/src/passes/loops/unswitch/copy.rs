@@ -139,18 +139,18 @@ impl LoopEditor<'_> {
             }
         }
         for block in order {
-            self.forest.remove_block(block);
+            self.loops.remove_block(block);
             self.f.erase_block(self.ctx, block);
         }
     }
 
-    /// Enters a copy in the forest, as a loop beside the original.
+    /// Enters a copy in the loops, as a loop beside the original.
     fn enter_copy(&mut self, original: &Original, preheader: Block, map: ValueMap) -> LoopCopy {
-        self.forest.add_block(preheader, self.forest.loop_of(original.preheader));
-        let own = self.forest.add_copy(original.own, |block| map.block(block));
+        self.loops.add_block(preheader, self.loops.loop_of(original.preheader));
+        let own = self.loops.add_copy(original.own, |block| map.block(block));
         for &exit in &original.exits {
             if let Some(twin) = map.block(exit) {
-                self.forest.add_block(twin, self.forest.loop_of(exit));
+                self.loops.add_block(twin, self.loops.loop_of(exit));
             }
         }
         LoopCopy { preheader, own, map }

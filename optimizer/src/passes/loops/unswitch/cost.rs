@@ -20,7 +20,7 @@ impl LoopEditor<'_> {
         options: &Options,
     ) -> Option<Candidate> {
         let below = self.subtree_costs(own, dom);
-        let latch = self.forest.latch(self.f, own)?;
+        let latch = self.loops.latch(self.f, own)?;
         let doublings = |test: Inst| self.doublings(own, test, dom.dominates(self.f.block_of(test), latch));
         let multiplier = self.multiplier(own, candidates.iter().map(|it| doublings(it.test)).sum(), options);
         let priced = candidates.into_iter().map(|candidate| {
@@ -36,7 +36,7 @@ impl LoopEditor<'_> {
     fn subtree_costs(&self, own: Loop, dom: &DomTree) -> FxHashMap<Block, i64> {
         let free = self.assumption_code(own);
         let mut costs = FxHashMap::default();
-        for block in dom.pre_order().into_iter().rev().filter(|&block| self.forest.contains(own, block)) {
+        for block in dom.pre_order().into_iter().rev().filter(|&block| self.loops.contains(own, block)) {
             let insts = self.f.insts(block).filter(|inst| !free.contains(inst));
             let inside: i64 = insts.map(|inst| i64::from(cost(self.ctx, self.f, inst))).sum();
             costs.insert(block, inside + dom.children(block).iter().filter_map(|child| costs.get(child)).sum::<i64>());
@@ -63,7 +63,7 @@ impl LoopEditor<'_> {
 
     /// Each further copy has all of the loop but what only one outcome of the test leads to.
     fn added_cost(&self, own: Loop, dom: &DomTree, below: &FxHashMap<Block, i64>, candidate: &Candidate) -> i64 {
-        let (whole, block) = (below[&self.forest.header(own)], self.f.block_of(candidate.test));
+        let (whole, block) = (below[&self.loops.header(own)], self.f.block_of(candidate.test));
         if self.f.op(candidate.test) == Op::Select {
             return whole;
         }
@@ -93,7 +93,7 @@ impl LoopEditor<'_> {
             Op::Select => 1,
             Op::CondBr | Op::Switch => {
                 let successors = self.f.successors(self.f.block_of(test));
-                successors.filter(|&next| !always_made || self.forest.contains(own, next)).count().max(1).ilog2().into()
+                successors.filter(|&next| !always_made || self.loops.contains(own, next)).count().max(1).ilog2().into()
             }
             _ => (!always_made).into(),
         }
@@ -101,10 +101,10 @@ impl LoopEditor<'_> {
 
     /// Keeps the growth from being exponential: the more loops there are and may come, the dearer.
     fn multiplier(&self, own: Loop, doublings: i64, options: &Options) -> i64 {
-        let parent = self.forest.parent(own);
-        let siblings = self.forest.children(parent).len() as i64;
+        let parent = self.loops.parent(own);
+        let siblings = self.loops.children(parent).len() as i64;
         let siblings = if parent.is_some() { siblings } else { siblings / options.top_level_divisor };
-        let around = parent.map_or(1, |parent| self.forest.size(parent) as i64 / options.parent_blocks_divisor);
+        let around = parent.map_or(1, |parent| self.loops.size(parent) as i64 / options.parent_blocks_divisor);
         let power = (doublings - options.unscaled_candidates).clamp(0, 31);
         if around > options.threshold { options.threshold } else { (siblings.max(1) << power).min(options.threshold) }
     }

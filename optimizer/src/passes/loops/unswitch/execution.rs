@@ -12,7 +12,7 @@ impl LoopEditor<'_> {
     /// An inner loop on the way may never end, unless the function is known to return.
     pub(super) fn always_runs(&self, own: Loop, inst: Inst) -> bool {
         let (ctx, f) = (self.ctx, &*self.f);
-        let (block, header) = (f.block_of(inst), self.forest.header(own));
+        let (block, header) = (f.block_of(inst), self.loops.header(own));
         if !f.insts(block).take_while(|&other| other != inst).all(|other| always_continues(ctx, f, other)) {
             return false;
         }
@@ -24,10 +24,10 @@ impl LoopEditor<'_> {
         }
         let stays_on_course = |from: Block, to: Block| match to {
             _ if to == header => false,
-            _ if self.forest.contains(own, to) => to == block || before.contains(&to),
+            _ if self.loops.contains(own, to) => to == block || before.contains(&to),
             _ => self.first_target(own, from).is_some_and(|first| first != to) && f.single_predecessor(to).is_some(),
         };
-        let ends = |from| self.forest.loop_of(from) == Some(own) || function_is(ctx, f, AttrKind::WillReturn);
+        let ends = |from| self.loops.loop_of(from) == Some(own) || function_is(ctx, f, AttrKind::WillReturn);
         before.iter().all(|&from| {
             ends(from)
                 && f.insts(from).all(|other| always_continues(ctx, f, other))
@@ -38,7 +38,7 @@ impl LoopEditor<'_> {
     /// Whether the loop is certain to branch on a value, which so cannot be undef or poison.
     pub(super) fn is_always_tested(&self, own: Loop, value: Value) -> bool {
         const MAX_TRIED: usize = 16;
-        let is_test = |user: Inst| self.f.op(user) == Op::CondBr && self.forest.contains(own, self.f.block_of(user));
+        let is_test = |user: Inst| self.f.op(user) == Op::CondBr && self.loops.contains(own, self.f.block_of(user));
         self.f.users(value).take(MAX_TRIED).any(|user| is_test(user) && self.always_runs(own, user))
     }
 
@@ -55,7 +55,7 @@ impl LoopEditor<'_> {
 
     /// Of a comparison with a phi of the header.
     fn first_outcome(&self, own: Loop, condition: Value) -> Option<bool> {
-        let (query, preheader) = (self.query(), self.forest.preheader(self.f, own)?);
+        let (query, preheader) = (self.query(), self.loops.preheader(self.f, own)?);
         let start = |value: Value| self.f.incoming_value(value.as_inst()?, preheader);
         let (pred, left, right) = query.as_icmp(condition)?;
         let (left, right) = start(left).map(|left| (left, right)).or_else(|| Some((left, start(right)?)))?;

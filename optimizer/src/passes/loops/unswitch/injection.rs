@@ -31,10 +31,10 @@ struct RangeCheck {
 
 impl LoopEditor<'_> {
     pub(super) fn injections(&self, own: Loop, dom: &DomTree, hotness: u64) -> Vec<Candidate> {
-        let latch = self.forest.latch(self.f, own).filter(|_| !self.is_disabled(own, FAMILY));
+        let latch = self.loops.latch(self.f, own).filter(|_| !self.is_disabled(own, FAMILY));
         let blocks = std::iter::successors(latch, |&block| dom.idom(block));
         let (mut next_checks, mut found) = (FxHashMap::<Value, RangeCheck>::default(), Vec::new());
-        for block in blocks.filter(|&block| self.forest.loop_of(block) == Some(own)) {
+        for block in blocks.filter(|&block| self.loops.loop_of(block) == Some(own)) {
             let Some(check) = self.as_range_check(own, self.f.terminator(block), hotness) else { continue };
             let earlier = check.bound;
             if let Some(RangeCheck { branch, bound, inside, .. }) = next_checks.insert(check.value, check) {
@@ -52,11 +52,11 @@ impl LoopEditor<'_> {
         let weights = two_weights(ctx, f, branch).filter(|_| f.op(branch) == Op::CondBr)?;
         let (mut pred, mut value, mut bound) = query.as_icmp(f.operand(branch, 0))?;
         let targets = branch_targets(f, branch);
-        let way = usize::from(!self.forest.contains(own, targets[0]));
+        let way = usize::from(!self.loops.contains(own, targets[0]));
         if way == 1 {
             pred = pred.inverse();
         }
-        if self.forest.is_invariant(f, own, value) {
+        if self.loops.is_invariant(f, own, value) {
             (pred, value, bound) = (pred.swapped(), bound, value);
         }
         let ty = f.type_of(ctx, value);
@@ -66,10 +66,10 @@ impl LoopEditor<'_> {
         }
         let total = weights[0].saturating_add(weights[1]);
         let is_check = pred == IntPred::Ult
-            && !self.forest.is_invariant(f, own, value)
-            && self.forest.is_invariant(f, own, bound)
-            && !self.forest.contains(own, targets[1 - way])
-            && targets[way] != self.forest.header(own)
+            && !self.loops.is_invariant(f, own, value)
+            && self.loops.is_invariant(f, own, bound)
+            && !self.loops.contains(own, targets[1 - way])
+            && targets[way] != self.loops.header(own)
             && (1..=u32::MAX.into()).contains(&total)
             && weights[1 - way] * hotness <= total;
         while let Some(narrow) = query.as_cast(value, CastOp::ZExt) {
@@ -81,7 +81,7 @@ impl LoopEditor<'_> {
     /// Makes the loop skip `check` if the comparison of the bounds decides it. Returns the new branch.
     pub(super) fn inject(&mut self, own: Loop, check: Inst, Injection { earlier, later, inside }: Injection) -> Inst {
         let (ctx, block) = (self.ctx, self.f.block_of(check));
-        let end = self.f.terminator(self.forest.preheader(self.f, own).expect("the loop is simplified"));
+        let end = self.f.terminator(self.loops.preheader(self.f, own).expect("the loop is simplified"));
         let [first, second] = [earlier, later].map(|bound| self.f.type_of(ctx, bound));
         let wider = if ctx.int_width(first) < ctx.int_width(second) { second } else { first };
         let mut builder = Builder::before(ctx, self.f, end);
@@ -98,7 +98,7 @@ impl LoopEditor<'_> {
         self.f.erase(ctx, check);
         add_predecessor(self.f, inside, checking, block);
         self.f.replace_incoming_block(targets[usize::from(targets[0] == inside)], block, checking);
-        self.forest.add_block(checking, Some(own));
+        self.loops.add_block(checking, Some(own));
         branch
     }
 }

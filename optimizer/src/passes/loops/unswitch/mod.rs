@@ -94,10 +94,10 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
     let options = Options::new(env, f);
     let mut budget = FREE_VISITS + VISITS_PER_BLOCK * f.block_capacity();
     let mut editor = LoopEditor::canonical(f, env)?;
-    let mut pending = editor.forest.nests(editor.forest.children(None));
+    let mut pending = editor.loops.nests(editor.loops.children(None));
     while let Some(own) = pending.pop() {
         env.cancel.check()?;
-        let Some(rest) = budget.checked_sub(editor.forest.size(own)) else { break };
+        let Some(rest) = budget.checked_sub(editor.loops.size(own)) else { break };
         budget = rest;
         pending.extend(editor.unswitch(own, &options)?);
     }
@@ -107,7 +107,7 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
 impl LoopEditor<'_> {
     /// Returns the loops that are worth a visit now, the most urgent last.
     fn unswitch(&mut self, own: Loop, options: &Options) -> Result<Vec<Loop>, Cancelled> {
-        if !self.forest.is_simplified(self.f, own) {
+        if !self.loops.is_simplified(self.f, own) {
             return Ok(Vec::new());
         }
         if options.trivial && self.unswitch_trivial_tests(own, options)? {
@@ -120,9 +120,9 @@ impl LoopEditor<'_> {
         // These two leave the test in the loop, where it would be found again and again.
         let family = best.family();
         let siblings = self.unswitch_candidate(own, best, options)?;
-        let mut next = self.forest.nests(&siblings);
+        let mut next = self.loops.nests(&siblings);
         match family {
-            _ if self.forest.size(own) == 0 => {}
+            _ if self.loops.size(own) == 0 => {}
             Some(family) => self.disable(own, family),
             None => next.push(own),
         }

@@ -36,12 +36,12 @@ impl LoopEditor<'_> {
         };
         let (condition, testing) = (self.condition(test), self.f.block_of(test));
         let always_runs = self.always_runs(own, test);
-        let owners = self.owners(&self.forest.dominators(self.f, own), testing);
+        let owners = self.owners(&self.loops.dominators(self.f, own), testing);
         let (gate, preheader) = self.split_preheader(own);
         // A select on poison is not undefined, and nor is a branch that never runs.
         let must_freeze = (is_select || options.freeze && !always_runs) && !self.is_defined_at(condition, gate);
-        let (blocks, exits) = (self.forest.blocks(own).collect(), self.forest.exits(self.f, own));
-        let parent = self.forest.parent(own);
+        let (blocks, exits) = (self.loops.blocks(own).collect(), self.loops.exits(self.f, own));
+        let parent = self.loops.parent(own);
         let mut original = Original { own, testing, preheader, blocks, exits, owners, joins: Vec::new() };
 
         let is_branch = self.f.op(test) == Op::CondBr;
@@ -90,19 +90,19 @@ impl LoopEditor<'_> {
         let new_loops = self.refit_all(&original, &copies);
         let outer = self.disturbed_loops(parent, &original, &copies);
         for &changed in new_loops.iter().chain([&own]).chain(&outer) {
-            if self.forest.size(changed) > 0 {
+            if self.loops.size(changed) > 0 {
                 self.repair(changed)?;
             }
         }
-        Ok(new_loops.into_iter().filter(|&new| self.forest.parent(new) == parent).collect())
+        Ok(new_loops.into_iter().filter(|&new| self.loops.parent(new) == parent).collect())
     }
 
     /// Those of `parent` and the loops around it that have lost blocks, or whose exits have changed.
     fn disturbed_loops(&self, parent: Option<Loop>, original: &Original, copies: &[LoopCopy]) -> Vec<Loop> {
         let copied = copies.iter().flat_map(|copy| original.blocks_in(copy));
         let blocks: Vec<Block> = original.blocks.iter().chain(&original.exits).copied().chain(copied).collect();
-        let holds = |around: Loop, block: Block| !self.f.is_block_placed(block) || self.forest.contains(around, block);
-        self.forest.ancestors(parent).take_while(|&around| !blocks.iter().all(|&block| holds(around, block))).collect()
+        let holds = |around: Loop, block: Block| !self.f.is_block_placed(block) || self.loops.contains(around, block);
+        self.loops.ancestors(parent).take_while(|&around| !blocks.iter().all(|&block| holds(around, block))).collect()
     }
 
     /// Puts `test` in place of the jump `end`, where it goes to the preheader that `entries` has
@@ -144,7 +144,7 @@ impl LoopEditor<'_> {
             next += 1;
         }
         let is_entry = |&block: &Block| {
-            self.f.predecessors(block).any(|from| !inside.contains(&from) && self.forest.is_reachable(from))
+            self.f.predecessors(block).any(|from| !inside.contains(&from) && self.loops.is_reachable(from))
         };
         let mut shared: Vec<Block> = blocks[body_size..].iter().copied().filter(is_entry).collect();
         inside.remove(&preheader);
@@ -162,16 +162,16 @@ impl LoopEditor<'_> {
     fn refit_all(&mut self, original: &Original, copies: &[LoopCopy]) -> Vec<Loop> {
         let (mut new_loops, mut places) = (Vec::new(), FxHashMap::default());
         for (index, copy) in copies.iter().enumerate() {
-            let left = self.forest.refit(self.f, copy.own, copy.preheader);
-            new_loops.extend((self.forest.size(copy.own) > 0).then_some(copy.own).into_iter().chain(left));
+            let left = self.loops.refit(self.f, copy.own, copy.preheader);
+            new_loops.extend((self.loops.size(copy.own) > 0).then_some(copy.own).into_iter().chain(left));
             places.insert(copy.preheader, 2 * index + 1);
             for block in original.blocks_in(copy) {
-                places.insert(block, 2 * index + 1 + usize::from(!self.forest.contains(copy.own, block)));
+                places.insert(block, 2 * index + 1 + usize::from(!self.loops.contains(copy.own, block)));
             }
         }
         // LLVM's order in the outer loops: the joins, then of each copy the loop, then the rest.
-        self.forest.sort_since(original.preheader, |block| places.get(&block).copied().unwrap_or(0));
-        new_loops.extend(self.forest.refit(self.f, original.own, original.preheader));
+        self.loops.sort_since(original.preheader, |block| places.get(&block).copied().unwrap_or(0));
+        new_loops.extend(self.loops.refit(self.f, original.own, original.preheader));
         new_loops
     }
 
@@ -186,7 +186,7 @@ impl LoopEditor<'_> {
 
     fn branch_for_select(&mut self, own: Loop, select: Inst) -> Inst {
         let (branch, then, tail) = self.branch_before(select);
-        [then, tail].into_iter().for_each(|block| self.forest.add_block(block, Some(own)));
+        [then, tail].into_iter().for_each(|block| self.loops.add_block(block, Some(own)));
         let incoming = [(self.f.operand(select, 1), then), (self.f.operand(select, 2), self.f.block_of(branch))];
         let ty = self.f.ty(select);
         let phi = Builder::before(self.ctx, self.f, select).name("unswitched.select").phi(ty, incoming);
@@ -204,12 +204,12 @@ impl LoopEditor<'_> {
         }
         self.f.set_name(ctx, tail, "guarded");
         self.f.set_name(ctx, failing, "deopt");
-        self.forest.add_block(tail, Some(own));
+        self.loops.add_block(tail, Some(own));
         self.f.erase(ctx, self.f.terminator(failing));
         self.f.place(guard, Position::End(failing));
         self.f.set_operand(guard, 0, ctx.bool(false));
         Builder::at_end(ctx, self.f, failing).located_as(guard).unreachable();
-        self.forest.ancestors(Some(own)).collect::<Vec<_>>().into_iter().try_for_each(|around| self.close(around))?;
+        self.loops.ancestors(Some(own)).collect::<Vec<_>>().into_iter().try_for_each(|around| self.close(around))?;
         Ok(branch)
     }
 }

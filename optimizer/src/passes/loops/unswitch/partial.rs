@@ -18,7 +18,7 @@ const MAX_CHAIN: usize = 64;
 impl LoopEditor<'_> {
     /// The header's branch, if it keeps going one way once it has. `limit` bounds the accesses on that way.
     pub(super) fn stable_condition(&self, own: Loop, limit: usize) -> Option<Candidate> {
-        let (ctx, f, header) = (self.ctx, &*self.f, self.forest.header(own));
+        let (ctx, f, header) = (self.ctx, &*self.f, self.loops.header(own));
         let test = f.terminator(header);
         if f.op(test) != Op::CondBr || f.unique_successor(header).is_some() || self.is_disabled(own, FAMILY) {
             return None;
@@ -34,7 +34,7 @@ impl LoopEditor<'_> {
 
     /// A comparison and the loads and addresses in the loop that it depends on, if there is nothing else.
     fn loading_chain(&self, own: Loop, condition: Value) -> Option<Vec<Inst>> {
-        let in_loop = |value: &Value| value.as_inst().filter(|_| !self.forest.is_invariant(self.f, own, *value));
+        let in_loop = |value: &Value| value.as_inst().filter(|_| !self.loops.is_invariant(self.f, own, *value));
         let is_comparison = |&it: &Inst| matches!(self.f.op(it), Op::ICmp(_) | Op::FCmp(_) | Op::Cast(CastOp::Trunc));
         let mut chain = vec![in_loop(&condition).filter(is_comparison)?];
         let mut pending: Vec<Inst> = self.f.operands(chain[0]).iter().filter_map(in_loop).collect();
@@ -54,10 +54,10 @@ impl LoopEditor<'_> {
     /// Whether no iteration that goes from the header to `next` writes any of `read`.
     fn preserves(&self, own: Loop, next: Block, read: &[Location], limit: usize) -> bool {
         let (ctx, f) = (self.ctx, &*self.f);
-        let mut path = FxHashSet::from_iter([self.forest.header(own)]);
+        let mut path = FxHashSet::from_iter([self.loops.header(own)]);
         let mut pending = vec![next];
         while let Some(block) = pending.pop() {
-            if self.forest.contains(own, block) && path.insert(block) {
+            if self.loops.contains(own, block) && path.insert(block) {
                 pending.extend(f.successors(block));
             }
         }

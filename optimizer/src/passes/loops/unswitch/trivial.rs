@@ -22,7 +22,7 @@ struct Case {
 impl LoopEditor<'_> {
     /// Follows the loop from its header for as long as tests can be moved out; tells whether any was.
     pub(super) fn unswitch_trivial_tests(&mut self, own: Loop, options: &Options) -> Result<bool, Cancelled> {
-        let (mut block, mut changed) = (self.forest.header(own), false);
+        let (mut block, mut changed) = (self.loops.header(own), false);
         while !self.f.insts(block).any(|inst| has_side_effects(self.ctx, self.f, inst)) {
             self.cancel.check()?;
             let test = self.f.terminator(block);
@@ -38,7 +38,7 @@ impl LoopEditor<'_> {
             changed = true;
             self.hoist_loop(own)?;
             match self.f.single_successor(block).filter(|_| self.f.op(self.f.terminator(block)) == Op::Br) {
-                Some(next) if self.forest.loop_of(next) == Some(own) => block = next,
+                Some(next) if self.loops.loop_of(next) == Some(own) => block = next,
                 _ => break,
             }
         }
@@ -48,15 +48,15 @@ impl LoopEditor<'_> {
     /// Whether `exit` is outside the loop, and all that its phis take from `from` exists before it.
     fn is_plain_exit(&self, own: Loop, from: Block, exit: Block) -> bool {
         let mut values = self.f.phis(exit).filter_map(|phi| self.f.incoming_value(phi, from));
-        !self.forest.contains(own, exit) && values.all(|value| self.forest.is_invariant(self.f, own, value))
+        !self.loops.contains(own, exit) && values.all(|value| self.loops.is_invariant(self.f, own, value))
     }
 
     fn unswitch_exiting_branch(&mut self, own: Loop, branch: Inst, options: &Options) -> bool {
         let (block, condition) = (self.f.block_of(branch), self.condition(branch));
         let targets = branch_targets(self.f, branch);
-        let leaves_if = !self.forest.contains(own, targets[0]);
+        let leaves_if = !self.loops.contains(own, targets[0]);
         let [exit, next] = if leaves_if { targets } else { [targets[1], targets[0]] };
-        let is_whole = self.forest.is_invariant(self.f, own, condition);
+        let is_whole = self.loops.is_invariant(self.f, own, condition);
         let parts = match is_whole {
             true => vec![condition],
             false if self.forced_truth(condition) == Some(leaves_if) => self.invariant_parts(own, condition),
@@ -116,7 +116,7 @@ impl LoopEditor<'_> {
         // Moving a case that is never taken gains nothing.
         let is_movable = |&exit: &Block| self.is_plain_exit(own, block, exit) && !is_dead_end(self.f, exit);
         let movable: FxHashSet<Block> = distinct(self.f.successors(block)).into_iter().filter(is_movable).collect();
-        if movable.is_empty() || !self.forest.is_invariant(self.f, own, value) {
+        if movable.is_empty() || !self.loops.is_invariant(self.f, own, value) {
             return false;
         }
         let (default, mut staying) = self.read_switch(switch);
@@ -187,15 +187,15 @@ impl LoopEditor<'_> {
 
     /// A loop that has lost its last exit to its parent is no part of that any more.
     fn hoist_loop(&mut self, own: Loop) -> Result<(), Cancelled> {
-        let Some(parent) = self.forest.parent(own) else { return Ok(()) };
-        let mut successors = self.forest.blocks(own).rev().flat_map(|block| self.f.successors(block));
-        if successors.any(|next| self.forest.contains(parent, next) && !self.forest.contains(own, next)) {
+        let Some(parent) = self.loops.parent(own) else { return Ok(()) };
+        let mut successors = self.loops.blocks(own).rev().flat_map(|block| self.f.successors(block));
+        if successors.any(|next| self.loops.contains(parent, next) && !self.loops.contains(own, next)) {
             return Ok(());
         }
         drop(successors);
-        let preheader = self.forest.preheader(self.f, own).expect("the loop is simplified");
-        self.forest.refit(self.f, own, preheader);
-        let left = self.forest.ancestors(Some(parent)).take_while(|&around| !self.forest.contains(around, preheader));
+        let preheader = self.loops.preheader(self.f, own).expect("the loop is simplified");
+        self.loops.refit(self.f, own, preheader);
+        let left = self.loops.ancestors(Some(parent)).take_while(|&around| !self.loops.contains(around, preheader));
         left.collect::<Vec<_>>().into_iter().try_for_each(|around| self.repair(around))
     }
 }

@@ -2,11 +2,11 @@
 
 use rir_ir::{
     ApInt, AtomicOrdering, Attr, AttrKind, AttrPlace, Captures, CastOp, Context, Function, Inst, Intrinsic,
-    MemoryLocation, ModRef, Op, TailKind, Value,
+    MemoryEffects, MemoryLocation, ModRef, Op, TailKind, Value,
 };
 use rustc_hash::FxHashSet;
 
-use super::effects::{call_memory, memory_access};
+use super::effects::{call_memory, may_write, memory_access};
 use super::pointer::{
     Decomposed, decompose, is_alloca, is_function_local_object, is_identified_object, null_is_valid, object_size,
     strip_casts, underlying_object,
@@ -187,6 +187,15 @@ impl<'a> Aliasing<'a> {
 
     /// Whether other code may come to know the address of `object` while the function runs.
     pub fn may_escape(self, object: Value) -> bool {
+        self.may_escape_through(object, |_| true)
+    }
+
+    /// [`Self::may_escape`], at `place` or before some run of it.
+    pub fn may_escape_before(self, object: Value, place: Inst) -> bool {
+        self.may_escape_through(object, |user| may_lead_to(self.f, user, place))
+    }
+
+    fn may_escape_through(self, object: Value, counts: impl Fn(Inst) -> bool) -> bool {
         let Self { ctx, f, .. } = self;
         let mut pending = vec![object];
         let mut derived = FxHashSet::default();
@@ -206,7 +215,7 @@ impl<'a> Aliasing<'a> {
                     _ => index < f.call_args(ctx, user).len() && keeps_no_copy(ctx, f, user, index),
                 };
                 budget -= 1;
-                if !is_harmless || budget == 0 {
+                if budget == 0 || (!is_harmless && counts(user)) {
                     return true;
                 }
             }
@@ -254,6 +263,48 @@ impl<'a> Aliasing<'a> {
         self.access(inst, location).contains(ModRef::WRITE)
     }
 
+    /// Whether `writer` may change memory that `other` accesses.
+    pub fn affects(self, writer: Inst, other: Inst) -> bool {
+        let Self { ctx, f, .. } = self;
+        let is_plain = |inst: Inst| f.op(inst).access().is_some_and(|it| it.ordering <= AtomicOrdering::Unordered);
+        let location = |inst: Inst| Location::of(ctx, f, inst).filter(|_| is_plain(inst));
+        match (location(writer), location(other)) {
+            _ if !may_write(ctx, f, writer) => false,
+            (_, Some(accessed)) => self.may_modify(writer, accessed),
+            (Some(written), _) => !self.access(other, written).is_empty(),
+            _ if f.op(writer).call_site().is_some() && f.op(other).call_site().is_some() => {
+                self.call_affects(writer, other)
+            }
+            _ => true,
+        }
+    }
+
+    fn call_affects(self, writer: Inst, other: Inst) -> bool {
+        let Self { ctx, f, .. } = self;
+        let [writes, accesses] = [writer, other].map(|call| call_memory(ctx, f, call));
+        let hidden = MemoryLocation::Inaccessible;
+        if writes.at(hidden).contains(ModRef::WRITE) && !accesses.at(hidden).is_empty() {
+            return true;
+        }
+        let [writes, accesses] = [writes, accesses].map(|effects| effects.with(hidden, ModRef::empty()));
+        // What a call that accesses memory only through its arguments may reach in some way.
+        let reached = |call: Inst, effects: MemoryEffects, way: ModRef| {
+            let is_simple = f.call_args(ctx, call).iter().all(|&arg| !ctx.is_vector(f.type_of(ctx, arg)));
+            let indices = (0..f.call_args(ctx, call).len()).filter(move |&index| {
+                ctx.address_space(f.type_of(ctx, f.operand(call, index))).is_some()
+                    && (argument_access(ctx, f, call, index) & effects.overall()).intersects(way)
+            });
+            let is_confined = is_simple && effects.with(MemoryLocation::Argument, ModRef::empty()).overall().is_empty();
+            is_confined.then(|| indices.map(move |index| Location::of_argument(ctx, f, call, index)))
+        };
+        match (reached(other, accesses, ModRef::all()), reached(writer, writes, ModRef::WRITE)) {
+            _ if Tags::of(f.metadata(writer)).are_disjoint(ctx, Tags::of(f.metadata(other))) => false,
+            (Some(mut accessed), _) => accessed.any(|location| self.may_modify(writer, location)),
+            (_, Some(mut written)) => written.any(|location| !self.access(other, location).is_empty()),
+            _ => writes.overall().contains(ModRef::WRITE),
+        }
+    }
+
     fn access_of_call(self, call: Inst, location: Location) -> ModRef {
         let Self { ctx, f, .. } = self;
         let effects = call_memory(ctx, f, call).with(MemoryLocation::Inaccessible, ModRef::empty());
@@ -268,9 +319,6 @@ impl<'a> Aliasing<'a> {
         if effects.overall().is_empty() || leaves_frame || Tags::of(f.metadata(call)).are_disjoint(ctx, location.tags) {
             return ModRef::empty();
         }
-        if let Some(Intrinsic::Guard | Intrinsic::InvariantStart) = intrinsic {
-            return ModRef::READ;
-        }
         let is_private = object != call.into() && is_function_local_object(ctx, f, object) && !self.may_escape(object);
         let elsewhere = if is_private {
             ModRef::empty()
@@ -284,8 +332,24 @@ impl<'a> Aliasing<'a> {
                 ctx.is_vector(ty) || self.alias(Location::of_argument(ctx, f, call, index), location) != Alias::No;
             may_reach.then(|| argument_access(ctx, f, call, index) & effects.at(MemoryLocation::Argument))
         });
-        elsewhere | through_arguments.collect()
+        let access = elsewhere | through_arguments.collect();
+        // These are said to write only so that writes do not pass them.
+        if let Some(Intrinsic::Guard | Intrinsic::InvariantStart) = intrinsic { access & ModRef::READ } else { access }
     }
+}
+
+/// Whether `to` may be `from`, or run after it. Only a few blocks are searched.
+fn may_lead_to(f: &Function, from: Inst, to: Inst) -> bool {
+    const MAX_BLOCKS: usize = 32;
+    let (start, goal) = (f.block_of(from), f.block_of(to));
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![start]);
+    while let Some(block) = pending.pop() {
+        pending.extend(f.successors(block).take(MAX_BLOCKS + 1).filter(|&next| seen.insert(next)));
+        if seen.len() > MAX_BLOCKS || seen.contains(&goal) || f.successors(block).nth(MAX_BLOCKS).is_some() {
+            return true;
+        }
+    }
+    start == goal && !f.comes_before(to, from)
 }
 
 fn keeps_no_copy(ctx: &Context, f: &Function, call: Inst, index: usize) -> bool {

@@ -1,12 +1,15 @@
 //! What an instruction may do besides yielding its result.
 
 use rir_ir::{
-    Align, Attr, AttrKind, AttrPlace, BinOp, ConstData, Context, Function, Inst, Intrinsic, MemoryEffects, ModRef, Op,
-    Type, Value,
+    Access, Align, Attr, AttrKind, AttrPlace, BinOp, ConstData, Context, Function, Inst, Intrinsic, MemoryEffects,
+    ModRef, Op, Type, Value,
 };
 
+use super::Query;
 use super::math_library::cannot_fail;
-use super::pointer::{is_dereferenceable, strip_casts};
+use super::pointer::{
+    base_alignment, dereferenceable_unless_null, is_dereferenceable, object_size, strip_casts, strip_constant_offset,
+};
 
 /// Whether a call, or the function that it calls, has a function attribute.
 pub fn call_is(ctx: &Context, f: &Function, inst: Inst, kind: AttrKind) -> bool {
@@ -82,6 +85,24 @@ pub fn always_continues(ctx: &Context, f: &Function, inst: Inst) -> bool {
     !matches!(f.op(inst), Op::Ret | Op::Unreachable | Op::CatchPad)
         && !may_throw(ctx, f, inst)
         && will_return(ctx, f, inst)
+}
+
+/// The type that a load or a store accesses.
+pub fn accessed_type(ctx: &Context, f: &Function, inst: Inst) -> Option<Type> {
+    match f.op(inst) {
+        Op::Load(_) => Some(f.ty(inst)),
+        Op::Store(_) => Some(f.type_of(ctx, f.operand(inst, 0))),
+        _ => None,
+    }
+}
+
+/// Whether it is said to access memory only so that it stays in its place, and is in the way of no access.
+pub fn is_memory_hint(ctx: &Context, f: &Function, inst: Inst) -> bool {
+    use Intrinsic::*;
+    matches!(
+        f.intrinsic(ctx, inst),
+        Some(Assume | NoAliasScopeDecl | PseudoProbe | AllowRuntimeCheck | AllowUbsanCheck)
+    )
 }
 
 pub fn is_volatile(ctx: &Context, f: &Function, inst: Inst) -> bool {
@@ -196,12 +217,7 @@ pub fn is_safe_to_speculate(ctx: &Context, f: &Function, inst: Inst) -> bool {
             !divisor.is_zero() && (!divisor.is_all_ones() || constant(0).is_some_and(|it| !it.is_signed_min()))
         }),
         Op::Load(access) => {
-            use AttrKind::*;
-            let watched =
-                [SanitizeAddress, SanitizeHwAddress, SanitizeThread].iter().any(|&it| function_is(ctx, f, it));
-            access.is_unordered()
-                && !watched
-                && is_dereferenceable(ctx, f, f.operand(inst, 0), f.ty(inst), access.align)
+            may_add_load(ctx, f, access) && is_dereferenceable(ctx, f, f.operand(inst, 0), f.ty(inst), access.align)
         }
         Op::Call(_) => f
             .called_function(ctx, inst)
@@ -212,6 +228,25 @@ pub fn is_safe_to_speculate(ctx: &Context, f: &Function, inst: Inst) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether a load of memory that is there may be added. A sanitizer would report it.
+pub fn may_add_load(ctx: &Context, f: &Function, access: Access) -> bool {
+    use AttrKind::*;
+    access.is_unordered()
+        && ![SanitizeAddress, SanitizeHwAddress, SanitizeThread].iter().any(|&it| function_is(ctx, f, it))
+}
+
+/// [`is_safe_to_speculate`] at the place of the query, where a pointer that may be null can be known not to be.
+pub fn is_safe_to_speculate_at(q @ Query { ctx, f, .. }: Query, inst: Inst) -> bool {
+    let is_there = |access: Access| {
+        let (base, offset) = strip_constant_offset(ctx, f, f.operand(inst, 0), false);
+        let offset = offset.to_u64().filter(|&it| base_alignment(ctx, f, base).at_offset(it) >= access.align)?;
+        let end = offset.checked_add(ctx.store_size(f.ty(inst))?.fixed()?)?;
+        let size = dereferenceable_unless_null(ctx, f, base).or_else(|| object_size(ctx, f, base))?;
+        Some(end <= size && may_add_load(ctx, f, access) && q.with_branches().is_non_zero(base))
+    };
+    is_safe_to_speculate(ctx, f, inst) || matches!(f.op(inst), Op::Load(access) if is_there(access) == Some(true))
 }
 
 /// Whether a `ty` can be loaded from `pointer` just before `place`, by what the pointer is or by an access shortly before.

@@ -63,6 +63,14 @@ pub fn merge_locations(ctx: &Context, f: &mut Function, kept: Inst, other: Inst)
     f.set_metadata(kept, MdKind::DBG, common_location(ctx, own, other).or(fallback));
 }
 
+/// For an instruction that has moved to another block, where its line would mislead. A call must keep some location.
+pub fn drop_location(ctx: &Context, f: &mut Function, inst: Inst) {
+    let is_call = f.op(inst).call_site().is_some() && f.intrinsic(ctx, inst).is_none();
+    let function =
+        ctx.global(f.global).metadata.get(MdKind::DBG).filter(|_| is_call && f.metadata(inst).has(MdKind::DBG));
+    f.set_metadata(inst, MdKind::DBG, function.map(|scope| lineless(ctx, scope, None)));
+}
+
 /// Before `inst` is deleted: makes the records that describe it compute it from its operands.
 pub fn salvage(ctx: &Context, f: &mut Function, inst: Inst) {
     if !f.has_records() {

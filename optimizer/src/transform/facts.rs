@@ -204,3 +204,14 @@ pub fn drop_undefined_behaviour(ctx: &Context, f: &mut Function, inst: Inst) {
         });
     }
 }
+
+/// Gives `access` the alias metadata that is true of all of `models`.
+pub fn copy_common_tags(ctx: &Context, f: &mut Function, models: &[Inst], access: Inst) {
+    for kind in [MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS] {
+        let common = models.iter().map(|&model| f.metadata(model).get(kind)).reduce(|a, b| match kind {
+            MdKind::TBAA => common_access_tag(ctx, a?, b?),
+            _ => a.filter(|_| a == b),
+        });
+        f.set_metadata(access, kind, common.flatten());
+    }
+}

@@ -1,10 +1,11 @@
 //! Edits of the graph that keep the loops up to date.
 
-use rir_ir::{Block, Context, DomTree, Function, Inst, Loop, Loops, MdKind};
+use rir_ir::{Block, Context, DomTree, Function, Inst, Intrinsic, Loop, Loops, MdKind, Value};
 use rir_tool::{Cancel, Cancelled};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Query;
+use crate::analysis::effects::has_side_effects;
 use crate::pass::{Env, PassError, find_loops};
 use crate::transform::blocks::TrivialPhis;
 use crate::transform::split::{split_block, split_predecessors, suffixed};
@@ -36,6 +37,56 @@ impl<'a> LoopEditor<'a> {
     /// The instructions of the loop, those of inner loops too.
     pub fn insts(&self, own: Loop) -> impl Iterator<Item = Inst> + '_ {
         self.loops.blocks(own).flat_map(|block| self.f.insts(block))
+    }
+
+    /// All loops, in the order in which a pass visits them.
+    pub fn innermost_first(&self) -> Vec<Loop> {
+        self.loops.nests(self.loops.children(None)).into_iter().rev().collect()
+    }
+
+    /// The blocks of the loop, each before its successors but for back edges.
+    pub fn reverse_post_order(&self, own: Loop) -> Vec<Block> {
+        let header = self.loops.header(own);
+        let (mut order, mut seen) = (Vec::new(), FxHashSet::from_iter([header]));
+        let mut path = vec![(header, self.f.successors(header))];
+        while let Some((block, rest)) = path.last_mut() {
+            match rest.find(|&to| self.loops.contains(own, to) && seen.insert(to)) {
+                Some(next) => path.push((next, self.f.successors(next))),
+                None => {
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    pub fn has_invariant_operands(&self, own: Loop, inst: Inst) -> bool {
+        self.f.operands(inst).iter().all(|&operand| self.loops.is_invariant(self.f, own, operand))
+    }
+
+    /// Whether LCSSA form lets `block` use a value as it is.
+    pub fn is_in_reach(&self, value: Value, block: Block) -> bool {
+        let home = value.as_inst().and_then(|inst| self.loops.loop_of(self.f.block_of(inst)));
+        home.is_none_or(|home| self.loops.contains(home, block))
+    }
+
+    /// The loop's calls of `llvm.assume`, and all that serves only them: no code is made for it.
+    pub fn assumption_code(&self, own: Loop) -> FxHashSet<Inst> {
+        let (ctx, f) = (self.ctx, &*self.f);
+        let mut pending: Vec<Inst> =
+            self.insts(own).filter(|&it| f.intrinsic(ctx, it) == Some(Intrinsic::Assume)).collect();
+        let mut found: FxHashSet<Inst> = pending.iter().copied().collect();
+        while let Some(user) = pending.pop() {
+            for inst in f.operands(user).iter().filter_map(|operand| operand.as_inst()) {
+                let is_pure = !has_side_effects(ctx, f, inst) && !f.op(inst).is_terminator();
+                if is_pure && f.users(inst).all(|other| found.contains(&other)) && found.insert(inst) {
+                    pending.push(inst);
+                }
+            }
+        }
+        found
     }
 
     /// Moves `first` and all that follows it to a new block, which is returned.

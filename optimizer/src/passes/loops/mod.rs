@@ -4,9 +4,12 @@
 //! the cost of a change depends on the size of the loop and not on that of the function.
 
 mod editor;
+mod execution;
 pub mod lcssa;
+pub mod licm;
 mod metadata;
 pub mod print;
+pub mod rotate;
 pub mod simplify;
 pub mod unswitch;
 

@@ -1,7 +1,7 @@
 //! `print<loops>`: lists each loop's blocks and their roles.
 
-use rir_ir::{DomTree, Function};
 use rir_ir::print::Printer;
+use rir_ir::{DomTree, Function};
 
 use crate::pass::{Env, Kind, Pass, PassResult, find_loops};
 

@@ -95,8 +95,7 @@ impl LoopEditor<'_> {
         let block = self.gather(self.loops.header(own), preds, suffix, TrivialPhis::Fold)?;
         self.f.set_metadata(self.f.terminator(block), MdKind::DBG, location);
         if !self.f.prev_block(block).is_some_and(|previous| preds.contains(&previous)) {
-            let borders_loop =
-                |&&from: &&Block| self.f.next_block(from).is_some_and(|it| self.loops.contains(own, it));
+            let borders_loop = |&&from: &&Block| self.f.next_block(from).is_some_and(|it| self.loops.contains(own, it));
             self.f.place_block_after(block, *preds.iter().find(borders_loop).unwrap_or(&preds[0]));
         }
         Some(block)

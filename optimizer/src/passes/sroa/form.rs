@@ -3,8 +3,8 @@
 
 use rir_ir::{Context, Function, Lanes, Op, Type, TypeData};
 
-use super::slices::{Partition, Slice, accessed_type};
-use crate::analysis::effects::{is_lifetime_marker, is_volatile};
+use super::slices::{Partition, Slice};
+use crate::analysis::effects::{accessed_type, is_lifetime_marker, is_volatile};
 use crate::transform::bits::{fills_bytes, is_integer, is_non_integral, is_plain, stored_bytes};
 
 const MAX_INTEGER_BITS: u64 = 1 << 23;

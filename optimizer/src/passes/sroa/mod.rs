@@ -17,7 +17,7 @@ use rir_ir::{Align, Block, Context, DomTree, Function, Inst, Op, Type, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::mem2reg;
-use crate::analysis::effects::{is_lifetime_marker, is_trivially_dead};
+use crate::analysis::effects::{accessed_type, is_lifetime_marker, is_trivially_dead};
 use crate::analysis::pointer::{is_alloca, object_size, underlying_object};
 use crate::builder::Builder;
 use crate::pass::{Env, Pass, PassResult};
@@ -26,7 +26,7 @@ use crate::transform::promote::Forwarded;
 use crate::transform::ssa::SsaUpdater;
 use form::Chooser;
 use rewrite::Rewriter;
-use slices::{Partition, Slices, accessed_type};
+use slices::{Partition, Slices};
 
 pub const PASS: Pass = Pass {
     parameters: &["modify-cfg", "preserve-cfg"],

@@ -2,7 +2,7 @@
 
 use rir_ir::{ApInt, Context, Flags, Function, Inst, Md, MdKind, Type, Value};
 
-use super::slices::accessed_type;
+use crate::analysis::effects::accessed_type;
 use crate::builder::Builder;
 use crate::transform::bits::stored_bytes;
 

@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 
 use super::form::bytes_type;
 use super::parts::{inherit_tags, offset_pointer};
-use super::slices::{Slices, accessed_type};
+use super::slices::Slices;
 use super::{Work, alloca_under};
+use crate::analysis::effects::accessed_type;
 use crate::builder::Builder;
 use crate::transform::bits::stored_bytes;
 use crate::transform::dead::{erase_if_dead, replace_and_erase};

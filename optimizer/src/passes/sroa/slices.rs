@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use rir_ir::{
-    Attr, AttrKind, AttrPlace, CaptureParts, CastOp, Context, Function, Inst, Intrinsic, ModRef, Op, Type, Value,
-};
+use rir_ir::{Attr, AttrKind, AttrPlace, CaptureParts, CastOp, Context, Function, Inst, Intrinsic, ModRef, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::alias::argument_access;
-use crate::analysis::effects::{is_lifetime_marker, is_volatile};
+use crate::analysis::effects::{accessed_type, is_lifetime_marker, is_volatile};
 use crate::analysis::pointer::{constant_step, strip_casts};
 use crate::transform::bits::{fills_bytes, is_integer};
 use crate::transform::blocks::only_incoming;
@@ -145,15 +143,6 @@ fn extent(slices: &[Slice]) -> (u64, usize) {
         }
     }
     (end, slices.len())
-}
-
-/// The type that a load or a store accesses.
-pub fn accessed_type(ctx: &Context, f: &Function, inst: Inst) -> Option<Type> {
-    match f.op(inst) {
-        Op::Load(_) => Some(f.ty(inst)),
-        Op::Store(_) => Some(f.type_of(ctx, f.operand(inst, 0))),
-        _ => None,
-    }
 }
 
 /// The length of a `memset`, a `memcpy` or a `memmove`, if it is constant.

@@ -1,12 +1,11 @@
 //! How much code unswitching a test would add.
 
-use rir_ir::{Block, DomTree, Inst, Intrinsic, Loop, Op};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rir_ir::{Block, DomTree, Inst, Loop, Op};
+use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, Known};
 use super::{LoopEditor, Options};
 use crate::analysis::cost::cost;
-use crate::analysis::effects::has_side_effects;
 use crate::transform::blocks::distinct;
 use crate::transform::terminators::branch_targets;
 
@@ -42,23 +41,6 @@ impl LoopEditor<'_> {
             costs.insert(block, inside + dom.children(block).iter().filter_map(|child| costs.get(child)).sum::<i64>());
         }
         costs
-    }
-
-    /// The loop's calls of `llvm.assume`, and all that serves only them: no code is made for it.
-    fn assumption_code(&self, own: Loop) -> FxHashSet<Inst> {
-        let (ctx, f) = (self.ctx, &*self.f);
-        let mut pending: Vec<Inst> =
-            self.insts(own).filter(|&it| f.intrinsic(ctx, it) == Some(Intrinsic::Assume)).collect();
-        let mut found: FxHashSet<Inst> = pending.iter().copied().collect();
-        while let Some(user) = pending.pop() {
-            for inst in f.operands(user).iter().filter_map(|operand| operand.as_inst()) {
-                let is_pure = !has_side_effects(ctx, f, inst) && !f.op(inst).is_terminator();
-                if is_pure && f.users(inst).all(|other| found.contains(&other)) && found.insert(inst) {
-                    pending.push(inst);
-                }
-            }
-        }
-        found
     }
 
     /// Each further copy has all of the loop but what only one outcome of the test leads to.

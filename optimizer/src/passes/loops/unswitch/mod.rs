@@ -8,7 +8,6 @@ mod candidates;
 mod conditions;
 mod copy;
 mod cost;
-mod execution;
 mod injection;
 mod nontrivial;
 mod partial;

@@ -78,7 +78,11 @@ fn file_of(suite: &Suite) -> Option<PathBuf> {
     if suite.kind.is_lit() {
         return Some(suite.exec_root.join(LIT_FILE));
     }
-    Some(crate::files::cache_folder()?.join(format!("{:016x}.times", FxBuildHasher.hash_one(&suite.source_root))))
+    Some(crate::files::cache_folder()?.join(name_in_cache(&suite.source_root)))
+}
+
+fn name_in_cache(source_root: &Path) -> String {
+    format!("{:016x}.times", FxBuildHasher.hash_one(source_root))
 }
 
 /// Falls back on a file checked in with the sources, and skips damaged lines.
@@ -104,4 +108,14 @@ fn save(suite: &Suite, path: &Path, now: Times) -> io::Result<()> {
     let mut times = load(suite);
     times.extend(now);
     files::replace(path, |out| times.iter().try_for_each(|(test, seconds)| writeln!(out, "{seconds:.6e} {test}")))
+}
+
+#[cfg(test)]
+mod tests {
+    /// Neither the hasher nor the hash of a path is promised to stay, and a new name would lose every user's history.
+    #[test]
+    #[cfg(target_pointer_width = "64")]
+    fn a_suite_keeps_the_file_that_the_first_release_gave_it() {
+        assert_eq!(super::name_in_cache("/tmp/stored/suite".as_ref()), "c10738c1e3e046f2.times");
+    }
 }

@@ -140,9 +140,11 @@ fn a_signal_during_discovery_leaves_nothing_behind() {
 #[test]
 fn a_runner_that_is_killed_leaves_no_process() {
     let server = "; RUN: sh -c 'sleep 600 >/dev/null 2>&1 & echo $! > %S/server'\n";
-    let sandbox = Sandbox::with(&[("a.ll", &[server, HANGING].concat())]);
+    // A process is listed just after it starts, and before the next of its pipeline does.
+    let hanging = HANGING.replace('\n', " | touch %S/listed\n");
+    let sandbox = Sandbox::with(&[("a.ll", &[server, &hanging].concat())]);
     let mut runner = sandbox.command(".").stdout(Stdio::null()).spawn().unwrap();
-    eventually("the test starts", || sandbox.path("pid").exists());
+    eventually("the test starts", || sandbox.path("pid").exists() && sandbox.path("listed").exists());
     runner.kill().unwrap();
     runner.wait().unwrap();
     assert_ends(&sandbox.read("pid"));

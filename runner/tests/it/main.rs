@@ -21,6 +21,7 @@ mod reports;
 mod sandbox;
 mod scripts;
 mod shards;
+mod stored;
 mod suites;
 mod templates;
 mod tools;

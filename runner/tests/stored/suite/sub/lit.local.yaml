@@ -1,0 +1,1 @@
+tools: {opt: ../Inputs/wrong-opt}

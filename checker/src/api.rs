@@ -4,7 +4,7 @@ use std::fmt;
 
 use rir_tool::Cancel;
 
-use crate::check::{Checker, Outcome};
+use crate::check::{Checker, InputError, Outcome};
 use crate::lint::{self, Finding, Use, Uses};
 use crate::options::Options;
 use crate::report::{Format, Style};
@@ -89,7 +89,7 @@ impl FileCheck {
         let mut checker = Checker::new(self.style, &mut rendered, &never);
         let finished =
             checker.check(&Sources::new(&self.name, self.checks.clone(), options), || match input.as_ref() {
-                [] if !options.allow_empty => Err("the input is empty".to_owned()),
+                [] if !options.allow_empty => Err(InputError::EmptyText),
                 input => Ok(Source::canonical("<input>", input.to_vec(), options)),
             });
         let Outcome { code, failures, .. } = std::mem::take(&mut checker.outcome);

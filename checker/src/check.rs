@@ -1,6 +1,6 @@
 //! One check from start to finish, shared by the command line and the library.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use rir_tool::{Cancel, Cancelled};
 
@@ -21,6 +21,25 @@ pub struct Outcome {
     pub failures: Vec<Failure>,
     /// The line of the input, from 1, that bears most on the first directive that failed.
     pub input_line: Option<usize>,
+}
+
+/// Why there is nothing to check, in LLVM's words where it has some.
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    #[error("<check-file> not specified")]
+    NoCheckFile,
+    #[error("Could not open {role} file '{name}': {}", reason(cause))]
+    Unreadable { role: &'static str, name: String, cause: io::Error },
+    #[error("FileCheck error: '{name}' is empty.\nFileCheck command line:  {command}")]
+    EmptyFile { name: String, command: String },
+    #[error("the input is empty")]
+    EmptyText,
+}
+
+/// The system's words for an error, without its number.
+fn reason(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or_default().to_owned()
 }
 
 /// Collects the errors of a check, and renders them as they come.
@@ -56,12 +75,11 @@ impl<'a> Checker<'a> {
         self.outcome.failures.push(Failure { file: file.to_owned(), line: 0, column: 0, message });
     }
 
-    /// Parses the checks and, only if they are sound, asks for the input and matches it. The error
-    /// of `input` is a message.
+    /// Parses the checks and, only if they are sound, asks for the input and matches it.
     pub fn check(
         &mut self,
         sources: &Sources,
-        input: impl FnOnce() -> Result<Source, String>,
+        input: impl FnOnce() -> Result<Source, InputError>,
     ) -> Result<(), Cancelled> {
         let (script, variables) = match prepare(sources) {
             Ok(prepared) => prepared,
@@ -73,8 +91,8 @@ impl<'a> Checker<'a> {
         self.report_faults(sources, &script.tolerated);
         let input = match input() {
             Ok(input) => input,
-            Err(message) => {
-                self.refuse(2, &sources.checks.name, "", message);
+            Err(error) => {
+                self.refuse(2, &sources.checks.name, "", error.to_string());
                 return Ok(());
             }
         };

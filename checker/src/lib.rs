@@ -14,6 +14,7 @@
 //! Inside, `parse` turns a check file into a script, `matching` runs that on an input with the
 //! help of `regex`, and `report` renders the findings.
 
+#![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
 mod api;
@@ -36,5 +37,5 @@ pub use blocks::{Block, Check};
 pub use check::Outcome;
 pub use cli::{CommandLine, UsageError, run, run_blocks};
 pub use options::Options;
-pub use report::{Format, Style};
+pub use report::{Format, Style, annotate};
 pub use source::Failure;

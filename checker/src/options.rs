@@ -29,6 +29,20 @@ pub struct Options {
     pub allow_dag_overlap: bool,
 }
 
+/// Each starts with the kind of prefix: `check` or `comment`.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BadPrefix {
+    #[error("supplied {0} prefix must not be the empty string")]
+    Empty(&'static str),
+    #[error(
+        "supplied {0} prefix must start with a letter and contain only alphanumeric characters, hyphens, and \
+         underscores: '{1}'"
+    )]
+    Malformed(&'static str, String),
+    #[error("supplied {0} prefix must be unique among check and comment prefixes: '{1}'")]
+    Repeated(&'static str, String),
+}
+
 impl Options {
     /// The check prefixes in effect.
     pub fn check_prefixes(&self) -> Vec<&str> {
@@ -40,7 +54,7 @@ impl Options {
         given_or(&self.comments, &["COM", "RUN"])
     }
 
-    pub(crate) fn validate_prefixes(&self) -> Result<(), String> {
+    pub(crate) fn validate_prefixes(&self) -> Result<(), BadPrefix> {
         let mut taken = Vec::new();
         if self.prefixes.is_empty() {
             taken.extend(self.check_prefixes());
@@ -50,20 +64,14 @@ impl Options {
         }
         for (kind, prefixes) in [("check", &self.prefixes), ("comment", &self.comments)] {
             for prefix in prefixes {
-                let rule = if prefix.is_empty() {
-                    "not be the empty string".to_owned()
+                if prefix.is_empty() {
+                    return Err(BadPrefix::Empty(kind));
                 } else if !prefix.bytes().all(is_word_byte) {
-                    format!(
-                        "start with a letter and contain only alphanumeric characters, hyphens, and underscores: \
-                         '{prefix}'"
-                    )
+                    return Err(BadPrefix::Malformed(kind, prefix.clone()));
                 } else if taken.contains(&prefix.as_str()) {
-                    format!("be unique among check and comment prefixes: '{prefix}'")
-                } else {
-                    taken.push(prefix);
-                    continue;
-                };
-                return Err(format!("supplied {kind} prefix must {rule}"));
+                    return Err(BadPrefix::Repeated(kind, prefix.clone()));
+                }
+                taken.push(prefix);
             }
         }
         Ok(())

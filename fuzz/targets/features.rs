@@ -8,7 +8,6 @@ pub mod features;
 pub mod pattern;
 
 use features::Features;
-use pattern::Pattern;
 
 libfuzzer_sys::fuzz_target!(|expression: &str| {
     let features: Features = ["a", "system-linux", "target=x86_64-pc-linux-gnu"].into_iter().collect();

@@ -4,6 +4,8 @@
 //! [`passes`]. It learns facts from [`analysis`], which changes nothing, and edits
 //! through [`builder`] and [`transform`].
 
+#![forbid(unsafe_code)]
+
 pub mod analysis;
 pub mod builder;
 mod driver;

@@ -5,14 +5,14 @@ use std::io;
 use std::path::Path;
 
 /// A message for the user, with the cause and, where there is one, the cure.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error(String);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self(message.to_string())
     }
 
     /// For `map_err`: "cannot `action` `path`: cause".

@@ -15,6 +15,8 @@
 //!
 //! [`cli`] joins them into the commands of `rir-lit`.
 
+#![forbid(unsafe_code)]
+
 mod bazel;
 pub mod cli;
 pub mod error;

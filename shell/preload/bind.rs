@@ -53,6 +53,7 @@ struct NeededVersion {
 /// # Safety
 /// There is one thread, so nothing calls through a slot or unloads an object meanwhile.
 pub unsafe fn bind() {
+    // SAFETY: the visitor takes no data, and the caller promises the rest.
     unsafe {
         sys::dl_iterate_phdr(bind_object, core::ptr::null_mut());
         // The tool must not find our errors when it asks for its own.
@@ -63,6 +64,7 @@ pub unsafe fn bind() {
 /// # Safety
 /// `object` comes from `dl_iterate_phdr`, under the terms of [`bind`].
 unsafe extern "C" fn bind_object(object: *const LoadedObject, _: usize, _: *mut c_void) -> c_int {
+    // SAFETY: glibc keeps the description alive during this call.
     unsafe {
         // The program comes first. If it has a fixed address, `dlsym` may answer with its stubs.
         if (*object).base == 0 {
@@ -76,6 +78,8 @@ unsafe extern "C" fn bind_object(object: *const LoadedObject, _: usize, _: *mut 
 /// # Safety
 /// `object` is loaded and relocated, and there is one thread.
 unsafe fn bind_calls(object: &LoadedObject) -> Option<()> {
+    // SAFETY: the tables are those that the dynamic linker itself reads. Only slots outside the read-only part are
+    // written, each with the address that the linker would write.
     unsafe {
         let count = entry(object, DT_PLTRELSZ)? / size_of::<Relocation>();
         let relocations = core::slice::from_raw_parts(table::<Relocation>(object, DT_JMPREL)?, count);
@@ -104,6 +108,7 @@ unsafe fn bind_calls(object: &LoadedObject) -> Option<()> {
 /// # Safety
 /// `object` is loaded.
 unsafe fn entry(object: &LoadedObject, tag: usize) -> Option<usize> {
+    // SAFETY: a dynamic section is mapped, and ends with a zero tag.
     unsafe {
         let entries = (object.base + object.segment(sys::PT_DYNAMIC)?.address) as *const [usize; 2];
         (0..).map(|index| *entries.add(index)).take_while(|it| it[0] != 0).find(|it| it[0] == tag).map(|it| it[1])
@@ -114,6 +119,7 @@ unsafe fn entry(object: &LoadedObject, tag: usize) -> Option<usize> {
 /// `object` is loaded, and the entry `tag` holds an address.
 unsafe fn table<T>(object: &LoadedObject, tag: usize) -> Option<*const T> {
     // glibc relocates some of the entries in place, and not others.
+    // SAFETY: the object is loaded.
     unsafe { entry(object, tag) }
         .map(|address| if address < object.base { address + object.base } else { address } as _)
 }
@@ -123,6 +129,7 @@ unsafe fn table<T>(object: &LoadedObject, tag: usize) -> Option<*const T> {
 /// # Safety
 /// `object` is loaded. The dynamic linker has then walked the same tables.
 unsafe fn needed_version(object: &LoadedObject, index: u16) -> Option<usize> {
+    // SAFETY: the offsets and counts are the table's own.
     unsafe {
         let mut file = table::<NeededFile>(object, DT_VERNEED)?;
         loop {

@@ -76,6 +76,7 @@ impl Layout {
     pub unsafe fn show(mut self, text: Range<usize>) {
         const PR_SET_MM: usize = 35;
         const PR_SET_MM_MAP: usize = 14;
+        // SAFETY: `brk(0)` only asks. The kernel copies the map, which has the size that is stated.
         unsafe {
             self.heap[1] = sys::syscall(sys::SYS_BRK, 0usize) as usize;
             self.arguments = [text.start, text.end];

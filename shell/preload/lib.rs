@@ -4,6 +4,8 @@
 //! the process's only thread, which is what makes the mutable statics sound.
 
 #![no_std]
+#![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#![warn(clippy::undocumented_unsafe_blocks)]
 
 mod bind;
 mod command_line;
@@ -32,11 +34,14 @@ static CONSTRUCTOR: unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_ch
 /// # Safety
 /// Only the dynamic linker calls it, with the process's own writable environment.
 unsafe extern "C" fn cover_tracks(_: c_int, _: *mut *mut c_char, variables: *mut *mut c_char) {
+    // SAFETY: each entry that is found has its name and `=`. No other code has run, so nothing has been allocated.
     unsafe {
         SOCKET = sys::fcntl(0, sys::F_DUPFD_CLOEXEC, 3);
         sys::close(0);
         sys::open(c"/dev/null".as_ptr(), 0);
-        let is_ours = |entry: &*mut *mut c_char| CStr::from_ptr((**entry).add(protocol::TUNABLES.len() + 1)).to_bytes() == protocol::OWN_TUNABLES.as_bytes();
+        let is_ours = |entry: &*mut *mut c_char| {
+            CStr::from_ptr((**entry).add(protocol::TUNABLES.len() + 1)).to_bytes() == protocol::OWN_TUNABLES.as_bytes()
+        };
         find_variable(variables, protocol::TUNABLES.as_bytes()).filter(is_ours).into_iter().for_each(|it| remove(it));
         find_variable(variables, b"LD_PRELOAD").into_iter().for_each(|entry| remove(entry));
         memory::align_heap();
@@ -46,6 +51,7 @@ unsafe extern "C" fn cover_tracks(_: c_int, _: *mut *mut c_char, variables: *mut
 /// # Safety
 /// `entry` is in a writable array of C strings that ends with a null pointer.
 unsafe fn remove(mut entry: *mut *mut c_char) {
+    // SAFETY: the string is wiped within its length, and the loop stops at the null pointer.
     unsafe {
         (*entry).write_bytes(0, CStr::from_ptr(*entry).count_bytes());
         while !(*entry).is_null() {
@@ -58,6 +64,7 @@ unsafe fn remove(mut entry: *mut *mut c_char) {
 /// # Safety
 /// `entry` is null, or starts an array of C strings that ends with a null pointer. `name` has no NUL.
 unsafe fn find_variable(mut entry: *mut *mut c_char, name: &[u8]) -> Option<*mut *mut c_char> {
+    // SAFETY: the array is read up to its null pointer, and each string up to its first difference from the name.
     unsafe {
         while !entry.is_null() && !(*entry).is_null() {
             let text = (*entry).cast::<u8>();
@@ -77,6 +84,8 @@ unsafe fn find_variable(mut entry: *mut *mut c_char, name: &[u8]) -> Option<*mut
 /// As for C's `getenv`: `name` is a C string, and no other thread changes the environment.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
+    // SAFETY: `environ` is such an array, and an entry that is found is longer than its name. The statics are
+    // written only before `main`, when there is one thread.
     unsafe {
         let name = CStr::from_ptr(name).to_bytes();
         if IS_BEFORE_MAIN && protocol::OWN_VARIABLES.iter().any(|own| name == own.as_bytes()) {
@@ -112,6 +121,7 @@ unsafe extern "C" fn __libc_start_main() {
 /// # Safety
 /// There is one thread, and `main` is the program's.
 unsafe extern "C" fn intercept(main: *mut c_void) -> *mut c_void {
+    // SAFETY: nothing else uses the static yet, and the name is a C string.
     unsafe {
         REAL_MAIN = main;
         sys::dlsym(sys::RTLD_NEXT, c"__libc_start_main".as_ptr())
@@ -141,6 +151,7 @@ unsafe extern "C" fn paused_main() {
 /// # Safety
 /// `arguments` is `main`'s `argv`, to which the launcher has given two entries.
 unsafe extern "C" fn pause(_: c_int, arguments: *mut *mut c_char) -> server::Arguments {
+    // SAFETY: the location of `errno` is this thread's own. The launcher sends no request to a copy with other threads.
     unsafe {
         let errno = *sys::__errno_location();
         IS_BEFORE_MAIN = false;

@@ -66,6 +66,8 @@ pub unsafe fn map_image(image: c_int, range: Range<usize>, protection: c_int) {
 /// # Safety
 /// There is one thread.
 pub unsafe fn compact_tables() {
+    /// # Safety
+    /// `object` comes from `dl_iterate_phdr`, and there is one thread.
     unsafe extern "C" fn compact(object: *const sys::LoadedObject, _: usize, _: *mut c_void) -> c_int {
         // SAFETY: the object is loaded. These pages are private and read-only, and are so again afterwards.
         unsafe {
@@ -118,7 +120,8 @@ unsafe fn grow_heap() -> Option<Range<usize>> {
     // SAFETY: the new room holds nothing: the block is free again, and the last chunk starts below the old end.
     unsafe {
         let used = HEAP_START..sys::sbrk(0).next_multiple_of(PAGE);
-        let is_glibcs = sys::dlsym(sys::RTLD_DEFAULT, c"malloc".as_ptr()) as usize == sys::__libc_malloc as *const () as usize;
+        let is_glibcs =
+            core::ptr::eq(sys::dlsym(sys::RTLD_DEFAULT, c"malloc".as_ptr()), sys::__libc_malloc as *const c_void);
         if !is_glibcs || used.start == 0 || used.len() > MOST_COPIED {
             return None;
         }

@@ -37,6 +37,8 @@ struct Request {
 /// There is one thread, which the launcher checks before it sends a request. It is called once.
 pub unsafe fn serve(mut socket: c_int, layout: Option<Layout>) -> Arguments {
     let mut inherited = Inherited::default();
+    // SAFETY: each request is done with before the next is read, and there is one thread. The launcher vouches for the
+    // functions that it names and the images that it maps.
     unsafe {
         while let Some(request) = receive(socket) {
             match request.header.kind {
@@ -103,6 +105,7 @@ unsafe fn receive(socket: c_int) -> Option<Request> {
         control_length: size_of::<sys::Rights>(),
         flags: 0,
     };
+    // SAFETY: the lengths are checked against the buffers, and the launcher ends each of `count` strings with a NUL.
     unsafe {
         let received = sys::retry(|| sys::recvmsg(socket, &raw mut message, sys::MSG_WAITALL));
         let (count, bytes) = (header.strings as usize, header.bytes as usize);
@@ -143,6 +146,7 @@ unsafe fn become_command(socket: c_int, request: Request, layout: Option<Layout>
     if let Ok(mask) = u32::try_from(request.header.umask) {
         sys::umask(mask);
     }
+    // SAFETY: the strings lie in the static buffer, which no later request overwrites.
     unsafe {
         if sys::chdir(*dir) != 0 {
             // As a crash, which no `not` takes for the tool's own failure.
@@ -174,6 +178,7 @@ unsafe fn supervise(socket: c_int, pid: c_int, fds: [c_int; 3]) {
     // The fork does this too. Whichever comes first, the group exists before anybody knows of it.
     sys::setpgid(pid, pid);
     answer(socket, pid);
+    // SAFETY: the array and the status are as large as stated.
     unsafe {
         let exit_signal = sys::syscall(sys::SYS_PIDFD_OPEN, pid, 0) as c_int;
         let mut awaited = [socket, exit_signal].map(|fd| sys::PollFd { fd, events: sys::POLLIN, returned: 0 });
@@ -199,6 +204,7 @@ unsafe fn supervise(socket: c_int, pid: c_int, fds: [c_int; 3]) {
 /// `name` is a C string. A function of that name takes at most one word, and is sound to call with `argument`.
 unsafe fn call(name: *const c_char, argument: usize) -> usize {
     type Function = extern "C" fn(usize) -> usize;
+    // SAFETY: a null pointer becomes `None`. On x86-64 a function may ignore an argument and return nothing.
     unsafe {
         match core::mem::transmute::<*mut c_void, Option<Function>>(sys::dlsym(sys::RTLD_DEFAULT, name)) {
             Some(function) => function(argument),

@@ -1,8 +1,9 @@
 //! The real files and variables behind an in-process tool.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::io;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -68,5 +69,29 @@ impl Host for SystemHost {
 
     fn write(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
         self.write_waiting(path, contents, &mut wait_a_tick)
+    }
+}
+
+/// This process's standard input, under the same limits on size as in a RUN line.
+pub struct BoundedStdin;
+
+impl Read for BoundedStdin {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        io::stdin().read(buffer)
+    }
+
+    fn read_to_end(&mut self, contents: &mut Vec<u8>) -> io::Result<usize> {
+        let source = io::stdin().as_fd().try_clone_to_owned().and_then(|fd| File::from(fd).metadata());
+        whole_file::read_to_end(io::stdin().lock(), source.ok().as_ref(), contents)
+    }
+}
+
+/// The standard stream that `path` names, if it names one.
+pub(crate) fn standard_descriptor(path: &Path) -> Option<u8> {
+    match path.to_str()? {
+        "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0" => Some(0),
+        "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1" => Some(1),
+        "/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2" => Some(2),
+        _ => None,
     }
 }

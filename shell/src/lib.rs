@@ -13,6 +13,8 @@
 //! assert_eq!(transcript.outcome, Outcome::Passed);
 //! ```
 
+#![warn(clippy::undocumented_unsafe_blocks)]
+
 mod bash;
 mod builtins;
 mod environment;
@@ -22,7 +24,6 @@ mod host;
 mod launcher;
 mod pipeline;
 mod process;
-pub mod program;
 mod session;
 mod state;
 pub mod syntax;
@@ -34,11 +35,11 @@ mod whole_file;
 pub use bash::{Obstacle, obstacle};
 pub use environment::Environment;
 pub use hook::{Action, Call, Dispatch, HardFailure, Hook, Observed, Observer, Stream, Tool};
-pub use host::SystemHost;
+pub use host::{BoundedStdin, SystemHost};
 pub use launcher::{Launcher, LauncherOptions, StartCounts};
 pub use process::{Group, reserve_descriptors};
-pub use session::{Line, Session, Shell};
-pub use syntax::{parse, quote};
+pub use session::{Session, Shell};
+pub use syntax::{Line, parse, quote};
 pub use tools::split_file_part;
 pub use transcript::{Captured, CommandRecord, Outcome, Started, Transcript};
 pub use warm::ColdReason;

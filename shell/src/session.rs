@@ -7,16 +7,10 @@ use std::time::Instant;
 use rir_tool::Cancel;
 
 use crate::state::{Abort, State};
+use crate::syntax::Line;
 use crate::syntax::{self, Connector, List};
 use crate::whole_file::{self, Awaited};
 use crate::{CommandRecord, Environment, Hook, Launcher, Outcome, Transcript, bash, pipeline};
-
-/// A command line whose substitutions are done. Empty text does nothing.
-#[derive(Clone, Copy, Debug)]
-pub struct Line<'a> {
-    pub number: usize,
-    pub text: &'a str,
-}
 
 #[derive(Clone, Debug, Default)]
 pub enum Shell {
@@ -70,7 +64,7 @@ impl<'a> Session<'a> {
     /// Runs the lines until one fails. Each call starts afresh, so a retry is another call.
     pub fn run(&self, lines: &[Line<'_>]) -> Transcript {
         self.launcher.progress.begin_session();
-        let mut state = State::new(self);
+        let mut state = State::new(&self.dir, &self.env);
         let result = match &self.shell {
             Shell::Internal => Self::read(lines, &mut state).and_then(|lists| self.run_lists(&lists, &mut state)),
             Shell::LikeBash { .. } => {

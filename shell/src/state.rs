@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use rir_tool::Invocation;
 
 use crate::process::{Limit, Strays};
-use crate::{CommandRecord, Environment, Session, SystemHost};
+use crate::{CommandRecord, Environment, SystemHost};
 
 pub(crate) struct State {
     pub dir: PathBuf,
@@ -25,12 +27,12 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn new(session: &Session<'_>) -> Self {
+    pub fn new(dir: &Path, env: &Environment) -> Self {
         Self {
-            dir: std::path::absolute(&session.dir).unwrap_or_else(|_| session.dir.clone()),
+            dir: std::path::absolute(dir).unwrap_or_else(|_| dir.to_owned()),
             held_dir: None,
             dir_stack: Vec::new(),
-            env: session.env.clone(),
+            env: env.clone(),
             umask: None,
             limits: Vec::new(),
             line: 0,
@@ -86,3 +88,6 @@ pub(crate) fn is_our_trouble(error: &io::Error) -> bool {
 fn is_over_limit(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::FileTooLarge && error.raw_os_error().is_none()
 }
+
+/// A command that runs in this process.
+pub(crate) type Function<'h> = Box<dyn FnOnce(Invocation<'_>) -> Result<i32, Abort> + 'h>;

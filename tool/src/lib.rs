@@ -3,13 +3,17 @@
 //! A tool is a function of an [`Invocation`]. It touches the outside world only through that, so
 //! the standalone program and the runner's in-process call are the same function.
 
+#![forbid(unsafe_code)]
+
 mod cancel;
+mod flag;
 mod host;
 
 use std::ffi::OsString;
 use std::io::{Read, Write};
 
 pub use cancel::{Cancel, Cancelled};
+pub use flag::Flag;
 pub use host::{Host, MemoryHost};
 
 /// All that one run of a tool may use.

@@ -30,6 +30,8 @@
 //! prefix agree on. The dialect then copies the test into a `writer`, with new checks in place of the old. The
 //! `ledger` of both says which functions changed, and refuses an update that would lose checks needlessly.
 
+#![forbid(unsafe_code)]
+
 mod dialect;
 mod escape;
 mod flags;

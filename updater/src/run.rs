@@ -1,5 +1,7 @@
 //! What the caller knows of a test's RUN lines: their commands before they run, and their output afterwards.
 
+use rir_tool::Flag;
+
 use crate::syntax::is_number;
 
 /// One command of a pipeline that ends in FileCheck, with its substitutions done.
@@ -20,10 +22,8 @@ impl Stage {
     /// The value of a flag, in any of the forms `-flag=value`, `--flag=value` and `-flag value`.
     pub(crate) fn value_of(&self, flag: &str) -> Option<&str> {
         self.arguments.iter().enumerate().find_map(|(at, word)| {
-            match word.strip_prefix('-')?.trim_start_matches('-').strip_prefix(flag)? {
-                "" => self.arguments.get(at + 1).map(String::as_str),
-                rest => rest.strip_prefix('='),
-            }
+            let found = Flag::of(word).filter(|found| found.name == flag)?;
+            found.value.or_else(|| self.arguments.get(at + 1).map(String::as_str))
         })
     }
 }

@@ -7,6 +7,8 @@
 //!
 //! Nothing is shared between calls, so any number of threads may validate functions of the same modules at once.
 
+#![forbid(unsafe_code)]
+
 mod align;
 mod budget;
 mod cli;

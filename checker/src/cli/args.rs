@@ -1,11 +1,10 @@
 //! FileCheck's flags, in LLVM's spellings: one dash or two, and a value after `=` or a space.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-use rir_tool::Host;
+use bstr::{BString, ByteSlice};
+use rir_tool::{Flag, Host};
 
 use super::words;
 use crate::options::Options;
@@ -33,59 +32,65 @@ pub struct CommandLine {
 }
 
 /// What is wrong with a command line: a line for each error.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub struct UsageError(String);
 
-impl fmt::Display for UsageError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
+/// What is wrong with the value of a flag, in LLVM's words.
+#[derive(Debug, thiserror::Error)]
+enum BadValue {
+    #[error("requires a value!")]
+    Missing,
+    #[error("Cannot find option named '{0}'!")]
+    Choice(BString),
+    #[error("'{0}' value invalid for uint argument!")]
+    Count(BString),
+    #[error("'{0}' is invalid value for boolean argument! Try 0 or 1")]
+    Boolean(BString),
 }
 
-impl std::error::Error for UsageError {}
-
 #[derive(Clone, Copy)]
-enum Flag {
+enum Action {
     Switch(fn(&mut CommandLine, bool)),
     /// Takes any value.
     Text(fn(&mut CommandLine, &[u8])),
     /// Takes only some values.
-    Value(fn(&mut CommandLine, &[u8]) -> Result<(), String>),
+    Value(fn(&mut CommandLine, &[u8]) -> Result<(), BadValue>),
     Information(&'static str),
 }
 
-const HELP: Flag = Flag::Information(include_str!("help.txt"));
-const VERSION: Flag =
-    Flag::Information(concat!("rir-filecheck ", env!("CARGO_PKG_VERSION"), ", compatible with LLVM version 22\n"));
+const HELP: Action = Action::Information(include_str!("help.txt"));
+const VERSION: Action =
+    Action::Information(concat!("rir-filecheck ", env!("CARGO_PKG_VERSION"), ", compatible with LLVM version 22\n"));
 /// Flags that every LLVM tool has and that change nothing in FileCheck.
-const IDLE_SWITCH: Flag = Flag::Switch(|_, _| {});
-const IDLE_VALUE: Flag = Flag::Text(|_, _| {});
+const IDLE_SWITCH: Action = Action::Switch(|_, _| {});
+const IDLE_VALUE: Action = Action::Text(|_, _| {});
 
-const FLAGS: &[(&str, Flag)] = &[
-    ("check-prefix", Flag::Text(|to, value| to.options.prefixes.push(value.to_str_lossy().into()))),
-    ("check-prefixes", Flag::Text(|to, value| to.options.prefixes.extend(list(value)))),
-    ("comment-prefixes", Flag::Text(|to, value| to.options.comments.extend(list(value)))),
-    ("implicit-check-not", Flag::Text(|to, value| to.options.implicit_check_not.push(value.to_vec()))),
-    ("input-file", Flag::Text(|to, value| to.input_file = Some(value.to_path_lossy().into()))),
-    ("strict-whitespace", Flag::Switch(|to, on| to.options.strict_whitespace = on)),
-    ("match-full-lines", Flag::Switch(|to, on| to.options.match_full_lines = on)),
-    ("ignore-case", Flag::Switch(|to, on| to.options.ignore_case = on)),
-    ("enable-var-scope", Flag::Switch(|to, on| to.options.enable_var_scope = on)),
-    ("allow-empty", Flag::Switch(|to, on| to.options.allow_empty = on)),
-    ("allow-unused-prefixes", Flag::Switch(|to, on| to.options.allow_unused_prefixes = on)),
-    ("allow-deprecated-dag-overlap", Flag::Switch(|to, on| to.options.allow_dag_overlap = on)),
-    ("v", Flag::Switch(|to, on| to.verbose = on)),
-    ("vv", Flag::Switch(|to, on| to.very_verbose = on)),
-    ("color", Flag::Switch(|to, on| to.color = Some(on))),
-    ("diagnostics", Flag::Value(|to, value| choose(value, FORMATS).map(|format| to.format = format))),
-    ("dump-input", Flag::Value(|to, value| choose(value, WHENS).map(|when| to.dump_when = to.dump_when.max(when)))),
+const FLAGS: &[(&str, Action)] = &[
+    ("check-prefix", Action::Text(|to, value| to.options.prefixes.push(value.to_str_lossy().into()))),
+    ("check-prefixes", Action::Text(|to, value| to.options.prefixes.extend(list(value)))),
+    ("comment-prefixes", Action::Text(|to, value| to.options.comments.extend(list(value)))),
+    ("implicit-check-not", Action::Text(|to, value| to.options.implicit_check_not.push(value.to_vec()))),
+    ("input-file", Action::Text(|to, value| to.input_file = Some(value.to_path_lossy().into()))),
+    ("strict-whitespace", Action::Switch(|to, on| to.options.strict_whitespace = on)),
+    ("match-full-lines", Action::Switch(|to, on| to.options.match_full_lines = on)),
+    ("ignore-case", Action::Switch(|to, on| to.options.ignore_case = on)),
+    ("enable-var-scope", Action::Switch(|to, on| to.options.enable_var_scope = on)),
+    ("allow-empty", Action::Switch(|to, on| to.options.allow_empty = on)),
+    ("allow-unused-prefixes", Action::Switch(|to, on| to.options.allow_unused_prefixes = on)),
+    ("allow-deprecated-dag-overlap", Action::Switch(|to, on| to.options.allow_dag_overlap = on)),
+    ("v", Action::Switch(|to, on| to.verbose = on)),
+    ("vv", Action::Switch(|to, on| to.very_verbose = on)),
+    ("color", Action::Switch(|to, on| to.color = Some(on))),
+    ("diagnostics", Action::Value(|to, value| choose(value, FORMATS).map(|format| to.format = format))),
+    ("dump-input", Action::Value(|to, value| choose(value, WHENS).map(|when| to.dump_when = to.dump_when.max(when)))),
     (
         "dump-input-filter",
-        Flag::Value(|to, value| choose(value, FILTERS).map(|filter| to.dump_filter = to.dump_filter.max(filter))),
+        Action::Value(|to, value| choose(value, FILTERS).map(|filter| to.dump_filter = to.dump_filter.max(filter))),
     ),
     (
         "dump-input-context",
-        Flag::Value(|to, value| count(value).map(|lines| to.dump_context = to.dump_context.max(Some(lines)))),
+        Action::Value(|to, value| count(value).map(|lines| to.dump_context = to.dump_context.max(Some(lines)))),
     ),
     ("h", HELP),
     ("help", HELP),
@@ -123,22 +128,22 @@ fn list(value: &[u8]) -> impl Iterator<Item = String> {
     value.split_str(",").map(|item| item.to_str_lossy().into())
 }
 
-fn choose<T: Copy>(value: &[u8], choices: &[(&str, T)]) -> Result<Option<T>, String> {
+fn choose<T: Copy>(value: &[u8], choices: &[(&str, T)]) -> Result<Option<T>, BadValue> {
     let choice = choices.iter().find(|(name, _)| name.as_bytes() == value);
-    choice.map(|(_, choice)| Some(*choice)).ok_or_else(|| format!("Cannot find option named '{}'!", value.as_bstr()))
+    choice.map(|(_, choice)| Some(*choice)).ok_or_else(|| BadValue::Choice(value.into()))
 }
 
-fn count(value: &[u8]) -> Result<usize, String> {
+fn count(value: &[u8]) -> Result<usize, BadValue> {
     let text = value.to_str_lossy();
     let number = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16));
-    number.map(|number| number as usize).map_err(|_| format!("'{text}' value invalid for uint argument!"))
+    number.map(|number| number as usize).map_err(|_| BadValue::Count(value.into()))
 }
 
-fn boolean(value: Option<&[u8]>) -> Result<bool, String> {
+fn boolean(value: Option<&[u8]>) -> Result<bool, BadValue> {
     match value {
         None | Some(b"" | b"true" | b"TRUE" | b"True" | b"1") => Ok(true),
         Some(b"false" | b"FALSE" | b"False" | b"0") => Ok(false),
-        Some(other) => Err(format!("'{}' is invalid value for boolean argument! Try 0 or 1", other.as_bstr())),
+        Some(other) => Err(BadValue::Boolean(other.into())),
     }
 }
 
@@ -148,19 +153,22 @@ impl CommandLine {
     pub fn parse(args: &[OsString], host: &dyn Host) -> Result<Self, UsageError> {
         let program = args.first().map_or("FileCheck".into(), |name| name.to_string_lossy());
         let tool = Path::new(&*program).file_name().unwrap_or_default().display();
-        let words = words::expand(args.get(1..).unwrap_or_default(), host).map_err(UsageError)?;
+        let words =
+            words::expand(args.get(1..).unwrap_or_default(), host).map_err(|error| UsageError(error.to_string()))?;
         let mut words = words.iter().map(Vec::as_slice);
         let (mut command, mut errors, mut positional) = (Self::default(), Vec::new(), Vec::new());
         while let Some(word) = words.next() {
-            match word {
-                b"--" => positional.extend(&mut words),
-                [b'-', b'-', flag @ ..] | [b'-', flag @ ..] if !flag.is_empty() => {
-                    match command.apply(flag, &mut words) {
-                        Some(result) => errors.extend(result.err()),
-                        None => errors.extend(unknown(word, flag, &program)),
+            match Flag::of_bytes(word) {
+                None if word == b"--" => positional.extend(&mut words),
+                None => positional.push(word),
+                Some(flag) => match command.apply(&flag, &mut words) {
+                    Some(Ok(())) => {}
+                    Some(Err(error)) => {
+                        let dashes = if flag.name.len() > 1 { "--" } else { "-" };
+                        errors.push(format!("for the {dashes}{} option: {error}", flag.name.as_bstr()));
                     }
-                }
-                _ => positional.push(word),
+                    None => errors.extend(unknown(word, &flag, &program)),
+                },
             }
             if command.information.is_some() {
                 return Ok(command);
@@ -177,26 +185,30 @@ impl CommandLine {
         errors.map_or(Ok(command), |errors| Err(UsageError(errors)))
     }
 
-    /// Applies a flag, given without its dashes. `None` if there is no such flag.
-    fn apply<'w>(&mut self, flag: &'w [u8], words: &mut impl Iterator<Item = &'w [u8]>) -> Option<Result<(), String>> {
-        const NO_VALUE: &str = "requires a value!";
-        let (name, value) = flag.split_once_str("=").map_or((flag, None), |(name, value)| (name, Some(value)));
-        let known = FLAGS.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, flag)| *flag);
-        let mut required = || value.or_else(|| words.next()).ok_or_else(|| NO_VALUE.to_owned());
+    /// `None` if there is no such flag.
+    fn apply<'w>(
+        &mut self,
+        flag: &Flag<'w, [u8]>,
+        words: &mut impl Iterator<Item = &'w [u8]>,
+    ) -> Option<Result<(), BadValue>> {
+        let Flag { name, value } = *flag;
+        let known = FLAGS.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, action)| *action);
+        let mut required = || value.or_else(|| words.next()).ok_or(BadValue::Missing);
         let mut result = Ok(());
-        match (known, flag) {
-            (Some(Flag::Switch(set)), _) => result = boolean(value).map(|on| set(self, on)),
-            (Some(Flag::Text(set)), _) => result = required().map(|value| set(self, value)),
-            (Some(Flag::Value(set)), _) => result = required().and_then(|value| set(self, value)),
-            (Some(Flag::Information(text)), _) => self.information = Some(text),
-            (None, b"D") => result = Err(NO_VALUE.to_owned()),
-            (None, [b'D', define @ ..]) => self.options.defines.push(define.to_vec()),
+        match (known, name, value) {
+            (Some(Action::Switch(set)), ..) => result = boolean(value).map(|on| set(self, on)),
+            (Some(Action::Text(set)), ..) => result = required().map(|value| set(self, value)),
+            (Some(Action::Value(set)), ..) => result = required().and_then(|value| set(self, value)),
+            (Some(Action::Information(text)), ..) => self.information = Some(text),
+            (None, b"D", None) => result = Err(BadValue::Missing),
+            (None, [b'D', variable @ ..], _) => {
+                self.options.defines.push(bstr::join("=", [variable].into_iter().chain(value)))
+            }
             // LLVM reads `-vvv` as `-v` three times.
-            (None, _) if flag.iter().all(|&letter| letter == b'v') => self.verbose = true,
-            (None, _) => return None,
+            (None, [b'v', more @ ..], None) if more.iter().all(|&letter| letter == b'v') => self.verbose = true,
+            (None, ..) => return None,
         }
-        let dashes = if name.len() > 1 { "--" } else { "-" };
-        Some(result.map_err(|error| format!("for the {dashes}{} option: {error}", name.as_bstr())))
+        Some(result)
     }
 
     pub(super) fn verbosity(&self) -> u8 {
@@ -204,9 +216,9 @@ impl CommandLine {
     }
 }
 
-fn unknown(word: &[u8], flag: &[u8], program: &str) -> impl Iterator<Item = String> {
+fn unknown(word: &[u8], flag: &Flag<'_, [u8]>, program: &str) -> impl Iterator<Item = String> {
     let complaint = format!("Unknown command line argument '{}'.  Try: '{program} --help'", word.as_bstr());
-    let (name, value) = flag.split_at(flag.find_byte(b'=').unwrap_or(flag.len()));
-    let nearest = rir_tool::nearest(&name.to_str_lossy(), FLAGS.iter().map(|(name, _)| *name));
-    std::iter::once(complaint).chain(nearest.map(|name| format!("Did you mean '--{name}{}'?", value.as_bstr())))
+    let value = flag.value.map(|value| format!("={}", value.as_bstr())).unwrap_or_default();
+    let nearest = rir_tool::nearest(&flag.name.to_str_lossy(), FLAGS.iter().map(|(name, _)| *name));
+    std::iter::once(complaint).chain(nearest.map(|name| format!("Did you mean '--{name}{value}'?")))
 }

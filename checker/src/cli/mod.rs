@@ -3,7 +3,7 @@
 mod args;
 mod words;
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -11,7 +11,7 @@ use rir_tool::{Cancelled, Host, Invocation};
 
 pub use args::{CommandLine, UsageError};
 
-use crate::check::{Checker, Outcome};
+use crate::check::{Checker, InputError, Outcome};
 use crate::report::dump::{Dump, When};
 use crate::report::{Format, Style};
 use crate::source::{Source, Sources};
@@ -68,16 +68,19 @@ fn configure(checker: &mut Checker, command: &CommandLine) {
 fn execute(checker: &mut Checker, command: &CommandLine, files: &mut Files, as_typed: &str) -> Result<(), Cancelled> {
     let options = &command.options;
     let opened = match (&command.check_file, malformed_defines(&options.defines)) {
-        (None, _) => Err("<check-file> not specified".to_owned()),
-        (_, Some(message)) => Err(message),
+        (None, _) => Err(InputError::NoCheckFile),
+        (_, Some(message)) => {
+            checker.refuse(2, "", "", message);
+            return Ok(());
+        }
         (Some(path), None) => files.read("check", path),
     };
     match opened {
-        Err(message) => checker.refuse(2, "", "", message),
+        Err(error) => checker.refuse(2, "", "", error.to_string()),
         Ok((name, checks)) => checker.check(&Sources::new(&name, checks, options), || {
             let (name, input) = files.read("input", command.input_file.as_deref().unwrap_or(Path::new("-")))?;
             if input.is_empty() && !options.allow_empty {
-                return Err(format!("FileCheck error: '{name}' is empty.\nFileCheck command line:  {as_typed}"));
+                return Err(InputError::EmptyFile { name, command: as_typed.to_owned() });
             }
             Ok(Source::canonical(name, input, options))
         })?,
@@ -104,7 +107,7 @@ struct Files<'a> {
 
 impl Files<'_> {
     /// The name for messages and the contents of a file, or of standard input for `-`.
-    fn read(&mut self, role: &str, path: &Path) -> Result<(String, Vec<u8>), String> {
+    fn read(&mut self, role: &'static str, path: &Path) -> Result<(String, Vec<u8>), InputError> {
         let (name, contents) = if path.as_os_str() == "-" {
             // Room for a pipe's worth saves the many small reads of a growing buffer.
             let mut contents = Vec::with_capacity(1 << 16);
@@ -114,13 +117,7 @@ impl Files<'_> {
         };
         match contents {
             Ok(contents) => Ok((name, contents)),
-            Err(error) => Err(format!("Could not open {role} file '{name}': {}", reason(&error))),
+            Err(cause) => Err(InputError::Unreadable { role, name, cause }),
         }
     }
-}
-
-/// The system's words for an error, without its number.
-fn reason(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or_default().to_owned()
 }

@@ -2,12 +2,17 @@
 
 use std::ffi::OsString;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use rir_tool::Host;
 
 const MAX_NESTING: usize = 16;
 
-pub fn expand(args: &[OsString], host: &dyn Host) -> Result<Vec<Vec<u8>>, String> {
+/// Holds the name of a file of arguments that leads back to itself.
+#[derive(Debug, thiserror::Error)]
+#[error("recursive expansion of: '{0}'")]
+pub struct EndlessExpansion(BString);
+
+pub fn expand(args: &[OsString], host: &dyn Host) -> Result<Vec<Vec<u8>>, EndlessExpansion> {
     let from_environment = host.var("FILECHECK_OPTS").map(|text| split(text.as_encoded_bytes())).unwrap_or_default();
     let mut words = Vec::new();
     for word in from_environment.into_iter().chain(args.iter().map(|arg| arg.as_encoded_bytes().to_vec())) {
@@ -17,10 +22,10 @@ pub fn expand(args: &[OsString], host: &dyn Host) -> Result<Vec<Vec<u8>>, String
 }
 
 /// A word that names no readable file stays as it is, even if it starts with `@`.
-fn push(word: Vec<u8>, host: &dyn Host, depth: usize, words: &mut Vec<Vec<u8>>) -> Result<(), String> {
+fn push(word: Vec<u8>, host: &dyn Host, depth: usize, words: &mut Vec<Vec<u8>>) -> Result<(), EndlessExpansion> {
     match word.strip_prefix(b"@").and_then(|name| host.read(&name.to_path_lossy()).ok()) {
         None => words.push(word),
-        Some(_) if depth == MAX_NESTING => return Err(format!("recursive expansion of: '{}'", word[1..].as_bstr())),
+        Some(_) if depth == MAX_NESTING => return Err(EndlessExpansion(word[1..].into())),
         Some(text) => {
             for word in split(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text)) {
                 push(word, host, depth + 1, words)?;

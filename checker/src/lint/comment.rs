@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::lookalike::skip_spaces;
-use super::spelling::Names;
+use super::names::Names;
 use crate::text::{Consume, is_word_byte};
 
 /// A comment that does not start with a working directive.

@@ -5,7 +5,7 @@
 
 use bstr::ByteSlice;
 
-use super::spelling::Names;
+use super::names::Names;
 use super::{Kind, Mistake};
 
 /// Cyrillic and Greek capitals, and the Latin ones that they look like.

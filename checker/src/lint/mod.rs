@@ -14,6 +14,7 @@ mod comment;
 mod edit;
 mod generated;
 mod lookalike;
+mod names;
 mod prose;
 mod run_line;
 mod spelling;
@@ -141,7 +142,7 @@ struct Mistake<'a> {
 
 /// The findings in the text of a test, in order, less those that it waives.
 pub fn lint(text: &[u8], uses: &Uses) -> Vec<Finding> {
-    let names = spelling::Names::new(uses);
+    let names = names::Names::new(uses);
     let (mut mistakes, mut strangers) = (run_line::hidden(text), Vec::new());
     if !text.is_ascii() {
         mistakes.extend(comment::lines(text).filter_map(|line| lookalike::check(line.text, &names)));

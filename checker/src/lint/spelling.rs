@@ -5,26 +5,19 @@ use strsim::osa_distance;
 
 use super::comment::Comment;
 use super::edit::respell;
+use super::names::Names;
 use super::prose::{has_english, is_sentence, is_title, looks_like_code, looks_like_pattern};
 use super::unused::Stranger;
-use super::{Kind, Mistake, Uses};
-use crate::parse::directive::{Head, SUFFIXES, read_head};
+use super::{Kind, Mistake};
+use crate::parse::directive::SUFFIXES;
 use crate::parse::has_blocks;
-use crate::text::{is_blank, is_word_byte};
+use crate::text::is_blank;
 
 pub enum Reading<'a> {
     Harmless,
     Mistake(Mistake<'a>),
     /// Has the shape of a directive, under a prefix that is not in use.
     Stranger(Stranger<'a>),
-}
-
-/// The prefixes of all the uses of a test.
-pub struct Names<'u> {
-    /// Longest first.
-    prefixes: Vec<&'u str>,
-    comment_prefixes: Vec<&'u str>,
-    is_complete: bool,
 }
 
 /// Splits `A-B-NEXT` into `A-B` and `-NEXT`. The suffix is empty if there is none.
@@ -66,44 +59,7 @@ fn first_of_several(mut text: &str) -> Option<&str> {
     suffixes.last().copied().filter(|_| text.is_empty() && suffixes.len() > 1)
 }
 
-impl<'u> Names<'u> {
-    pub fn new(uses: &'u Uses) -> Self {
-        let mut prefixes: Vec<&str> = uses.known.iter().flat_map(|one| &one.prefixes).map(String::as_str).collect();
-        let comments = uses.known.iter().flat_map(|one| &one.comment_prefixes).map(String::as_str);
-        if !uses.complete {
-            prefixes.push("CHECK");
-        }
-        prefixes.retain(|prefix| !prefix.is_empty());
-        prefixes.sort_by_key(|prefix| (std::cmp::Reverse(prefix.len()), *prefix));
-        prefixes.dedup();
-        Self { prefixes, comment_prefixes: comments.chain(["COM", "RUN"]).collect(), is_complete: uses.complete }
-    }
-
-    /// What FileCheck makes of the start of `text`.
-    fn head(&self, text: &[u8]) -> Option<Head> {
-        let mut tails = self.prefixes.iter().filter_map(|prefix| text.strip_prefix(prefix.as_bytes()));
-        tails.find_map(|mut tail| read_head(&mut tail))
-    }
-
-    /// Whether `text` starts with the name of a directive, be its count or its `NOT` allowed or not.
-    pub fn starts_directive(&self, text: &[u8]) -> bool {
-        self.head(text).is_some_and(|head| head != Head::Misspelled)
-    }
-
-    /// Whether `word` is a prefix in use and a suffix, but for their case and an underscore between them.
-    pub fn resembles(&self, word: &[u8]) -> bool {
-        let Some((front, last)) = word.rfind_byteset("-_").map(|at| (&word[..at], &word[at + 1..])) else {
-            return false;
-        };
-        SUFFIXES.iter().any(|(suffix, _)| last.eq_ignore_ascii_case(suffix.as_bytes()))
-            && self.prefixes.iter().any(|known| front.eq_ignore_ascii_case(known.as_bytes()))
-    }
-
-    /// Whether a working directive comes later in the line, as in `AVX only: CHECK: ...`.
-    fn has_directive(&self, text: &[u8]) -> bool {
-        (1..text.len()).any(|at| !is_word_byte(text[at - 1]) && self.starts_directive(&text[at..]))
-    }
-
+impl Names<'_> {
     pub fn read<'a>(&self, comment: &Comment<'a>) -> Reading<'a> {
         let Ok(word) = str::from_utf8(comment.word) else { return Reading::Harmless };
         let is_qualified_name = comment.rest.starts_with(b"::");

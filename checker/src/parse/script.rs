@@ -79,7 +79,7 @@ pub struct Script<'a> {
 impl<'a> Script<'a> {
     pub fn parse(sources: &'a Sources<'a>) -> Result<Self, Rejection<'a>> {
         let options = sources.options;
-        options.validate_prefixes().map_err(Rejection::Message)?;
+        options.validate_prefixes().map_err(|error| Rejection::Message(error.to_string()))?;
         let mut script = Self {
             options,
             patterns: Patterns::new(options.ignore_case),

@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
+use super::Parsed;
 use super::set::ByteSet;
-use super::syntax::Parsed;
 use crate::text::Consume;
 
 const UNBALANCED: &str = "brackets ([ ]) not balanced";

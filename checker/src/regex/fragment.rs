@@ -1,9 +1,10 @@
 //! One compiled regular expression, ready to be strung together with others into a pattern.
 
+use super::Parsed;
 use super::nfa::Nfa;
 use super::quirks;
 use super::set::ByteSet;
-use super::syntax::{self, Anchor, Node, Parsed, UNBOUNDED};
+use super::syntax::{self, Anchor, Node, UNBOUNDED};
 
 /// A part of an expression that takes as much of the match as the parts after it allow.
 #[derive(Debug)]

@@ -19,3 +19,6 @@ pub use fragment::Fragment;
 pub use quirks::Quirks;
 pub use search::Search;
 pub use syntax::Node;
+
+/// The error is a message, in LLVM's words where it has some.
+pub type Parsed<T> = Result<T, &'static str>;

@@ -1,11 +1,8 @@
 //! The syntax tree of a regular expression, and its parser.
 
-use super::bracket;
 use super::set::ByteSet;
+use super::{Parsed, bracket};
 use crate::text::Consume;
-
-/// The error is a message, in LLVM's words where it has some.
-pub type Parsed<T> = Result<T, &'static str>;
 
 const MAX_COUNT: usize = 255;
 const MAX_DEPTH: usize = 200;

@@ -10,12 +10,11 @@ use bstr::ByteSlice;
 
 use super::rewrite::{Hunk, Rewrite};
 use super::scene::Scene;
-use super::words::{Bag, in_word, tokens};
+use super::words::{Bag, ERROR_MARKER, in_word, tokens};
 use crate::parse::Piece;
 use crate::parse::directive::Kind;
 use crate::text::{line_around, offset_in};
 
-pub const MARKER: &str = "error: ";
 const SYNTAX_ERROR: &[u8] = b"expected ";
 /// Words that start with the same so many letters count as one, and shorter words say nothing.
 const STEM: usize = 4;
@@ -28,8 +27,9 @@ pub fn reworded<'a>(scene: &Scene<'a>) -> Option<Rewrite<'a>> {
     let mut positive = scene.script.directives.iter().filter(|it| !matches!(it.form.kind, Kind::Not | Kind::End));
     let directive = positive.next().filter(|it| it.form.kind == Kind::Plain && positive.next().is_none())?;
     let [Piece::Text(pattern)] = scene.script.pieces(directive) else { return None };
-    let old = pattern.strip_prefix(MARKER.as_bytes()).unwrap_or(pattern);
-    let range = only_error(&scene.input.text).filter(|_| !scene.failure.was_found() && !old.contains_str(MARKER))?;
+    let old = pattern.strip_prefix(ERROR_MARKER.as_bytes()).unwrap_or(pattern);
+    let range =
+        only_error(&scene.input.text).filter(|_| !scene.failure.was_found() && !old.contains_str(ERROR_MARKER))?;
     let new = &scene.input.text[range.clone()];
     let line = &scene.input.text[line_around(&scene.input.text, range.start)];
     let is_kin = stems(old).any(|stem| stems(new).any(|other| stem == other))
@@ -46,12 +46,12 @@ pub fn reworded<'a>(scene: &Scene<'a>) -> Option<Rewrite<'a>> {
 
 /// Whether the line says that the tool could not parse the test, and the pattern is not for such a line.
 pub fn is_new_syntax_error(pattern: &[u8], line: &[u8]) -> bool {
-    line.split_once_str(MARKER).is_some_and(|(_, message)| message.starts_with(SYNTAX_ERROR))
+    line.split_once_str(ERROR_MARKER).is_some_and(|(_, message)| message.starts_with(SYNTAX_ERROR))
         && !pattern.contains_str(SYNTAX_ERROR)
 }
 
 fn only_error(output: &[u8]) -> Option<Range<usize>> {
-    let mut messages = output.lines().filter_map(|line| Some(line.split_once_str(MARKER)?.1.trim_ascii()));
+    let mut messages = output.lines().filter_map(|line| Some(line.split_once_str(ERROR_MARKER)?.1.trim_ascii()));
     let message = messages.next().filter(|message| !message.is_empty() && messages.next().is_none())?;
     Some(offset_in(output, message)..offset_in(output, message) + message.len())
 }

@@ -9,9 +9,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use rir_tool::Cancelled;
 
-use super::message;
 use super::scene::Scene;
-use super::words::{Bag, SIGILS, in_name, in_word, is_boundary, names, tokens};
+use super::words::{Bag, ERROR_MARKER, SIGILS, in_name, in_word, is_boundary, names, tokens};
 use crate::matching::Matcher;
 use crate::parse::{Directive, Piece};
 use crate::text::{is_blank, offset_in};
@@ -255,12 +254,12 @@ impl<'a> Search<'_, 'a> {
         // After a change near its end, the pattern goes on if it is for a message, or if a dropped word comes later.
         let goes_on = gaps.iter().rfind(|(old, _)| !old.is_empty()).is_some_and(|(old, _)| {
             elements.len() - old.end <= SHORT_END
-                && (text.contains_str(message::MARKER)
+                && (text.contains_str(ERROR_MARKER)
                     || Bag::of(old_text(old)).shared_with(&Bag::of(&text[last.1.end..])) > 0)
         });
         let ends_in_owed = owed > 0 && lost.last().is_some_and(|last| b")]}>".contains(last));
         let clauses = match () {
-            () if goes_on && text.contains_str(message::MARKER) => usize::MAX,
+            () if goes_on && text.contains_str(ERROR_MARKER) => usize::MAX,
             () if !lost.is_empty() && !ends_in_owed => 1 + separators(lost).count(),
             () => usize::from(goes_on),
         };

@@ -13,6 +13,8 @@ pub fn in_name(byte: u8) -> bool {
     in_word(byte) || matches!(byte, b'_' | b'.' | b'$')
 }
 
+/// What comes before the message in a diagnostic.
+pub const ERROR_MARKER: &str = "error: ";
 /// What the names of values, symbols, metadata and attribute groups start with.
 pub const SIGILS: &[u8] = b"%@!#";
 

@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use super::Report;
 use super::dump::{self, Dump};
 use super::guess::intended_match;
+use super::notes::variable_notes;
 use super::paint::{Color, Painter};
-use crate::matching::{Finding, Value, Verdict};
+use crate::matching::{Finding, Verdict};
 use crate::parse::directive::Kind;
 use crate::source::{Fault, Source, Sources};
-use crate::text::{line_around, line_break, offset_in};
+use crate::text::{line_around, line_break};
 
 const TAB_STOP: usize = 8;
 
@@ -155,35 +154,4 @@ impl Printer<'_, '_, '_> {
             self.note(next..next, "non-matching line after previous match is here");
         }
     }
-}
-
-/// A note, with its range in the input, for each value used and each variable captured.
-pub fn variable_notes(report: &Report, finding: &Finding) -> Vec<(Range<usize>, String)> {
-    let start = finding.range.start;
-    let uses = finding.uses.iter().map(|(name, value)| {
-        let value = match value {
-            Value::Number(text) => format!("\"{text}\""),
-            Value::String(text) if text.iter().all(|byte| matches!(byte, b' ' | b'!' | b'#'..=b'~')) => {
-                format!("\"{}\"", text.as_bstr())
-            }
-            Value::String(text) => format!("\"{}\" (escaped value)", escaped(text)),
-        };
-        (start..start, format!("with \"{}\" equal to {value}", escaped(name)))
-    });
-    let captures = finding.captures.iter().map(|(name, text)| {
-        let start = offset_in(&report.input.text, text);
-        (start..start + text.len(), format!("captured var \"{}\"", name.as_bstr()))
-    });
-    uses.chain(captures).collect()
-}
-
-fn escaped(text: &[u8]) -> String {
-    let escape = |&byte: &u8| match byte {
-        b'\\' | b'"' => format!("\\{}", char::from(byte)),
-        b'\t' => "\\t".to_owned(),
-        b'\n' => "\\n".to_owned(),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    text.iter().map(escape).collect()
 }

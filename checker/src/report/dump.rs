@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::Report;
-use super::classic::variable_notes;
+use super::notes::variable_notes;
 use super::paint::{Color, Painter};
 use crate::matching::{Finding, Verdict};
 use crate::parse::Directive;

@@ -4,10 +4,14 @@ pub mod classic;
 mod distance;
 pub mod dump;
 mod guess;
+mod notes;
 pub mod paint;
 pub mod rich;
 pub mod snippet;
 
+use std::ops::Range;
+
+use self::snippet::Snippet;
 use crate::matching::Finding;
 use crate::parse::Script;
 use crate::source::{Source, Sources};
@@ -47,4 +51,12 @@ pub struct Report<'a> {
     pub input: &'a Source,
     pub findings: &'a [Finding<'a>],
     pub verbose: bool,
+}
+
+/// Draws `message` above the lines of `text` that hold the bytes `span`, as the rich format draws its own errors.
+pub fn annotate(name: &str, text: &str, span: Range<usize>, message: &str, help: Option<&str>) -> String {
+    let source = Source::new(name, text.into());
+    let snippet = Snippet { help: help.map(String::from), ..Snippet::error(message.to_owned(), &source, span, "") };
+    // Wrapping would cut a path or a list of keys in two.
+    snippet.render(Style { width: usize::MAX, ..Style::default() })
 }

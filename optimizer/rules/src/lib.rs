@@ -3,6 +3,8 @@
 //! docs/instcombine.md describes the notation. The generated code calls the methods of
 //! `pattern::Matcher` in the optimizer, and reports to its `rule_log`.
 
+#![forbid(unsafe_code)]
+
 mod generate;
 mod parse;
 

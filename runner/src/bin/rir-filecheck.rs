@@ -4,13 +4,12 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use rir_checker::{Format, Style};
-use rir_shell::program;
 
 fn main() -> ExitCode {
     let style = if io::stderr().is_terminal() {
-        Style { format: Format::Rich, color: program::terminal_takes_color(), ..Style::default() }
+        Style { format: Format::Rich, color: rir_program::terminal_takes_color(), ..Style::default() }
     } else {
         Style::default()
     };
-    program::run(|invocation| rir_checker::run(invocation, style).map_or(2, |outcome| outcome.code))
+    rir_program::run(|invocation| rir_checker::run(invocation, style).map_or(2, |outcome| outcome.code))
 }

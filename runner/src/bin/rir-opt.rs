@@ -4,11 +4,11 @@ use std::io;
 use std::process::ExitCode;
 
 use rir_optimizer::Teardown;
-use rir_shell::program::{self, FaultMarker};
+use rir_program::FaultMarker;
 use rir_tool::Invocation;
 
 fn main() -> ExitCode {
-    program::run_on_large_stack(|invocation| {
+    rir_program::run_on_large_stack(|invocation| {
         optimize(invocation).unwrap_or_else(|cause| {
             eprintln!("rir-opt: error: cannot report to rir-lit: {cause}");
             1

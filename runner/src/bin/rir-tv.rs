@@ -16,7 +16,7 @@ use rir_validator::pipeline::Error;
 use rir_validator::{Command, System, VerdictStore};
 
 fn main() -> ExitCode {
-    rir_shell::program::run_on_large_stack(|invocation| rir_validator::run(invocation, &Machine::default()))
+    rir_program::run_on_large_stack(|invocation| rir_validator::run(invocation, &Machine::default()))
 }
 
 #[derive(Default)]
@@ -63,7 +63,7 @@ impl System for Machine {
     }
 
     fn stack_size(&self, threads: usize) -> usize {
-        rir_shell::program::stack_size(threads)
+        rir_program::stack_size(threads)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::Verdict;
+use super::Exit;
 use crate::error::{Error, Result};
 use crate::report::print;
 
@@ -20,7 +20,7 @@ pub(super) struct InitArgs {
     folder: PathBuf,
 }
 
-pub(super) fn run(InitArgs { folder }: &InitArgs) -> Result<Verdict> {
+pub(super) fn run(InitArgs { folder }: &InitArgs) -> Result<Exit> {
     let mut in_the_way = FILES.map(|(name, _)| name).into_iter().chain(PYTHON_CONFIGS).map(|name| folder.join(name));
     if let Some(path) = in_the_way.find(|path| path.symlink_metadata().is_ok()) {
         return Err(Error::new(format!("{} exists already, so nothing was written", path.display())));
@@ -32,5 +32,5 @@ pub(super) fn run(InitArgs { folder }: &InitArgs) -> Result<Verdict> {
         print(&format!("Wrote {}\n", path.display()));
     }
     print(&format!("Run the suite with: rir-lit {}\n", rir_shell::quote(&folder.to_string_lossy())));
-    Ok(Verdict::Green)
+    Ok(Exit::Green)
 }

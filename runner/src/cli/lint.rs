@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rir_checker::lint::{Finding, apply_edits};
 use rir_checker::{Format, Style};
 
-use super::Verdict;
+use super::Exit;
 use crate::error::{Error, Result};
 use crate::execute::{Prepared, Refusal};
 use crate::messages::{self, Color};
@@ -47,7 +47,7 @@ pub(super) struct LintArgs {
     github: GitHubOptions,
 }
 
-pub(super) fn run(args: &LintArgs) -> Result<Verdict> {
+pub(super) fn run(args: &LintArgs) -> Result<Exit> {
     let found = discover(&args.paths, &args.suites, &LitOptions::default())?;
     let is_rich = args.format.as_ref().map_or_else(messages::is_interactive, |format| format == "rich");
     let format = if is_rich { Format::Rich } else { Format::Classic };
@@ -72,7 +72,7 @@ pub(super) fn run(args: &LintArgs) -> Result<Verdict> {
     if args.github.is_on() {
         args.github.publish("rir-lit lint", &outcome, &problems, 0)?;
     }
-    Ok(if problems.is_empty() { Verdict::Green } else { Verdict::Red })
+    Ok(if problems.is_empty() { Exit::Green } else { Exit::Red })
 }
 
 fn findings(prepared: &Prepared<'_>) -> Vec<Finding> {

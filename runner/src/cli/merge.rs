@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Verdict;
+use super::Exit;
 use super::reports::ReportArgs;
 use crate::error::{Error, Result};
 use crate::messages::{self, Color};
@@ -33,7 +33,7 @@ pub(super) struct MergeArgs {
     reports: ReportArgs,
 }
 
-pub(super) fn run(args: &MergeArgs) -> Result<Verdict> {
+pub(super) fn run(args: &MergeArgs) -> Result<Exit> {
     let mut shards = Vec::new();
     for path in &args.inputs {
         let mut report = SavedReport::read(path)?;
@@ -70,7 +70,7 @@ pub(super) fn run(args: &MergeArgs) -> Result<Verdict> {
     let are_content = finish_all(&mut reporters, Duration::try_from_secs_f64(seconds).unwrap_or_default());
     flaws.iter().for_each(|flaw| messages::error(&flaw.message));
     let is_red = !are_content || !flaws.is_empty() || has_failure && args.reports.failures_are_red();
-    Ok(if is_red { Verdict::Red } else { Verdict::Green })
+    Ok(if is_red { Exit::Red } else { Exit::Green })
 }
 
 fn record_of(Flaw { name, message }: &Flaw) -> Record {

@@ -1,5 +1,6 @@
 //! The `rir-lit` program: its command line, and a module for each command.
 
+mod failures;
 mod init;
 mod lint;
 mod list;
@@ -14,11 +15,11 @@ mod words;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use rir_program::interrupt;
 
 use crate::error::Result;
 use crate::messages;
 use crate::report::print;
-use crate::schedule::interrupt;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -71,24 +72,24 @@ enum Command {
 
 /// How a command ended, if it got as far as a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Verdict {
+enum Exit {
     Green,
     Red,
     Interrupted { signal: i32 },
 }
 
 pub fn main() -> ExitCode {
-    rir_shell::program::keep_freed();
+    rir_program::keep_freed();
     let mut command = Cli::command();
     let verdict = words::expanded(|word| command.find_subcommand(word).is_some()).and_then(|mut words| {
         let script_flags = update::take_script_flags(&mut words)?;
         dispatch(&command.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit()), &script_flags)
     });
     // A signal may also be the cause of an error, as when it has ended Python.
-    ExitCode::from(match interrupt::received().map_or(verdict, |signal| Ok(Verdict::Interrupted { signal })) {
-        Ok(Verdict::Green) => 0,
-        Ok(Verdict::Red) => 1,
-        Ok(Verdict::Interrupted { signal }) => 128 + signal as u8,
+    ExitCode::from(match interrupt::received().map_or(verdict, |signal| Ok(Exit::Interrupted { signal })) {
+        Ok(Exit::Green) => 0,
+        Ok(Exit::Red) => 1,
+        Ok(Exit::Interrupted { signal }) => 128 + signal as u8,
         Err(error) => {
             messages::error(error);
             2
@@ -96,7 +97,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn dispatch(matches: &ArgMatches, script_flags: &rir_updater::Flags) -> Result<Verdict> {
+fn dispatch(matches: &ArgMatches, script_flags: &rir_updater::Flags) -> Result<Exit> {
     let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     match cli.command {
         None => run::run(&cli.run, matches),
@@ -108,7 +109,7 @@ fn dispatch(matches: &ArgMatches, script_flags: &rir_updater::Flags) -> Result<V
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "rir-lit", &mut script);
             print(&String::from_utf8_lossy(&script));
-            Ok(Verdict::Green)
+            Ok(Exit::Green)
         }
     }
 }

@@ -2,18 +2,18 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::ArgMatches;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::failures::Failures;
 use super::list::ListArgs;
 use super::output::{Display, OutputArgs};
 use super::reports::ReportArgs;
 use super::update::Cure;
 use super::watch::Rounds;
-use super::{Verdict, update};
+use super::{Exit, update};
 use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::messages::Level;
@@ -22,7 +22,7 @@ use crate::report::json::SavedShard;
 use crate::report::{Completeness, Event, LeftOut, Reporter, Summary, Terminal, ValidationSummary, emit, finish_all};
 use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, worker_count};
 use crate::suite::python::LitOptions;
-use crate::suite::{Discovered, SuiteOptions, Test, discover};
+use crate::suite::{Discovered, SuiteOptions, discover};
 use crate::watch::Watcher;
 use crate::{bazel, focus};
 
@@ -97,44 +97,7 @@ struct PythonArgs {
     debug: bool,
 }
 
-/// The tests that failed when they last ran in this process, by name.
-#[derive(Default)]
-pub(super) struct Failures(Mutex<FxHashMap<String, Code>>);
-
-impl Failures {
-    fn codes(&self) -> MutexGuard<'_, FxHashMap<String, Code>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn note(&self, test: &Test, code: Code) {
-        if code.is_failure() {
-            self.codes().insert(test.name(), code);
-        } else if code.had_turn() {
-            self.codes().remove(&test.name());
-        }
-    }
-
-    pub fn count(&self) -> usize {
-        self.codes().len()
-    }
-
-    pub fn has(&self, test: &Test) -> bool {
-        self.codes().contains_key(&test.name())
-    }
-
-    /// New checks cure neither a time-out nor a test that cannot be run.
-    fn is_curable(&self, test: &Test) -> bool {
-        self.codes().get(&test.name()) == Some(&Code::Fail)
-    }
-
-    /// Forgets the tests that no longer exist.
-    pub fn keep_only(&self, tests: &[Test]) {
-        let names: FxHashSet<String> = tests.iter().map(Test::name).collect();
-        self.codes().retain(|name, _| names.contains(name));
-    }
-}
-
-pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
+pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Exit> {
     let (display, failures) = (args.output.display(matches), &Failures::default());
     let find = || {
         let found = discover(&args.paths, &args.suites, &args.lit_options(display.level))?;
@@ -154,10 +117,10 @@ pub(super) fn run(args: &RunArgs, matches: &ArgMatches) -> Result<Verdict> {
     Rounds { find: &|| args.filtered(find()?), run, cure, failures }.watch(Watcher::new(&args.paths))
 }
 
-fn run_found(args: &RunArgs, display: &Display, found: &Discovered, failures: &Failures) -> Result<Verdict> {
+fn run_found(args: &RunArgs, display: &Display, found: &Discovered, failures: &Failures) -> Result<Exit> {
     let workers = worker_count(args.workers)?;
     if args.list.show(found) {
-        return Ok(Verdict::Green);
+        return Ok(Exit::Green);
     }
     if let Some(test) = found.tests.iter().find(|test| args.python.vg && !test.suite.kind.is_lit()) {
         return Err(Error::new(format!("--vg needs a Python config, which the suite '{}' lacks", test.suite.name)));
@@ -183,15 +146,15 @@ fn run_found(args: &RunArgs, display: &Display, found: &Discovered, failures: &F
         ending.stop = update::cure(&executor, Cure::Update, tests, workers)?.or(ending.stop);
     }
     Ok(match ending {
-        Ending { stop: Some(Stop::Signal(signal)), .. } => Verdict::Interrupted { signal },
-        _ if !are_content => Verdict::Red,
-        _ if !args.reports.failures_are_red() => Verdict::Green,
-        Ending { failures: 0, .. } => Verdict::Green,
+        Ending { stop: Some(Stop::Signal(signal)), .. } => Exit::Interrupted { signal },
+        _ if !are_content => Exit::Red,
+        _ if !args.reports.failures_are_red() => Exit::Green,
+        Ending { failures: 0, .. } => Exit::Green,
         _ if args.ignore_fail => {
             display.level.warn("exiting with status 0 instead of 1 because '--ignore-fail' was specified");
-            Verdict::Green
+            Exit::Green
         }
-        _ => Verdict::Red,
+        _ => Exit::Red,
     })
 }
 

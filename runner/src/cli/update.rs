@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rir_updater::Flags;
 
-use super::Verdict;
+use super::Exit;
 use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::files;
@@ -93,7 +93,7 @@ pub(super) fn take_script_flags(words: &mut Vec<OsString>) -> Result<Flags> {
     Ok(flags)
 }
 
-pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
+pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Exit> {
     if let Some(flag) = flags.first_for_generating().filter(|_| args.repair) {
         return Err(Error::new(format!("{flag} is for generated checks, and cannot be given with --repair")));
     }
@@ -101,12 +101,12 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
     let binary = options.tool_binary.as_deref().map(|text| Opt::find(text, Path::new(""))).transpose();
     let mut suites = args.suites.clone();
     let mut programs = Vec::new();
-    match (binary.map_err(Error::new)?, options.tool.filter(|tool| tool != "opt")) {
+    match (binary?, options.tool.filter(|tool| tool != "opt")) {
         (Some(Opt::Program(program)), Some(tool)) => programs.push((tool, program)),
         (opt, _) => suites.opt = opt.or(suites.opt),
     }
     for (tool, path) in &options.programs {
-        if let Opt::Program(program) = Opt::find(path, Path::new("")).map_err(Error::new)? {
+        if let Opt::Program(program) = Opt::find(path, Path::new(""))? {
             programs.push((tool.to_string(), program));
         }
     }
@@ -146,9 +146,9 @@ pub(super) fn run(args: &UpdateArgs, flags: &Flags) -> Result<Verdict> {
         args.github.publish("rir-lit update", &outcome, &problems, 0)?;
     }
     Ok(match reports.stop {
-        Some(Stop::Signal(signal)) => Verdict::Interrupted { signal },
-        _ if reports.is_clean() => Verdict::Green,
-        _ => Verdict::Red,
+        Some(Stop::Signal(signal)) => Exit::Interrupted { signal },
+        _ if reports.is_clean() => Exit::Green,
+        _ => Exit::Red,
     })
 }
 

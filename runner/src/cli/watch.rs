@@ -1,12 +1,13 @@
 //! `--watch`: run the tests, and then again those that a change affects or a key asks for.
 
-use super::Verdict;
-use super::run::Failures;
+use rir_program::interrupt;
+
+use super::Exit;
+use super::failures::Failures;
 use super::update::Cure;
 use crate::error::Result;
 use crate::messages;
 use crate::report::print;
-use crate::schedule::interrupt;
 use crate::suite::Discovered;
 use crate::watch::{Key, Keyboard, Wake, Watcher};
 
@@ -14,7 +15,7 @@ use crate::watch::{Key, Keyboard, Wake, Watcher};
 pub(super) struct Rounds<'a> {
     pub find: &'a dyn Fn() -> Result<Discovered>,
     /// Runs the tests, and brings `failures` up to date.
-    pub run: &'a dyn Fn(&Discovered) -> Result<Verdict>,
+    pub run: &'a dyn Fn(&Discovered) -> Result<Exit>,
     /// Rewrites the checks of those that are among `failures`.
     pub cure: &'a dyn Fn(&Discovered, Cure) -> Result<()>,
     pub failures: &'a Failures,
@@ -22,13 +23,13 @@ pub(super) struct Rounds<'a> {
 
 impl Rounds<'_> {
     /// Goes on until `q` or a signal. Only in the first round is an error the end, since a config may be half typed.
-    pub fn watch(&self, mut watcher: Watcher) -> Result<Verdict> {
+    pub fn watch(&self, mut watcher: Watcher) -> Result<Exit> {
         let (mut key, mut is_first, mut is_broken) = (None, true, false);
         loop {
             let round = self.round(&mut watcher, key, is_first);
             watcher.end_round();
             if let Some(signal) = interrupt::received() {
-                return Ok(Verdict::Interrupted { signal });
+                return Ok(Exit::Interrupted { signal });
             }
             let mut keyboard = Keyboard::open();
             is_broken = round.is_err() || is_broken && matches!(round, Ok(None));
@@ -43,9 +44,9 @@ impl Rounds<'_> {
             }
             is_first = false;
             key = match watcher.wait(&mut keyboard) {
-                Wake::Signal(signal) => return Ok(Verdict::Interrupted { signal }),
-                Wake::Key(Key::Quit) if is_broken || self.failures.count() > 0 => return Ok(Verdict::Red),
-                Wake::Key(Key::Quit) => return Ok(Verdict::Green),
+                Wake::Signal(signal) => return Ok(Exit::Interrupted { signal }),
+                Wake::Key(Key::Quit) if is_broken || self.failures.count() > 0 => return Ok(Exit::Red),
+                Wake::Key(Key::Quit) => return Ok(Exit::Green),
                 Wake::Key(key) => Some(key),
                 Wake::Change => None,
             };

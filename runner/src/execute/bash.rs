@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use rir_shell::program::FAULT_FOLDER;
+use rir_program::FAULT_FOLDER;
 use rir_shell::syntax::{self, Dialect};
 use rir_shell::{Obstacle, quote};
 
 use super::tools::BASH;
-use super::{Executor, Refusal, Role, command_text, prepare};
+use super::{Executor, Refusal, Role, command_text, lines};
 use crate::files;
 use crate::script::Command;
 use crate::suite::{Opt, Test};
@@ -35,7 +35,7 @@ impl Executor<'_> {
         }
         let minds_opt = test.config.opt.is_some() || self.validation_mode(test).is_some_and(|mode| mode != Mode::Off);
         let is_hidden = || minds_opt && commands.iter().any(|command| hides_opt(&command.text));
-        rir_shell::obstacle(&prepare::lines(commands), &test.config.environment)
+        rir_shell::obstacle(&lines(commands), &test.config.environment)
             .or_else(|| is_hidden().then(|| Obstacle::new("an opt that another program starts")))
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rir_shell::{CommandRecord, Outcome, Transcript};
 
-use super::{Role, ending};
+use super::Role;
 
 /// How much of a tool's error goes into a headline.
 const MOST_BYTES: usize = 300;
@@ -60,4 +60,9 @@ impl<'t> Culprit<'t> {
         let is_behind = record.line == self.record.line && record.position > self.record.position;
         is_behind && Role::of(&record.program) == Role::FileCheck && !self.record.stderr.is_empty()
     }
+}
+
+/// How a command with this status ended.
+pub fn ending(status: i32) -> String {
+    if status < 0 { format!("was killed by signal {}", -status) } else { format!("failed with exit status {status}") }
 }

@@ -44,7 +44,7 @@ impl Executor<'_> {
                 Some(part) => Record::of(test, Code::Timeout, &part.record.output),
                 None => Record::of(test, Code::Timeout, explain::timeout_message(self.time_limit(test))),
             },
-            Err(cause) => Record::of(test, Code::Unresolved, cause),
+            Err(cause) => Record::of(test, Code::Unresolved, cause.to_string()),
         };
         record.usage.helpers.extend(test.config.needs_python.clone().map(Helper::Python));
         parts.into_iter().for_each(|part| part.add_to(&mut record));

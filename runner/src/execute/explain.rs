@@ -10,8 +10,9 @@ use regex::Regex;
 use rir_checker::Style;
 use rir_checker::lint::{self, Finding};
 use rir_shell::{CommandRecord, Outcome, Transcript, quote};
+use rir_updater::Origin;
 
-use super::culprit::Culprit;
+use super::culprit::{Culprit, ending};
 use super::expected::Obstacle;
 use super::tools::CheckFailure;
 use crate::files;
@@ -178,9 +179,14 @@ impl<'t> Explanation<'t> {
         self.places.push(place);
     }
 
-    /// Whether a FileCheck, ours or another, has said that it did not find a line where it should be.
-    pub fn tells_of_missed_check(&self) -> bool {
-        ["expected string not found", "is not on the line after"].iter().any(|message| self.text.contains(message))
+    /// The command of ours that may cure the test `source`, whose RUN line has failed.
+    pub fn remedy(&self, source: &[u8]) -> Option<&'static str> {
+        if matches!(Origin::of(source), Origin::Generated(_)) {
+            return Some("update");
+        }
+        // By the text, since the FileCheck may not have been ours.
+        let misses = ["expected string not found", "is not on the line after"];
+        misses.iter().any(|message| self.text.contains(message)).then_some("update --repair")
     }
 
     pub fn add_findings(&mut self, source: &[u8], findings: &[Finding], style: Style) {
@@ -271,10 +277,6 @@ impl<'t> Explanation<'t> {
 fn without_colors(text: &str) -> Cow<'_, str> {
     static COLOR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").expect("a valid regex"));
     if text.contains('\x1b') { COLOR.replace_all(text, "") } else { Cow::Borrowed(text) }
-}
-
-pub fn ending(status: i32) -> String {
-    if status < 0 { format!("was killed by signal {}", -status) } else { format!("failed with exit status {status}") }
 }
 
 pub(super) fn timeout_message(limit: Option<Duration>) -> String {

@@ -1,4 +1,4 @@
-//! Finding the [`FaultMarker`](rir_shell::program::FaultMarker) that the bundled optimizer left when bash ran it.
+//! Finding the [`FaultMarker`](rir_program::FaultMarker) that the bundled optimizer left when bash ran it.
 
 use std::fs;
 use std::path::Path;

@@ -12,6 +12,7 @@ mod explain;
 mod faults;
 mod options;
 mod prepare;
+mod refusal;
 mod tools;
 mod usage;
 
@@ -21,13 +22,14 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rir_checker::{Format, Style};
-use rir_shell::{Hook, Launcher, LauncherOptions, Outcome, Session, Shell, Transcript};
+use rir_shell::{Hook, Launcher, LauncherOptions, Line, Outcome, Session, Shell, Transcript};
 use rir_tool::Cancel;
 
-pub(crate) use explain::ending;
+pub(crate) use culprit::ending;
 pub use options::ExecutionOptions;
 pub(crate) use options::seconds;
-pub use prepare::{Prepared, Refusal};
+pub use prepare::Prepared;
+pub use refusal::Refusal;
 pub use tools::{Role, TestTools};
 pub use usage::{Helper, Usage};
 
@@ -40,7 +42,7 @@ use crate::record::{Attempts, Code, LISTED_AS_UNSUPPORTED, Record};
 use crate::script::Command;
 use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test};
 use crate::validate::{Cache, Mode, RunResult, Validation, ValidationOptions};
-use crate::{focus, lint, update};
+use crate::{focus, lint};
 
 /// What the tests of a run share.
 pub struct Executor<'a> {
@@ -177,7 +179,7 @@ impl<'a> Executor<'a> {
             Err(cause) => return unresolved(format!("cannot create a temporary folder: {cause}")),
         };
         let mut env = test.config.environment.clone();
-        faults.iter().for_each(|folder| env.set(rir_shell::program::FAULT_FOLDER, folder.path()));
+        faults.iter().for_each(|folder| env.set(rir_program::FAULT_FOLDER, folder.path()));
         env.set("LIT_CURRENT_TESTCASE", test.name());
         let external = self.external_tools(test);
         let mut session = Session::new(&self.launcher, paths.working_folder(), env);
@@ -188,7 +190,7 @@ impl<'a> Executor<'a> {
         session.not_accepts_crash = test.suite.kind.predates(22);
         session.cat_unifies_line_ends = test.suite.kind.predates(23);
         session.shell = shell;
-        let mut transcript = session.run(&prepare::lines(commands));
+        let mut transcript = session.run(&lines(commands));
         faults.iter().for_each(|folder| faults::collect(folder.path(), commands, &mut transcript));
         transcript
     }
@@ -228,7 +230,7 @@ impl<'a> Executor<'a> {
         let is_plain_failure = *code == Code::Fail && !*is_objected;
         if is_plain_failure
             && matches!(transcript.outcome, Outcome::Failed { .. })
-            && let Some(verb) = update::remedy(&prepared.source, explanation.tells_of_missed_check())
+            && let Some(verb) = explanation.remedy(&prepared.source)
         {
             let opt = self.assumes_opt(test).then(|| "--opt=builtin".to_owned());
             explanation.update = Some(explain::own_command(verb, self.suites.words().into_iter().chain(opt).collect()));
@@ -404,4 +406,8 @@ fn code_of(outcome: &Outcome, expects_failure: bool, was_retried: bool) -> Code 
 /// `path` as text for a command line.
 fn command_text(path: &Path) -> Result<&str, Refusal> {
     path.to_str().ok_or_else(|| Refusal::unresolved(format!("the path {} is not valid UTF-8", path.display())))
+}
+
+fn lines(commands: &[Command]) -> Vec<Line<'_>> {
+    commands.iter().map(|command| Line { number: command.line.unwrap_or(0), text: &command.text }).collect()
 }

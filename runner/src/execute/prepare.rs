@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use rir_shell::{Line, Obstacle, Shell};
+use rir_shell::{Obstacle, Shell};
 
-use super::{Executor, bash, command_text};
+use super::{Executor, Refusal, bash, command_text};
 use crate::files;
-use crate::record::{Code, MISSING_FEATURES};
+use crate::record::MISSING_FEATURES;
 use crate::script::{Command, Condition, Expansion, Features, Script, ScriptError, TestPaths};
 use crate::suite::Test;
 
@@ -24,34 +24,6 @@ pub(super) struct Runnable {
     pub shell: Shell,
     /// Set if that is a real bash: what keeps us from standing in for it.
     pub obstacle: Option<Obstacle>,
-}
-
-pub(super) fn lines(commands: &[Command]) -> Vec<Line<'_>> {
-    commands.iter().map(|command| Line { number: command.line.unwrap_or(0), text: &command.text }).collect()
-}
-
-/// Why a test is not run.
-#[derive(Debug)]
-pub struct Refusal {
-    pub code: Code,
-    pub line: Option<usize>,
-    pub message: String,
-}
-
-impl Refusal {
-    pub(super) fn unresolved(message: impl Into<String>) -> Self {
-        Self { code: Code::Unresolved, line: None, message: message.into() }
-    }
-
-    pub(super) fn unsupported(message: impl Into<String>) -> Self {
-        Self { code: Code::Unsupported, line: None, message: message.into() }
-    }
-}
-
-impl From<ScriptError> for Refusal {
-    fn from(error: ScriptError) -> Self {
-        Self { line: error.line, ..Self::unresolved(error.message) }
-    }
 }
 
 impl<'t> Prepared<'t> {

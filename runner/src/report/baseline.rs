@@ -5,35 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::json::SavedReport;
-use super::{Event, Reporter, emit, finish_all, print};
+use super::{Event, LeftOut, Reporter, emit, finish_all, print};
 use crate::error::{Error, Result};
 use crate::record::{CUSTOM_CODE, Change, Code, Record};
-use crate::suite::Test;
 use crate::validate::Verdict;
-
-/// Tests that exist, although a run has no result for them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct LeftOut {
-    tests: Vec<String>,
-    /// The suites in which one of them has a format of Python's. What that would have called its results is not
-    /// known without running it.
-    suites: Vec<String>,
-}
-
-impl LeftOut {
-    pub fn of(tests: &[&Test]) -> Self {
-        let delegated = tests.iter().filter(|test| test.python.is_some());
-        let suites = BTreeSet::from_iter(delegated.map(|test| test.suite.name.to_string()));
-        Self { tests: tests.iter().map(|test| test.name()).collect(), suites: Vec::from_iter(suites) }
-    }
-
-    pub fn named(tests: Vec<String>) -> Self {
-        Self { tests, suites: Vec::new() }
-    }
-}
 
 /// An earlier run.
 pub struct Baseline {

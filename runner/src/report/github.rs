@@ -1,17 +1,13 @@
-//! GitHub Actions: annotations on the failing lines, a step summary, and a log in which a test can give no command.
+//! GitHub Actions: annotations on the failing lines, and a step summary.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::env;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
-
-use super::terminal::print_verbatim;
+use super::log::{defused, is_github, print_verbatim};
 use super::{Event, Reporter};
 use crate::error::{Error, Result};
 use crate::files;
@@ -28,20 +24,6 @@ const MOST_PROBLEMS: usize = 50;
 const DETAIL_BYTES: usize = 4 << 10;
 const LINE_BYTES: usize = 500;
 
-fn is_active() -> bool {
-    static IS_ACTIVE: LazyLock<bool> = LazyLock::new(|| env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true"));
-    *IS_ACTIVE
-}
-
-/// `text` for the log. Under GitHub Actions, a backslash breaks up whatever would be read as a workflow command.
-pub fn defused(text: &str) -> Cow<'_, str> {
-    // A command is `::` at the start of a line or `##[` anywhere. What is not visible ASCII may be passed over.
-    static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?mR)(^[^!-~\r\n]*:)([^!-~\r\n]*:)|(#[^ -~\r\n]*#)([^ -~\r\n]*\[)").expect("a valid regex")
-    });
-    if is_active() { COMMAND.replace_all(text, r"${1}${3}\${2}${4}") } else { Cow::Borrowed(text) }
-}
-
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct GitHubOptions {
     /// Under GitHub Actions, write no annotations and no step summary
@@ -54,7 +36,7 @@ pub struct GitHubOptions {
 
 impl GitHubOptions {
     pub fn is_on(&self) -> bool {
-        is_active() && !self.no_annotations
+        is_github() && !self.no_annotations
     }
 
     /// Annotates the first of `problems`, and adds a section with the heading `command: outcome` to the step summary.

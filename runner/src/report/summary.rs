@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::terminal::{paint, print};
+use super::terminal::paint;
 use super::usage::UsageTable;
-use super::{Event, Reporter, histogram};
+use super::{Event, Reporter, histogram, print};
 use crate::error::Result;
 use crate::files;
 use crate::record::Code;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::{Event, Reporter, github};
+use super::{Event, Reporter, print};
 use crate::error::Result;
 use crate::record::{Code, Record};
 
@@ -158,17 +158,6 @@ impl Reporter for Terminal {
     fn finish(&mut self, _elapsed: Duration) -> Result<()> {
         Ok(())
     }
-}
-
-/// Writes whole lines to standard output, as text that a CI system will not take for commands.
-pub(crate) fn print(text: &str) {
-    print_verbatim(&github::defused(text));
-}
-
-/// A reader that has gone away, as `head` does, is no reason to stop.
-pub(super) fn print_verbatim(text: &str) {
-    let mut out = io::stdout().lock();
-    let _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
 }
 
 /// `text` in the colour of `code`.

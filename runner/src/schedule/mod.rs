@@ -2,10 +2,10 @@
 
 mod changed;
 mod history;
-pub(crate) mod interrupt;
 mod queue;
 mod select;
 mod shard;
+mod times;
 mod workers;
 
 pub use history::History;

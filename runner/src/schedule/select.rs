@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::shard::{Shard, Times};
-use super::{History, changed};
+use super::shard::Shard;
+use super::{History, changed, times};
 use crate::error::{Error, Result};
 use crate::messages::Level;
 use crate::script::Pattern;
@@ -101,7 +101,7 @@ impl SelectionOptions {
         let shard = shard.map(|(number, of)| Shard::new(number, of, &selected));
         if let Some(shard @ Shard { number: run, of: shards, .. }) = &shard {
             // Shards are cut before the history orders them, since each machine has its own history.
-            let times = self.shard_times.as_deref().map(Times::read).transpose()?;
+            let times = self.shard_times.as_deref().map(times::read).transpose()?;
             let (all, mut owned) = (selected.len(), shard.owns(&selected, times.as_ref()).into_iter());
             of_other_shards.extend(selected.extract_if(.., |_| owned.next() == Some(false)));
             level.note(format_args!("Selecting shard {run}/{shards} = size {}/{all}", selected.len()));

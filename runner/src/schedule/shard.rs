@@ -4,15 +4,10 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
-use std::fs;
-use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::history::parse_line;
-use crate::error::{Error, Result};
-use crate::report::json::SavedReport;
 use crate::suite::Test;
 
 /// What the report of a shard says about the whole run.
@@ -60,24 +55,9 @@ impl Shard {
 }
 
 /// Seconds by a test's name, or by its path in the suite.
-pub(super) struct Times(FxHashMap<String, f64>);
+pub(super) struct Times(pub FxHashMap<String, f64>);
 
 impl Times {
-    /// Reads a JSON report, or lines of `SECONDS NAME` as in lit's `.lit_test_times.txt`.
-    pub fn read(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).map_err(Error::io("read", path))?;
-        let text = String::from_utf8_lossy(&bytes);
-        let text = text.trim_start_matches('\u{feff}');
-        if text.trim_start().starts_with('{') {
-            let tests = SavedReport::parse(text.as_bytes(), path)?.tests.into_iter();
-            return Ok(Self(tests.filter_map(|test| Some((test.name, test.elapsed?))).collect()));
-        }
-        let entry = |(line, number): (&str, usize)| {
-            parse_line(line).ok_or_else(|| Error::new(format!("{}:{number}: expected `SECONDS NAME`", path.display())))
-        };
-        text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).map(entry).collect::<Result<_>>().map(Self)
-    }
-
     /// In microseconds. A test that the file lacks costs the median.
     fn costs(&self, tests: &[&Test]) -> Vec<u64> {
         let seconds = |test: &Test| self.0.get(&test.name()).or_else(|| self.0.get(&test.path));

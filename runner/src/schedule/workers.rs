@@ -5,7 +5,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::interrupt;
+use rir_program::interrupt;
+
 use super::queue::Queue;
 use crate::error::{Error, Result};
 use crate::record::{Code, Record};
@@ -76,7 +77,7 @@ impl<'a> Schedule<'a> {
     pub fn run(&self, reporters: &'a mut [Box<dyn Reporter>]) -> Result<Ending> {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.limits.workers)
-            .stack_size(rir_shell::program::stack_size(self.limits.workers));
+            .stack_size(rir_program::stack_size(self.limits.workers));
         let pool = pool.build().map_err(|cause| Error::new(format!("cannot start the workers: {cause}")))?;
         let state = Mutex::new(State {
             queue: Queue::new(self.tests, self.groups),

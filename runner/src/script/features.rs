@@ -5,10 +5,30 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::Pattern;
+use super::pattern::{Pattern, PatternError};
 
 /// How deep parentheses and `!` may nest.
 const MAX_DEPTH: usize = 256;
+
+/// A malformed expression. The messages are lit's.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}\nin expression: '{expression}'")]
+pub struct ExpressionError {
+    expression: String,
+    problem: Problem,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+enum Problem {
+    #[error("couldn't parse text: '{0}'")]
+    NoToken(String),
+    #[error("expected: {what}\nhave: {have}")]
+    Unexpected { what: &'static str, have: String },
+    #[error("the expression nests more than {MAX_DEPTH} deep")]
+    TooDeep,
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+}
 
 #[derive(Debug, Default)]
 pub struct Features {
@@ -35,14 +55,14 @@ impl Features {
         self.names.iter().map(String::as_str)
     }
 
-    pub fn evaluate(&self, expression: &str) -> Result<bool, String> {
+    pub fn evaluate(&self, expression: &str) -> Result<bool, ExpressionError> {
         let evaluate = || {
             let tokens = tokenize(expression)?;
             let mut parser = Parser { features: self, tokens: &tokens, depth: 0 };
             let value = parser.any()?;
             parser.tokens.first().map_or(Ok(value), |_| Err(parser.expected("<end of expression>")))
         };
-        evaluate().map_err(|cause| format!("{cause}\nin expression: '{expression}'"))
+        evaluate().map_err(|problem| ExpressionError { expression: expression.to_owned(), problem })
     }
 
     /// The feature names and patterns that `expression` mentions.
@@ -50,7 +70,7 @@ impl Features {
         tokenize(expression).unwrap_or_default().into_iter().filter(|token| is_term(token)).collect()
     }
 
-    fn holds(&self, term: &str) -> Result<bool, String> {
+    fn holds(&self, term: &str) -> Result<bool, Problem> {
         if !term.contains("{{") {
             return Ok(term == "true" || self.names.contains(term));
         }
@@ -97,7 +117,7 @@ fn is_term(token: &str) -> bool {
     !OPERATORS.contains(&token)
 }
 
-fn tokenize(expression: &str) -> Result<Vec<&str>, String> {
+fn tokenize(expression: &str) -> Result<Vec<&str>, Problem> {
     let mut tokens = Vec::new();
     let mut rest = expression.trim_start();
     while !rest.is_empty() {
@@ -107,7 +127,7 @@ fn tokenize(expression: &str) -> Result<Vec<&str>, String> {
         }
         if length == 0 {
             let operator = OPERATORS.iter().find(|operator| rest.starts_with(**operator));
-            length = operator.ok_or_else(|| format!("couldn't parse text: '{rest}'"))?.len();
+            length = operator.ok_or_else(|| Problem::NoToken(rest.to_owned()))?.len();
         }
         tokens.push(&rest[..length]);
         rest = rest[length..].trim_start();
@@ -123,7 +143,7 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn any(&mut self) -> Result<bool, String> {
+    fn any(&mut self) -> Result<bool, Problem> {
         let mut value = self.all()?;
         while self.eat("||") {
             value |= self.all()?;
@@ -131,7 +151,7 @@ impl Parser<'_> {
         Ok(value)
     }
 
-    fn all(&mut self) -> Result<bool, String> {
+    fn all(&mut self) -> Result<bool, Problem> {
         let mut value = self.operand()?;
         while self.eat("&&") {
             value &= self.operand()?;
@@ -139,9 +159,9 @@ impl Parser<'_> {
         Ok(value)
     }
 
-    fn operand(&mut self) -> Result<bool, String> {
+    fn operand(&mut self) -> Result<bool, Problem> {
         if self.depth == MAX_DEPTH {
-            return Err(format!("the expression nests more than {MAX_DEPTH} deep"));
+            return Err(Problem::TooDeep);
         }
         self.depth += 1;
         let value = if self.eat("!") {
@@ -168,8 +188,8 @@ impl Parser<'_> {
         is_next
     }
 
-    fn expected(&self, what: &str) -> String {
+    fn expected(&self, what: &'static str) -> Problem {
         let have = self.tokens.first().map_or("<end of expression>".to_owned(), |token| format!("'{token}'"));
-        format!("expected: {what}\nhave: {have}")
+        Problem::Unexpected { what, have }
     }
 }

@@ -59,7 +59,7 @@ impl Condition {
     pub fn those<'a>(conditions: &'a [Self], features: &Features, wanted: bool) -> Result<Vec<&'a str>, ScriptError> {
         let mut found = Vec::new();
         for Self { line, expression } in conditions {
-            if features.evaluate(expression).map_err(|cause| ScriptError::at(*line, cause))? == wanted {
+            if features.evaluate(expression).map_err(|cause| ScriptError::at(*line, cause.to_string()))? == wanted {
                 found.push(expression.as_str());
             }
         }

@@ -8,10 +8,10 @@ mod pattern;
 mod quoting;
 mod substitute;
 
-pub use features::Features;
+pub use features::{ExpressionError, Features};
 pub use keywords::{Condition, Script};
 pub use paths::TestPaths;
-pub use pattern::Pattern;
+pub use pattern::{Pattern, PatternError};
 pub use substitute::{Command, Expansion, Replacement, Substitution};
 
 /// Why a script cannot be run.
@@ -26,4 +26,27 @@ impl ScriptError {
     fn at(line: usize, message: impl Into<String>) -> Self {
         Self { line: Some(line), message: message.into() }
     }
+}
+
+/// Why the substitutions of one command line cannot be done.
+#[derive(Debug, thiserror::Error)]
+enum SubstitutionError {
+    #[error("'{brace}' is missing for {keyword} substitution")]
+    MissingBrace { brace: &'static str, keyword: &'static str },
+    #[error("%if nests more than {0} deep")]
+    TooDeep(usize),
+    #[error("substitutions make this line longer than {0} MiB")]
+    TooLong(usize),
+    #[error("Recursive substitution of '{text}' did not complete in the provided recursion limit ({limit})")]
+    Endless { text: String, limit: usize },
+    #[error("the config replaces '{pattern}' by {value}, which is no string")]
+    NoString { pattern: String, value: String },
+    #[error("bad escape or group in the replacement '{0}'")]
+    BadTemplate(String),
+    #[error("%T is no longer supported. Please create directories with names based on %t.")]
+    RemovedTempFolder,
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+    #[error(transparent)]
+    Condition(#[from] ExpressionError),
 }

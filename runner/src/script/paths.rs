@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::SubstitutionError;
 use super::quoting::{LineWriter, has_nested_quoting, needs_quotes};
 use crate::files;
 
@@ -53,7 +54,7 @@ impl TestPaths {
     }
 
     /// Replaces them all in one pass, so that a `%` in a path stays as it is. Each path stays one word.
-    pub(super) fn expand(&self, line: &str) -> Result<String, String> {
+    pub(super) fn expand(&self, line: &str) -> Result<String, SubstitutionError> {
         let mut result = LineWriter::default();
         result.text.reserve(line.len() + 2 * self.source.len());
         let can_quote = !(self.is_for_bash && has_nested_quoting(line));
@@ -64,7 +65,7 @@ impl TestPaths {
             rest = &rest[at..];
             let found = self.awkward_folder(rest).or_else(|| self.lookup(rest));
             if found.is_none() && rest.starts_with("%T") && self.lit_version.is_none_or(|version| version == 22) {
-                return Err("%T is no longer supported. Please create directories with names based on %t.".into());
+                return Err(SubstitutionError::RemovedTempFolder);
             }
             let (value, after) = found.unwrap_or((rest[..1].into(), &rest[1..]));
             if can_quote {

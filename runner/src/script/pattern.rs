@@ -8,6 +8,15 @@ use std::sync::OnceLock;
 use fancy_regex::Regex;
 use memchr::memmem::Finder;
 
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PatternError {
+    #[error("invalid regular expression '{pattern}': {cause}")]
+    Invalid { pattern: String, cause: String },
+    /// The engine reached its limit on backtracking.
+    #[error("cannot match the regular expression '{pattern}': {cause}")]
+    TooCostly { pattern: String, cause: String },
+}
+
 #[derive(Debug)]
 pub struct Pattern {
     source: String,
@@ -15,7 +24,7 @@ pub struct Pattern {
     needle: Finder<'static>,
     /// The pattern in fancy-regex's syntax, unless it is just the needle.
     translated: Option<String>,
-    compiled: OnceLock<Result<Regex, String>>,
+    compiled: OnceLock<Result<Regex, PatternError>>,
 }
 
 impl Pattern {
@@ -54,28 +63,28 @@ impl Pattern {
         self.needle.find(text.as_bytes()).is_some()
     }
 
-    pub(super) fn regex(&self) -> Result<&Regex, String> {
+    pub(super) fn regex(&self) -> Result<&Regex, PatternError> {
         let compile = || {
             let escaped = || regex::escape(self.as_literal().unwrap_or_default());
             Regex::new(&self.translated.clone().unwrap_or_else(escaped))
-                .map_err(|cause| format!("invalid regular expression '{}': {cause}", self.source))
+                .map_err(|cause| PatternError::Invalid { pattern: self.source.clone(), cause: cause.to_string() })
         };
-        self.compiled.get_or_init(compile).as_ref().map_err(String::clone)
+        self.compiled.get_or_init(compile).as_ref().map_err(PatternError::clone)
     }
 
     /// Fails if the pattern is malformed, which matching finds out only when it needs to.
-    pub fn checked(self) -> Result<Self, String> {
+    pub fn checked(self) -> Result<Self, PatternError> {
         self.regex()?;
         Ok(self)
     }
 
     /// Whether the pattern matches anywhere in `text`.
-    pub fn search(&self, text: &str) -> Result<bool, String> {
+    pub fn search(&self, text: &str) -> Result<bool, PatternError> {
         Ok(self.may_match(text) && self.regex()?.is_match(text).map_err(|cause| self.gave_up(&cause))?)
     }
 
-    pub(super) fn gave_up(&self, cause: &fancy_regex::Error) -> String {
-        format!("cannot match the regular expression '{}': {cause}", self.source)
+    pub(super) fn gave_up(&self, cause: &fancy_regex::Error) -> PatternError {
+        PatternError::TooCostly { pattern: self.source.clone(), cause: cause.to_string() }
     }
 }
 

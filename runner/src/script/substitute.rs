@@ -8,7 +8,7 @@ use fancy_regex::Captures;
 use serde::Deserialize;
 
 use super::keywords::{Step, StepKind};
-use super::{Features, Pattern, Script, ScriptError, TestPaths, conditional};
+use super::{Features, Pattern, Script, ScriptError, SubstitutionError, TestPaths, conditional};
 
 /// Stands for `%%` while substitutions are applied.
 const HIDDEN_PERCENT: &str = "\u{1}";
@@ -46,7 +46,7 @@ impl Substitution {
     }
 
     /// The changed line, or `None` if the pattern cannot be in it.
-    fn apply(&self, line: &str) -> Result<Option<String>, String> {
+    fn apply(&self, line: &str) -> Result<Option<String>, SubstitutionError> {
         if !self.pattern.may_match(line) {
             return Ok(None);
         }
@@ -55,7 +55,7 @@ impl Substitution {
         let mut replace = |start: usize, end: usize, text: &str| {
             result.extend([&line[copied..start], text]);
             copied = end;
-            if result.len() > MAX_LINE { Err("substitutions make this line longer than 16 MiB") } else { Ok(()) }
+            if result.len() > MAX_LINE { Err(SubstitutionError::TooLong(MAX_LINE >> 20)) } else { Ok(()) }
         };
         if let (Some(literal), Replacement::Text(text)) = (self.pattern.as_literal(), &self.replacement) {
             for (at, _) in line.match_indices(literal) {
@@ -72,12 +72,15 @@ impl Substitution {
     }
 
     /// Follows the rules of Python's `re.sub` for backslashes.
-    fn replacement_for(&self, groups: &Captures<'_, str>) -> Result<Cow<'_, str>, String> {
+    fn replacement_for(&self, groups: &Captures<'_, str>) -> Result<Cow<'_, str>, SubstitutionError> {
         let template = match &self.replacement {
             Replacement::Text(text) => return Ok(Cow::Borrowed(text)),
             Replacement::Template(template) => template,
             Replacement::Invalid(value) => {
-                return Err(format!("the config replaces '{}' by {value}, which is no string", self.pattern.source()));
+                return Err(SubstitutionError::NoString {
+                    pattern: self.pattern.source().to_owned(),
+                    value: value.clone(),
+                });
             }
         };
         let mut result = String::new();
@@ -86,7 +89,7 @@ impl Substitution {
             result.push_str(plain);
             rest = self
                 .push_escape(escaped, groups, &mut result)
-                .ok_or_else(|| format!("bad escape or group in the replacement '{template}'"))?;
+                .ok_or_else(|| SubstitutionError::BadTemplate(template.clone()))?;
         }
         Ok(Cow::Owned(result + rest))
     }
@@ -181,12 +184,12 @@ impl Expansion<'_> {
     }
 
     fn command(&self, line: Option<usize>, text: &str, table: &[Substitution]) -> Result<Command, ScriptError> {
-        let expanded = self.settle(text, table).map_err(|message| ScriptError { line, message })?;
+        let expanded = self.settle(text, table).map_err(|cause| ScriptError { line, message: cause.to_string() })?;
         let expanded = expanded.trim_start_matches(LABEL.trim_end()).trim_start();
         Ok(Command { line, text: expanded.replace(HIDDEN_PERCENT, "%") })
     }
 
-    fn settle(&self, text: &str, table: &[Substitution]) -> Result<String, String> {
+    fn settle(&self, text: &str, table: &[Substitution]) -> Result<String, SubstitutionError> {
         let mut before = [LABEL, text].concat();
         let Some(limit) = self.recursion_limit else { return self.pass(before, table) };
         for _ in 0..=limit {
@@ -196,11 +199,10 @@ impl Expansion<'_> {
             }
             before = after;
         }
-        let text = text.trim();
-        Err(format!("Recursive substitution of '{text}' did not complete in the provided recursion limit ({limit})"))
+        Err(SubstitutionError::Endless { text: text.trim().to_owned(), limit })
     }
 
-    fn pass(&self, line: String, table: &[Substitution]) -> Result<String, String> {
+    fn pass(&self, line: String, table: &[Substitution]) -> Result<String, SubstitutionError> {
         let mut line = hide_percents(line);
         if line.contains("%if ") {
             line = conditional::resolve(&line, self.features)?;

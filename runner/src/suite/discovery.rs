@@ -11,17 +11,12 @@ use walkdir::WalkDir;
 use super::native::{self, ConfigFile};
 use super::python::{Bridge, LitOptions, LitSettings, SuiteHeader, launcher_of_build};
 use super::scratch::Scratch;
-use super::{Config, Kind, Suite, SuiteOptions, Test, site};
+use super::{Config, Kind, LOCAL_CONFIGS, NEVER_SEARCHED, ROOT_CONFIGS, Suite, SuiteOptions, Test, site};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::messages::Level;
 use crate::script::TestPaths;
 
-/// The files that make a folder the root of a suite, after the prefix. The first one found counts.
-pub const ROOT_CONFIGS: [&str; 5] = ["yaml", "site.cfg.py", "site.cfg", "cfg.py", "cfg"];
-/// The files that change the config of a folder: two for Python suites, and one for native ones.
-pub const LOCAL_CONFIGS: [&str; 3] = ["local.cfg.py", "local.cfg", "local.yaml"];
-pub const NEVER_SEARCHED: [&str; 3] = ["Output", ".svn", ".git"];
 /// The variables that tell programs where temporary files go.
 const TEMP_VARIABLES: [&str; 4] = ["TMP", "TMPDIR", "TEMP", "TEMPDIR"];
 

@@ -14,12 +14,16 @@ use std::time::Duration;
 use rir_shell::Environment;
 
 pub use discovery::{Discovered, discover};
-pub(crate) use discovery::{LOCAL_CONFIGS, NEVER_SEARCHED, ROOT_CONFIGS};
 pub use options::{Opt, SuiteOptions};
 
 use crate::script::{Features, Substitution};
 use crate::validate::Mode;
 
+/// The files that make a folder the root of a suite, after the prefix. The first one found counts.
+pub(crate) const ROOT_CONFIGS: [&str; 5] = ["yaml", "site.cfg.py", "site.cfg", "cfg.py", "cfg"];
+/// The files that change the config of a folder: two for Python suites, and one for native ones.
+pub(crate) const LOCAL_CONFIGS: [&str; 3] = ["local.cfg.py", "local.cfg", "local.yaml"];
+pub(crate) const NEVER_SEARCHED: [&str; 3] = ["Output", ".svn", ".git"];
 /// The feature that a suite has while `opt` is the bundled optimizer.
 const BUILTIN_OPT_FEATURE: &str = "builtin-opt";
 

@@ -14,9 +14,9 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use super::options::find_program;
 use super::{Config, Opt, SuiteOptions};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::script::{Pattern, Substitution};
 use crate::validate::Mode;
-use crate::{files, messages};
 
 /// What tests see of the runner's environment. Anything else would make results differ by user.
 const PASSED_VARIABLES: [&str; 9] =
@@ -169,7 +169,7 @@ impl<'a> ConfigFile<'a> {
         config.features = parent.features.names().map(String::from).chain(features).collect();
         self.add_tools(&mut config)?;
         let is_met = keys.requires.as_ref().map_or(Ok(true), |expression| config.features.evaluate(expression));
-        config.unsupported |= !is_met.map_err(|cause| self.fault("requires", &cause))? || keys.unsupported;
+        config.unsupported |= !is_met.map_err(|cause| self.fault("requires", &cause.to_string()))? || keys.unsupported;
         Ok(config)
     }
 
@@ -218,7 +218,7 @@ impl<'a> ConfigFile<'a> {
         let mut opt = config.opt.clone();
         for (name, program) in &self.keys.tools.0 {
             let program = self.expand(program);
-            let fault = |cause: String| self.fault(name, &cause);
+            let fault = |cause: Error| self.fault(name, &cause.to_string());
             if name != "opt" {
                 config.tools.retain(|(known, _)| known != name);
                 config.tools.push((name.clone(), find_program(&program, self.folder()).map_err(fault)?));
@@ -275,7 +275,8 @@ impl<'a> ConfigFile<'a> {
 
     fn error_at(&self, at: usize, message: &str, help: Option<&str>) -> Error {
         let length = self.text[at..].find([':', '\r', '\n']).unwrap_or(self.text.len() - at);
-        let snippet = messages::point_at(self.path, &self.text, at..at + length, message, help);
+        let name = files::shortened(self.path).to_string_lossy();
+        let snippet = rir_checker::annotate(&name, &self.text, at..at + length, message, help);
         Error::new(format!("bad config\n{}", snippet.trim_end()))
     }
 }

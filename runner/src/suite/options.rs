@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::error::{Error, Result};
 use crate::files;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -82,16 +83,18 @@ pub enum Opt {
 
 impl Opt {
     /// Reads `builtin`, a path relative to `base`, or the name of a program on `PATH`.
-    pub fn find(text: &str, base: &Path) -> Result<Self, String> {
+    pub fn find(text: &str, base: &Path) -> Result<Self> {
         if text == "builtin" { Ok(Self::Builtin) } else { find_program(text, base).map(Self::Program) }
     }
 }
 
-pub(super) fn find_program(text: &str, base: &Path) -> Result<PathBuf, String> {
+pub(super) fn find_program(text: &str, base: &Path) -> Result<PathBuf> {
     let found = if text.contains('/') {
         Some(base.join(text)).filter(|path| files::is_executable(path))
     } else {
         files::which(text, &env::var_os("PATH").unwrap_or_default())
     };
-    found.and_then(|path| std::path::absolute(path).ok()).ok_or_else(|| format!("there is no program '{text}'"))
+    found
+        .and_then(|path| std::path::absolute(path).ok())
+        .ok_or_else(|| Error::new(format!("there is no program '{text}'")))
 }

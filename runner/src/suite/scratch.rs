@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use rir_program::interrupt::{self, Sentry};
 use tempfile::TempDir;
 
 use crate::bazel;
 use crate::error::{Error, Result};
-use crate::schedule::interrupt::{self, Sentry};
 
 pub struct Scratch {
     folder: TempDir,

@@ -5,7 +5,7 @@
 
 use rir_tool::Cancel;
 
-use super::plan::Commands;
+use super::commands::Commands;
 use super::{Change, Step, Updater};
 use crate::execute::Prepared;
 use crate::script::Command;

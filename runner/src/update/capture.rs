@@ -10,7 +10,8 @@ use rir_shell::{Call, Dispatch, HardFailure, Hook, Outcome, SystemHost, Transcri
 use rir_tool::{Cancel, Cancelled, Host, Invocation};
 use rir_updater::{RunOutput, Stage};
 
-use super::plan::{Commands, Subject};
+use super::commands::Commands;
+use super::plan::Subject;
 use super::{Change, Step, Updater};
 use crate::execute::{Prepared, Role};
 

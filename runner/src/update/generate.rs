@@ -4,6 +4,7 @@ use rir_tool::Cancel;
 use rir_updater::{Origin, PassedOver, Refusal, RunOutput, Stage, TestFile, Update};
 
 use super::capture::Postponed;
+use super::commands::Commands;
 use super::plan::{self, Plan};
 use super::{Change, Draft, Report, Round, Step, UNSUPPORTED, Updater, applies, proof};
 use crate::execute::Prepared;
@@ -83,7 +84,7 @@ impl Updater<'_> {
             let words: Vec<_> = [&call.program].into_iter().chain(&arguments).map(|it| rir_shell::quote(it)).collect();
             let source = rir_shell::quote(&prepared.paths.source);
             let text = format!("{} < {source} | FileCheck {source}", words.join(" "));
-            let mut script = plan::Commands::all(vec![Command { line: Some(call.line), text }]);
+            let mut script = Commands::all(vec![Command { line: Some(call.line), text }]);
             let tools = self.executor.tools(prepared.test);
             let printed = self.capture(prepared, &mut script, &|_| true, &tools, cancel)?.pop();
             call.survey = printed.map(|printed| printed.input).unwrap_or_default();

@@ -6,6 +6,7 @@
 
 mod bystanders;
 mod capture;
+mod commands;
 mod generate;
 mod plan;
 mod proof;
@@ -27,7 +28,7 @@ pub use review::Review;
 
 use self::bystanders::Bystanders;
 use self::capture::Postponed;
-use self::plan::Commands;
+use self::commands::Commands;
 use crate::error::Result;
 use crate::execute::{Executor, Prepared, Refusal};
 use crate::files;
@@ -44,11 +45,6 @@ const UNSUPPORTED: &str = "it is unsupported in this configuration; name the fil
 /// Whether an update would renew the checks of this test, and lose nothing.
 pub fn is_generated(source: &[u8]) -> bool {
     matches!(Origin::of(source), Origin::Generated(_))
-}
-
-/// The command that may cure a test whose RUN line has failed, if one may.
-pub fn remedy(source: &[u8], has_missed_check: bool) -> Option<&'static str> {
-    if is_generated(source) { Some("update") } else { has_missed_check.then_some("update --repair") }
 }
 
 /// What the updates of a run share.

@@ -14,6 +14,7 @@ use rir_updater::{Dialect, PassedOver, Stage, TestFile};
 
 use super::Step;
 use super::bystanders::Bystanders;
+use super::commands::Commands;
 use crate::execute::{Prepared, Role};
 use crate::files;
 use crate::script::{Command, Script, ScriptError};
@@ -86,21 +87,39 @@ pub(super) struct Plan {
     pub bystanders: Option<Bystanders>,
 }
 
-/// The commands to run, and which of them may fail.
-#[derive(Default)]
-pub(super) struct Commands {
-    pub commands: Vec<Command>,
-    /// The RUN lines that give checks. None of their commands may fail.
-    pub feeding: Vec<usize>,
-    /// The lines that may fail.
-    optional: Vec<usize>,
-}
-
 struct Line {
     command: Command,
     list: List,
     feeds: bool,
     prefixes: Vec<String>,
+}
+
+impl Commands {
+    /// Besides the lines that give checks, those run that will read the new checks, and those that may prepare
+    /// something for either. They may fail, as when a tool is missing, unless new checks may rest on their files.
+    fn choose_commands(&mut self, lines: &[Line], scratch: &str) {
+        let renewed: Vec<&String> = lines.iter().filter(|line| line.feeds).flat_map(|line| &line.prefixes).collect();
+        let (mut scratch_is_read, mut scratch_feeds) = (false, false);
+        for line in lines.iter().rev() {
+            let Command { line: number, text } = &line.command;
+            let uses_scratch = text.contains(scratch);
+            let prepares = !self.commands.is_empty() && (line.prefixes.is_empty() || uses_scratch && scratch_is_read);
+            let text = if line.feeds {
+                text.clone()
+            } else if !prepares && !line.prefixes.iter().any(|prefix| renewed.contains(&prefix)) {
+                continue;
+            } else if uses_scratch && scratch_feeds {
+                text.clone()
+            } else {
+                self.optional.extend(*number);
+                format!("{text} || :")
+            };
+            scratch_is_read |= uses_scratch;
+            scratch_feeds |= uses_scratch && line.feeds;
+            self.commands.push(Command { line: *number, text });
+        }
+        self.commands.reverse();
+    }
 }
 
 impl Plan {
@@ -141,60 +160,6 @@ impl Plan {
         script.choose_commands(&lines, &prepared.paths.scratch_stem);
         let bystanders = Bystanders::among(&commands, &script.feeding, &prepared.paths.scratch_stem);
         Ok(Self { dialect, script, passed_over, prefixes, only_forbids: lines.iter().any(only_forbids), bystanders })
-    }
-}
-
-impl Commands {
-    /// These commands, of which none may fail.
-    pub fn all(commands: Vec<Command>) -> Self {
-        Self { feeding: commands.iter().filter_map(|command| command.line).collect(), commands, optional: Vec::new() }
-    }
-
-    /// These commands, which fail as the suite's shell has it.
-    pub fn as_in_a_run(commands: Vec<Command>) -> Self {
-        Self { commands, ..Self::default() }
-    }
-
-    /// These commands, of which any may fail.
-    pub fn each_optional(commands: Vec<Command>) -> Self {
-        Self { optional: commands.iter().filter_map(|command| command.line).collect(), commands, feeding: Vec::new() }
-    }
-
-    pub fn is_optional(&self, line: usize) -> bool {
-        self.optional.contains(&line)
-    }
-
-    /// Leaves out `line` if it may fail, and says so. A missing program ends a script, whatever `||` follows it.
-    pub fn give_up(&mut self, line: usize) -> bool {
-        let is_optional = self.is_optional(line);
-        self.commands.retain(|command| !is_optional || command.line != Some(line));
-        is_optional
-    }
-
-    /// Besides the lines that give checks, those run that will read the new checks, and those that may prepare
-    /// something for either. They may fail, as when a tool is missing, unless new checks may rest on their files.
-    fn choose_commands(&mut self, lines: &[Line], scratch: &str) {
-        let renewed: Vec<&String> = lines.iter().filter(|line| line.feeds).flat_map(|line| &line.prefixes).collect();
-        let (mut scratch_is_read, mut scratch_feeds) = (false, false);
-        for line in lines.iter().rev() {
-            let Command { line: number, text } = &line.command;
-            let uses_scratch = text.contains(scratch);
-            let prepares = !self.commands.is_empty() && (line.prefixes.is_empty() || uses_scratch && scratch_is_read);
-            let text = if line.feeds {
-                text.clone()
-            } else if !prepares && !line.prefixes.iter().any(|prefix| renewed.contains(&prefix)) {
-                continue;
-            } else if uses_scratch && scratch_feeds {
-                text.clone()
-            } else {
-                self.optional.extend(*number);
-                format!("{text} || :")
-            };
-            scratch_is_read |= uses_scratch;
-            scratch_feeds |= uses_scratch && line.feeds;
-            self.commands.push(Command { line: *number, text });
-        }
-        self.commands.reverse();
     }
 }
 

@@ -8,8 +8,8 @@ use rir_tool::Cancelled;
 use rir_updater::{Literal, Origin, defined_function};
 
 use super::capture::Postponed;
-use super::plan::{self, Commands};
-use super::{Change, Draft, Report, Round, Step, UNSUPPORTED, Updater, applies, proof};
+use super::commands::Commands;
+use super::{Change, Draft, Report, Round, Step, UNSUPPORTED, Updater, applies, plan, proof};
 use crate::execute::Prepared;
 
 impl From<Obstacle> for Change {

@@ -5,6 +5,7 @@
 
 mod cache;
 mod compare;
+mod obstacle;
 mod options;
 mod pipeline;
 mod rerun;
@@ -28,6 +29,7 @@ pub use settings::{Keys, Settings};
 pub use watch::{OptRun, Watch};
 
 use self::compare::Comparison;
+use self::obstacle::Obstacle;
 use self::pipeline::Filter;
 use self::rerun::Rerun;
 use self::waiver::Waivers;
@@ -68,8 +70,9 @@ impl Validation {
             let rerun =
                 Rerun { launcher: executor.launcher(), tools: executor.tools(test), run, filter: &filter, cancel };
             let result = self.judge_run(executor, &rerun);
-            let result = result.map_err(|why| if cancel.is_cancelled() { "the time ran out".to_owned() } else { why });
-            let result = result.unwrap_or_else(|why| RunResult { not_validated: Some(why), ..RunResult::default() });
+            let result = result.map_err(|why| if cancel.is_cancelled() { Obstacle::OutOfTime } else { why });
+            let result =
+                result.unwrap_or_else(|why| RunResult { not_validated: Some(why.to_string()), ..RunResult::default() });
             RunResult { line: run.line, passes: filter.pipeline.clone(), ..result }
         };
         let mut results: Vec<RunResult> = self.runs.take().iter().map(judge).collect();
@@ -82,12 +85,12 @@ impl Validation {
         results.iter().flat_map(|run| run.objections(self.mode == Mode::Strict)).collect()
     }
 
-    fn judge_run(&self, executor: &Executor<'_>, rerun: &Rerun<'_>) -> Result<RunResult, String> {
+    fn judge_run(&self, executor: &Executor<'_>, rerun: &Rerun<'_>) -> Result<RunResult, Obstacle> {
         let (settings, survey) = (&self.config.validation, &rerun.run.survey);
         if let Some((pass, why)) = pipeline::exemption(&rerun.run.args, survey, &settings.exempt_passes) {
             return Ok(RunResult::default().exempt(&pass, why));
         }
-        let seen = rerun.run.seen.as_ref().map_err(String::clone)?;
+        let seen = rerun.run.seen.as_ref().map_err(Obstacle::clone)?;
         let pipeline = Pipeline::new(&rerun.filter.pipeline, &settings.exempt_passes);
         let input = as_text(&seen.input, rerun)?;
         let output = match &seen.output {
@@ -110,12 +113,12 @@ impl Validation {
             waived: &self.waivers.names(),
             only: executor.functions(),
         };
-        comparison.run(&input, &output).map_err(|error| error.to_string())
+        comparison.run(&input, &output).map_err(|error| Obstacle::Rejected(error.to_string()))
     }
 }
 
 /// We read no bitcode, but the program that took or wrote it does.
-fn as_text<'m>(module: &'m [u8], rerun: &Rerun<'_>) -> Result<Cow<'m, [u8]>, String> {
+fn as_text<'m>(module: &'m [u8], rerun: &Rerun<'_>) -> Result<Cow<'m, [u8]>, Obstacle> {
     if !rir_ir::is_bitcode(module) {
         return Ok(module.into());
     }

@@ -3,7 +3,10 @@
 use std::ffi::OsString;
 
 use rir_optimizer::Survey;
+use rir_tool::Flag;
 use rir_validator::pipeline::{Exemption, Pass, Pipeline, Promise, is_licence};
+
+use super::obstacle::Obstacle;
 
 pub(super) fn changes_nothing(survey: &Survey) -> bool {
     survey.passes.iter().all(|pass| Promise::of(pass, &[]) == Promise::Inert)
@@ -29,22 +32,17 @@ pub(super) fn exemption(args: &[OsString], survey: &Survey, exempt: &[String]) -
         _ => None,
     };
     // Without `-passes`, any switch may be a pass in the old style, which cannot be run on its own.
-    let has_pipeline = args.iter().any(|arg| matches!(split_option(&arg.to_string_lossy()), Some(("passes" | "p", _))));
+    let has_pipeline =
+        args.iter().any(|arg| matches!(Flag::of(&arg.to_string_lossy()), Some(Flag { name: "passes" | "p", .. })));
     let switch = survey.options.iter().filter(|option| !has_pipeline && !option.contains('=')).find_map(why);
     let mut active = survey.passes.iter().filter(|pass| Promise::of(pass, exempt) != Promise::Inert);
     switch.or_else(|| why(active.next()?).filter(|_| active.all(|pass| why(pass).is_some())))
 }
 
 /// Why the output of this command line need not refine its input, whatever its passes are.
-pub(super) fn obstacle(survey: &Survey) -> Option<String> {
+pub(super) fn obstacle(survey: &Survey) -> Option<Obstacle> {
     let licence = survey.options.iter().find(|option| is_licence(option));
-    licence.map(|option| format!("-{option} changes what the input means"))
-}
-
-/// The name and the attached value of an option. A lone `-` has an empty name.
-fn split_option(word: &str) -> Option<(&str, Option<&str>)> {
-    let option = word.strip_prefix("--").or(word.strip_prefix('-'))?;
-    Some(option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))))
+    licence.cloned().map(Obstacle::Licence)
 }
 
 /// An `opt` command line, taken apart so that it can run again as a filter of text, with other passes.
@@ -60,12 +58,12 @@ impl Filter {
         let mut args = args.iter().map(|arg| arg.to_string_lossy().into_owned());
         filter.words.extend(args.next());
         while let Some(word) = args.next() {
-            let (name, value) = split_option(&word).unwrap_or(("-", None));
+            let Flag { name, value } = Flag::of(&word).unwrap_or(Flag { name: "", value: None });
             let mut value = || value.map(String::from).or_else(|| args.next());
             match name {
                 "passes" | "p" => filter.pipeline = value().unwrap_or_default(),
                 "o" => drop(value()),
-                "S" | "" => {}
+                _ if name == "S" || word == "-" || word == "--" => {}
                 _ if survey.passes.contains(&format!("default<{name}>")) => {}
                 _ if survey.passes.iter().any(|pass| pass == name) => {}
                 _ if survey.input.as_ref().is_some_and(|input| input.as_os_str() == &*word) => {}

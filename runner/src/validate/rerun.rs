@@ -7,6 +7,7 @@ use rir_tool::{Cancel, Invocation};
 use rir_validator::pipeline::{Error, Optimizer};
 
 use super::OptRun;
+use super::obstacle::Obstacle;
 use super::pipeline::Filter;
 use crate::execute::TestTools;
 
@@ -21,23 +22,24 @@ pub(super) struct Rerun<'a> {
 
 impl Optimizer for Rerun<'_> {
     fn output(&self, flags: &[String], input: &[u8]) -> Result<Vec<u8>, Error> {
-        self.filter(&self.filter.words(flags), input).map_err(Error::Program)
+        self.filter(&self.filter.words(flags), input).map_err(|cause| Error::Program(cause.to_string()))
     }
 
     fn log(&self, flags: &[String], input: &[u8], log: &mut dyn std::io::Write) -> Result<(), Error> {
         // A test's module is small, so its log need not be streamed.
-        let text = self.pipe(&self.filter.words(flags), "2>&1", input).map_err(Error::Program)?;
+        let text =
+            self.pipe(&self.filter.words(flags), "2>&1", input).map_err(|cause| Error::Program(cause.to_string()))?;
         log.write_all(&text).map_err(|cause| Error::Program(cause.to_string()))
     }
 }
 
 impl Rerun<'_> {
     /// What `words` print when they are fed `input`.
-    pub fn filter(&self, words: &[String], input: &[u8]) -> Result<Vec<u8>, String> {
+    pub fn filter(&self, words: &[String], input: &[u8]) -> Result<Vec<u8>, Obstacle> {
         self.pipe(words, "", input)
     }
 
-    fn pipe(&self, words: &[String], redirection: &str, input: &[u8]) -> Result<Vec<u8>, String> {
+    fn pipe(&self, words: &[String], redirection: &str, input: &[u8]) -> Result<Vec<u8>, Obstacle> {
         let ends = Ends { tools: &self.tools, input, output: RefCell::default() };
         let mut session = Session::new(self.launcher, &self.run.dir, self.run.env.clone());
         session.hook = Some(&ends);
@@ -46,7 +48,7 @@ impl Rerun<'_> {
         let text = format!("input | {} {redirection} | output", words.join(" "));
         match session.run(&[Line { number: self.run.line, text: &text }]).outcome {
             Outcome::Passed => Ok(ends.output.take()),
-            _ => Err(format!("a second run failed: {}", words.join(" "))),
+            _ => Err(Obstacle::SecondRun(words.join(" "))),
         }
     }
 }

@@ -9,6 +9,7 @@ use rir_optimizer::{Survey, survey};
 use rir_shell::syntax::{self, RedirectOperator};
 use rir_shell::{Call, Dispatch, Environment, Hook, Observed, Stream};
 
+use super::obstacle::Obstacle;
 use super::{Settings, pipeline};
 use crate::execute::{Prepared, Role, TestTools};
 use crate::script::Command;
@@ -21,7 +22,7 @@ pub struct OptRun {
     pub(super) dir: PathBuf,
     pub(super) env: Environment,
     /// Or why the run cannot be validated.
-    pub(super) seen: Result<Seen, String>,
+    pub(super) seen: Result<Seen, Obstacle>,
 }
 
 #[derive(PartialEq)]
@@ -54,7 +55,7 @@ impl Hook for Watch<'_> {
         let input_file = input_file.map(|file| read(&call.dir.join(file)));
         let is_mixed = call.stderr == call.stdout && *call.stdout != Stream::Default;
         dispatch.observed(move |Observed { stdin, stdout, status }| {
-            let whole = |stream: Option<Vec<u8>>| stream.ok_or(format!("it moves over {} MiB", Observed::LIMIT >> 20));
+            let whole = |stream: Option<Vec<u8>>| stream.ok_or(Obstacle::TooLarge);
             let output = match run.survey.output.as_ref().map(|file| run.dir.join(file)) {
                 Some(file) if file.starts_with("/dev") => Ok(None),
                 Some(file) => read(&file).map(Some),
@@ -80,7 +81,7 @@ impl OptRun {
         if is_idle || survey.options.iter().any(only_informs) {
             return None;
         }
-        let obstacle = pipeline::obstacle(&survey).or_else(|| survey.disable_output.then(|| "it writes no IR".into()));
+        let obstacle = pipeline::obstacle(&survey).or_else(|| survey.disable_output.then_some(Obstacle::NoOutput));
         let seen = obstacle.map_or(Ok(Seen { input: Vec::new(), output: None }), Err);
         Some(Self { line, args, survey, dir: dir.to_owned(), env: env.clone(), seen })
     }
@@ -115,7 +116,7 @@ impl OptRun {
                 let is_plain = at == 0 && list.is_ok() && input == Some(Path::new(&prepared.paths.source));
                 run.seen = run.seen.and_then(|_| match is_plain {
                     true => Ok(Seen { input: prepared.source.clone(), output: None }),
-                    false => Err("bash hides what it reads; set LIT_USE_INTERNAL_SHELL=1".to_owned()),
+                    false => Err(Obstacle::Hidden),
                 });
                 runs.extend((at == 0 || words[0] != "not").then_some(run));
             }
@@ -130,7 +131,7 @@ fn words_and_stdin(command: &syntax::Command) -> (Vec<OsString>, Option<&Path>) 
 }
 
 /// Only a regular file: reading a pipe would take its contents from the test.
-fn read(path: &Path) -> Result<Vec<u8>, String> {
+fn read(path: &Path) -> Result<Vec<u8>, Obstacle> {
     let contents = if path.is_file() { fs::read(path) } else { Err(std::io::Error::other("not a file")) };
-    contents.map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+    contents.map_err(|cause| Obstacle::Unreadable { path: path.to_owned(), cause: cause.to_string() })
 }

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
+use rir_program::interrupt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use keys::{Key, Keyboard};
 
 use crate::files;
 use crate::inputs::Inputs;
-use crate::schedule::interrupt;
 use crate::suite::{Discovered, Test};
 
 const PAUSE: Duration = Duration::from_millis(150);

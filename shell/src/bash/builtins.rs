@@ -10,8 +10,7 @@ use rustix::fs::Access;
 
 use super::subset::assignment;
 use crate::CommandRecord;
-use crate::pipeline::Function;
-use crate::state::{Abort, State, is_our_trouble};
+use crate::state::{Abort, Function, State, is_our_trouble};
 use crate::syntax::Word;
 
 /// Builtins that leave no trace in the shell, so that another bash can run one as well.

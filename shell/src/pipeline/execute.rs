@@ -9,12 +9,12 @@ use std::panic::{self, AssertUnwindSafe};
 
 use rir_tool::Invocation;
 
-use super::plan::{Function, Stage, Work};
+use super::plan::{Stage, Work};
 use super::pump::{CHUNK, Pump, Sink};
 use super::redirect::Output;
 use super::streams::{CommandHost, Handle, Link, Recording, Streams};
 use crate::process::Launch;
-use crate::state::{Abort, State, is_our_trouble};
+use crate::state::{Abort, Function, State, is_our_trouble};
 use crate::{CommandRecord, Observed, Session, SystemHost};
 
 /// Runs the stages. Whatever the result, no process is left and each stage has a record.

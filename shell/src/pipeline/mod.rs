@@ -18,10 +18,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
-pub(crate) use plan::Function;
 pub(crate) use prefix::{literal, update_env};
 pub(crate) use redirect::{Output, Redirections};
-pub(crate) use streams::standard_descriptor;
 
 use self::plan::{Plan, Stage, Work};
 use crate::bash::subset;

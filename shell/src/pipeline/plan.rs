@@ -3,13 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use rir_tool::Invocation;
-
 use super::negation::Negation;
 use super::prefix::{self, Peeled};
 use super::redirect::{Output, Redirections};
 use crate::process::{Launch, Limit};
-use crate::state::{Abort, State};
+use crate::state::{Abort, Function, State};
 use crate::syntax::{Command, Dialect, Pipeline};
 use crate::{
     Action, Call, CommandRecord, Dispatch, Environment, HardFailure, Observer, Session, Stream, SystemHost, Tool,
@@ -35,9 +33,6 @@ pub(super) enum Work<'h> {
     Process(Launch),
     Tool { tool: Function<'h>, args: Vec<OsString>, host: SystemHost },
 }
-
-/// An in-process command, of the hook's or of the shell's own. It returns its exit status.
-pub(crate) type Function<'h> = Box<dyn FnOnce(Invocation<'_>) -> Result<i32, Abort> + 'h>;
 
 impl<'h> Work<'h> {
     pub fn function(tool: Tool<'h>) -> Function<'h> {

@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Access;
 
 use super::negation::Negation;
-use super::plan::{Function, Place, Plan, Stage, Work};
+use super::plan::{Place, Plan, Stage, Work};
 use super::redirect::Redirections;
 use crate::bash::{builtins, subset};
 use crate::process::{Launch, Limit};
-use crate::state::{Abort, State};
+use crate::state::{Abort, Function, State};
 use crate::syntax::{Dialect, Pipeline};
 use crate::{Action, CommandRecord, Environment, Observer, Session, glob, tools};
 

@@ -11,6 +11,7 @@ use rustix::event::PollFlags;
 
 use super::pump::{Pump, Sink};
 use super::redirect::{Output, Redirections};
+use crate::host::standard_descriptor;
 use crate::state::{Abort, is_our_trouble};
 use crate::whole_file::{self, Awaited, Wait};
 use crate::{Observed, SystemHost};
@@ -143,15 +144,6 @@ impl Write for Handle<'_, '_, '_> {
 pub(super) struct CommandHost<'h, 'a, 'p> {
     pub system: SystemHost,
     pub handle: Handle<'h, 'a, 'p>,
-}
-
-pub(crate) fn standard_descriptor(path: &Path) -> Option<u8> {
-    match path.to_str()? {
-        "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0" => Some(0),
-        "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1" => Some(1),
-        "/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2" => Some(2),
-        _ => None,
-    }
 }
 
 impl CommandHost<'_, '_, '_> {

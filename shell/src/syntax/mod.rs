@@ -20,6 +20,13 @@ pub enum Dialect {
     Bash,
 }
 
+/// A command line whose substitutions are done. Empty text does nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Line<'a> {
+    pub number: usize,
+    pub text: &'a str,
+}
+
 /// Pipelines and what joins them. All connectors bind alike, from the left.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct List {

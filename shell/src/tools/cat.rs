@@ -10,7 +10,7 @@ use rir_tool::{Cancel, Invocation};
 
 use super::{Options, about, for_each_chunk};
 use crate::SystemHost;
-use crate::pipeline::standard_descriptor;
+use crate::host::standard_descriptor;
 
 pub(super) fn run(invocation: &mut Invocation<'_>, host: &SystemHost, unifies_line_ends: bool) -> io::Result<i32> {
     let Invocation { args, stdin, stdout, cancel, .. } = invocation;

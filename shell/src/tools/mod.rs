@@ -16,8 +16,8 @@ use rir_tool::{Cancel, Invocation};
 pub(crate) use options::Options;
 pub use split_file::split_file_part;
 
-use crate::pipeline::{Function, standard_descriptor};
-use crate::state::is_our_trouble;
+use crate::host::standard_descriptor;
+use crate::state::{Function, is_our_trouble};
 use crate::{Environment, Launcher, Session, SystemHost};
 
 /// Programs of LLVM's that the shell stands in for.

@@ -8,10 +8,18 @@ pub(crate) struct Options {
     pub operands: Vec<OsString>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BadOption {
+    #[error("option {0} not recognized")]
+    Unknown(String),
+    #[error("option {0} requires argument")]
+    NoValue(String),
+}
+
 impl Options {
     /// `short` lists letters, with a colon after each that takes a value. `long` names flags, which
     /// may be abbreviated.
-    pub fn parse(args: &[OsString], short: &str, long: &[&str]) -> Result<Self, String> {
+    pub fn parse(args: &[OsString], short: &str, long: &[&str]) -> Result<Self, BadOption> {
         let mut options = Self { given: Vec::new(), operands: Vec::new() };
         let mut args = args.iter();
         while let Some(arg) = args.next() {
@@ -20,7 +28,7 @@ impl Options {
                 options.operands.extend(args.by_ref().cloned());
             } else if text.starts_with("--") {
                 let name = long.iter().find(|name| name.starts_with(&*text));
-                let name = name.ok_or_else(|| format!("option {text} not recognized"))?;
+                let name = name.ok_or_else(|| BadOption::Unknown(text.to_string()))?;
                 options.given.push((name.to_string(), String::new()));
             } else if let Some(letters) = text.strip_prefix('-').filter(|letters| !letters.is_empty()) {
                 options.parse_letters(letters, short, &mut args)?;
@@ -36,16 +44,14 @@ impl Options {
         letters: &str,
         short: &str,
         args: &mut impl Iterator<Item = &'a OsString>,
-    ) -> Result<(), String> {
+    ) -> Result<(), BadOption> {
         for (at, letter) in letters.char_indices() {
             let name = format!("-{letter}");
-            let (_, after) = short
-                .split_once(letter)
-                .filter(|_| letter != ':')
-                .ok_or_else(|| format!("option {name} not recognized"))?;
+            let (_, after) =
+                short.split_once(letter).filter(|_| letter != ':').ok_or_else(|| BadOption::Unknown(name.clone()))?;
             if after.starts_with(':') {
                 let value = match &letters[at + 1..] {
-                    "" => args.next().ok_or_else(|| format!("option {name} requires argument"))?.to_string_lossy(),
+                    "" => args.next().ok_or_else(|| BadOption::NoValue(name.clone()))?.to_string_lossy(),
                     attached => attached.into(),
                 };
                 self.given.push((name, value.into_owned()));

@@ -18,7 +18,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Bridge, TestHandle, decode, send};
+use super::{Bridge, BridgeError, TestHandle, decode, send};
 use crate::record::{Code, Record};
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
@@ -59,7 +59,7 @@ impl Bridge {
         how: &Delegation<'_>,
         cancel: &Cancel,
         run_script: &mut dyn FnMut(HandedBack) -> (Code, String),
-    ) -> Result<Option<Record>, String> {
+    ) -> Result<Option<Record>, BridgeError> {
         let environment = how.environment.iter().map(|(name, folder)| (name, folder.to_string_lossy()));
         let mut request = json!({
             "method": "run_test",
@@ -72,11 +72,10 @@ impl Bridge {
             },
             "environment": environment.collect::<BTreeMap<_, _>>(),
         });
-        let failed = |cause: io::Error| format!("cannot hand the test to Python: {cause}");
-        let mut channel = BufReader::new(self.fork().map_err(failed)?);
-        let group = greet(&mut channel).map_err(failed)?;
+        let mut channel = BufReader::new(self.fork().map_err(BridgeError::Handover)?);
+        let group = greet(&mut channel).map_err(BridgeError::Handover)?;
         let _listed = how.launcher.enlist(group);
-        while let Some(reply) = exchange(&mut channel, &request, cancel).map_err(failed)? {
+        while let Some(reply) = exchange(&mut channel, &request, cancel).map_err(BridgeError::Handover)? {
             match decode(&reply)? {
                 Message::Done(record) => return Ok(Some(*record)),
                 Message::Script(script) => request = json!(run_script(script)),

@@ -131,6 +131,28 @@ struct SubstitutionData {
     replacement: Replacement,
 }
 
+#[derive(Deserialize)]
+enum Reply<T> {
+    Ok(T),
+    Err(String),
+}
+
+/// Why Python gave no usable answer.
+#[derive(Debug, thiserror::Error)]
+pub enum BridgeError {
+    /// A traceback, or the message of a config.
+    #[error("{0}")]
+    Raised(String),
+    #[error("a setting has a value that lit does not take: {cause}, after `{before}`")]
+    BadSetting { cause: serde_json::Error, before: String },
+    #[error("Python ended without an answer")]
+    Silent,
+    #[error("Python ended early: {0}")]
+    Ended(io::Error),
+    #[error("cannot hand the test to Python: {0}")]
+    Handover(io::Error),
+}
+
 /// The Python process. It lives as long as the run, since configs may own temporary folders.
 pub struct Bridge {
     process: Child,
@@ -138,7 +160,7 @@ pub struct Bridge {
     major: u32,
     /// Local configs repeat their suite's patterns, which are compiled once.
     patterns: FxHashMap<String, Arc<Pattern>>,
-    validations: FxHashMap<crate::validate::Keys, std::result::Result<crate::validate::Settings, String>>,
+    validations: FxHashMap<crate::validate::Keys, Result<crate::validate::Settings>>,
 }
 
 impl Bridge {
@@ -223,11 +245,11 @@ impl Bridge {
         }
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, request: &serde_json::Value) -> std::result::Result<T, String> {
+    fn ask<T: DeserializeOwned>(&mut self, request: &serde_json::Value) -> std::result::Result<T, BridgeError> {
         let mut reply = String::new();
         send(self.channel.get_ref(), request)
             .and_then(|()| self.channel.read_line(&mut reply))
-            .map_err(|cause| format!("Python ended early: {cause}"))?;
+            .map_err(BridgeError::Ended)?;
         decode(reply.as_bytes())
     }
 
@@ -239,9 +261,10 @@ impl Bridge {
         let substitutions =
             data.substitutions.map_or_else(|| inherited.to_vec(), |own| own.into_iter().map(compile).collect());
         // Each local config repeats its suite's keys, and a file of waivers is to be read, and complained of, once.
-        let validation = self.validations.entry(data.validation).or_insert_with_key(|keys| {
-            crate::validate::Settings::default().with(keys, Path::new("")).map_err(|cause| cause.to_string())
-        });
+        let validation = self
+            .validations
+            .entry(data.validation)
+            .or_insert_with_key(|keys| crate::validate::Settings::default().with(keys, Path::new("")));
         Config {
             substitutions,
             validation: validation.clone().unwrap_or_default(),
@@ -262,7 +285,7 @@ impl Bridge {
             group: data.group.map(Into::into),
             external: data.external,
             warm: data.warm,
-            fault: data.faults.into_iter().chain(validation.clone().err()).next(),
+            fault: data.faults.into_iter().chain(validation.as_ref().err().map(Error::to_string)).next(),
             python: Some(data.handle),
             needs_python: data.needs_python,
             ..Config::default()
@@ -282,18 +305,22 @@ fn send(mut channel: &UnixStream, request: &serde_json::Value) -> io::Result<()>
     channel.write_all(format!("{request}\n").as_bytes())
 }
 
-fn decode<T: DeserializeOwned>(reply: &[u8]) -> std::result::Result<T, String> {
+fn decode<T: DeserializeOwned>(reply: &[u8]) -> std::result::Result<T, BridgeError> {
     if reply.is_empty() {
-        return Err("Python ended without an answer".to_owned());
+        return Err(BridgeError::Silent);
     }
-    serde_json::from_slice::<std::result::Result<T, String>>(reply).unwrap_or_else(|cause| {
+    let reply = serde_json::from_slice(reply).map_err(|cause| {
         let before = String::from_utf8_lossy(
             &reply[cause.column().saturating_sub(60).min(reply.len())..cause.column().min(reply.len())],
         );
-        Err(format!("a setting has a value that lit does not take: {cause}, after `{before}`"))
-    })
+        BridgeError::BadSetting { before: before.into_owned(), cause }
+    })?;
+    match reply {
+        Reply::Ok(value) => Ok(value),
+        Reply::Err(message) => Err(BridgeError::Raised(message)),
+    }
 }
 
-fn unreadable(path: &Path, cause: &str) -> Error {
+fn unreadable(path: &Path, cause: &BridgeError) -> Error {
     Error::new(format!("cannot read {}: {cause}", path.display()))
 }

@@ -28,7 +28,7 @@ pub fn catch() {
 }
 
 /// Relieves the [`Sentry`]: the caller polls [`received`] from now on.
-pub(super) fn take_over() {
+pub fn take_over() {
     IS_RUNNING.store(true, Ordering::Relaxed);
     catch();
 }
@@ -56,7 +56,7 @@ impl Sentry {
 }
 
 /// From now on Ctrl-C ends the process at once.
-pub(super) fn release() {
+pub fn release() {
     // SAFETY: the default action needs no handler.
     unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
 }

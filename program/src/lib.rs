@@ -1,40 +1,26 @@
-//! Running an in-process tool as a program of its own.
+//! What concerns a whole process: the `main` that makes a tool a program, the allocator, stacks, signals and the terminal.
 //!
-//! This is here and not in the runner, so that `rir-filecheck` and `rir-opt` need not link the runner. With it would
+//! This is a crate apart from the runner, so that `rir-filecheck` and `rir-opt` need not link the runner. With it would
 //! come the validator's solver and the C++ library, which takes longer to load than they take on a small file.
 
+#![warn(clippy::undocumented_unsafe_blocks)]
+
 mod fault;
+pub mod interrupt;
 mod memory;
 mod terminal;
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
-use std::os::fd::AsFd;
+use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 use std::{env, thread};
 
+use rir_shell::{BoundedStdin, SystemHost};
 use rir_tool::{Cancel, Invocation};
 
 pub use fault::{FAULT_FOLDER, FaultMarker};
 pub use memory::{keep_freed, stack_size};
 pub use terminal::{is_dumb_terminal, terminal_takes_color};
-
-use crate::{SystemHost, whole_file};
-
-/// Standard input, under the same limits on size as in a RUN line.
-struct BoundedStdin;
-
-impl Read for BoundedStdin {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        io::stdin().read(buffer)
-    }
-
-    fn read_to_end(&mut self, contents: &mut Vec<u8>) -> io::Result<usize> {
-        let source = io::stdin().as_fd().try_clone_to_owned().and_then(|fd| File::from(fd).metadata());
-        whole_file::read_to_end(io::stdin().lock(), source.ok().as_ref(), contents)
-    }
-}
 
 /// Calls `tool` with this process's arguments, environment and streams. It returns the exit status.
 pub fn run(tool: impl FnOnce(Invocation<'_>) -> u8) -> ExitCode {

@@ -31,7 +31,7 @@ impl Rounds<'_> {
             if let Some(signal) = interrupt::received() {
                 return Ok(Exit::Interrupted { signal });
             }
-            let mut keyboard = Keyboard::open();
+            let mut keyboard = Keyboard::open(!matches!(round, Ok(None)));
             is_broken = round.is_err() || is_broken && matches!(round, Ok(None));
             match round {
                 Ok(None) => {}

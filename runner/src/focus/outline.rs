@@ -69,10 +69,17 @@ impl Outline {
 
     /// For each block, whether it is about one of `functions`.
     pub(super) fn chosen(&self, blocks: &[Block], functions: &[String]) -> Vec<bool> {
+        // A label may give only the start of a name, as `@_Z3foo{{.*}}` does.
+        let is_wanted = |name: &str| {
+            let is_partial = |wanted: &String| {
+                wanted.starts_with(name) && self.defined.contains(wanted) && !self.defined.contains(name)
+            };
+            functions.iter().any(|wanted| wanted == name || is_partial(wanted))
+        };
         let is_chosen = |(block, owners): (&Block, [Option<&str>; 2])| {
             let around =
                 block.checks.iter().flat_map(|check| [self.around(check.line), header_of(&check.pattern)]).flatten();
-            owners.into_iter().flatten().chain(around).any(|name| functions.iter().any(|wanted| wanted == name))
+            owners.into_iter().flatten().chain(around).any(is_wanted)
         };
         blocks.iter().zip(self.owners(blocks)).map(is_chosen).collect()
     }

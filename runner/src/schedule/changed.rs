@@ -7,6 +7,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -14,7 +15,7 @@ use rustc_hash::FxHashSet;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::inputs::Inputs;
-use crate::suite::{Discovered, NEVER_SEARCHED, Test};
+use crate::suite::{Discovered, NEVER_SEARCHED, Suite, Test};
 
 /// The folder for the files that the tests beside it read.
 const INPUTS: &str = "Inputs";
@@ -22,7 +23,8 @@ const INPUTS: &str = "Inputs";
 /// For each test of `found`, whether it may have changed since `revision`.
 pub(super) fn since(revision: &str, found: &Discovered) -> Result<Vec<bool>> {
     let (mut changed, mut tracked, mut repositories) = <(FxHashSet<_>, FxHashSet<_>, FxHashSet<_>)>::default();
-    for suite in found.suites() {
+    let suites = found.suites();
+    for suite in &suites {
         let root = &suite.source_root;
         let top = git(root, &["rev-parse", "--show-toplevel"])?;
         let top = PathBuf::from(OsStr::from_bytes(top.strip_suffix(b"\n").unwrap_or(&top)));
@@ -34,27 +36,34 @@ pub(super) fn since(revision: &str, found: &Discovered) -> Result<Vec<bool>> {
     // A test that names a folder reads whatever is added to it or removed from it.
     let touched: FxHashSet<&Path> = changed.iter().flat_map(|path| path.ancestors()).collect();
     let finder = Inputs::new(found);
-    let changed_inputs = |test: &Test| {
-        let inputs = finder.of(test).into_iter().flat_map(|path| [files::real(&path), files::absolute(&path, &path)]);
-        // Git names a changed submodule, and not the files in it.
-        let has_changed = |path: &PathBuf| touched.contains(&**path) || path.ancestors().any(|it| changed.contains(it));
-        inputs.filter(has_changed).collect::<Vec<_>>()
-    };
-    let inputs: Vec<Vec<PathBuf>> = found.tests.par_iter().map(changed_inputs).collect();
-    let named: FxHashSet<&Path> = inputs.iter().flatten().map(PathBuf::as_path).collect();
+    let inputs: Vec<Vec<PathBuf>> = found.tests.par_iter().map(|test| finder.of(test)).collect();
+    // Tests share most of their inputs, so each is resolved once.
+    let distinct: FxHashSet<&PathBuf> = inputs.iter().flatten().collect();
+    let (mut changed_inputs, mut named) = (FxHashSet::default(), FxHashSet::default());
+    for input in distinct {
+        for path in [files::real(input), files::absolute(Path::new("/"), input)] {
+            // Git names a changed submodule, and not the files in it.
+            if touched.contains(&*path) || path.ancestors().any(|it| changed.contains(it)) {
+                changed_inputs.insert(input);
+                named.insert(path);
+            }
+        }
+    }
     let unnamed = changed.iter().filter(|path| !path.ancestors().any(|it| named.contains(it)));
-    let folders: FxHashSet<&Path> = unnamed.filter_map(|path| folder_of_readers(path, found)).collect();
+    let folders: FxHashSet<&Path> = unnamed.filter_map(|path| folder_of_readers(path, &suites)).collect();
     let is_selected = |(test, inputs): (&Test, &Vec<PathBuf>)| {
         let source = test.source();
         let is_unknown_to_git = !tracked.contains(&source) && !tracked.contains(&files::real(&source));
-        !inputs.is_empty() || is_unknown_to_git || source.ancestors().any(|folder| folders.contains(folder))
+        inputs.iter().any(|input| changed_inputs.contains(input))
+            || is_unknown_to_git
+            || source.ancestors().any(|folder| folders.contains(folder))
     };
     Ok(found.tests.iter().zip(&inputs).map(is_selected).collect())
 }
 
 /// The folder whose tests may read `file` without naming it. `None` for another test, and for what lies in no suite.
-fn folder_of_readers<'p>(file: &'p Path, found: &Discovered) -> Option<&'p Path> {
-    let suite = found.suites().into_iter().find(|suite| file.starts_with(&suite.source_root))?;
+fn folder_of_readers<'p>(file: &'p Path, suites: &[&Arc<Suite>]) -> Option<&'p Path> {
+    let suite = suites.iter().find(|suite| file.starts_with(&suite.source_root))?;
     let folders = || file.ancestors().skip(1).take_while(|folder| *folder != suite.source_root);
     let name = file.file_name()?.to_string_lossy();
     if name.starts_with('.') || folders().any(|folder| NEVER_SEARCHED.iter().any(|it| folder.ends_with(it))) {

@@ -38,10 +38,10 @@ pub struct Keyboard {
 }
 
 impl Keyboard {
-    /// Throws away what was typed during the round, when nobody had seen its results yet.
-    pub fn open() -> Self {
+    /// After a round that `has_results`, what was typed before anybody had seen them is thrown away.
+    pub fn open(has_results: bool) -> Self {
         let mut keyboard = Self { saved: None };
-        keyboard.take_terminal(OptionalActions::Flush);
+        keyboard.take_terminal(if has_results { OptionalActions::Flush } else { OptionalActions::Now });
         keyboard
     }
 

@@ -117,6 +117,11 @@ fn a_check_cannot_match_in_the_next_function_or_be_lost_behind_a_label() {
     let unlabelled = "; CHECK: define i8 @g(\ndefine void @g() {\n  ret void\n}\n";
     sandbox.write("c.ll", [RUN, &function("good", "add"), unlabelled].concat());
     sandbox.run("--function g c.ll").exits(1).gives(&[("c.ll:@g", "FAIL")]);
+    sandbox.write(
+        "d.ll",
+        [RUN, "; CHECK-LABEL: @go{{.*}}(\n; CHECK: absent\ndefine void @good() {\n  ret void\n}\n"].concat(),
+    );
+    sandbox.run("--function good d.ll").exits(1).gives(&[("d.ll:@good", "FAIL")]);
 }
 
 #[test]

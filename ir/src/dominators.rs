@@ -173,6 +173,16 @@ impl DomTree {
     }
 
     /// False also for a block made after the tree.
+    /// Enters a block that has been put on an edge out of `parent`. It counts as dominating only itself, shares the
+    /// parent's [`Self::pre_order_index`], and is missing from [`Self::children`] and [`Self::pre_order`].
+    pub fn add_leaf(&mut self, block: Block, parent: Block) {
+        if self.is_reachable(parent) {
+            let (idom, &Node { depth, enter, .. }) = (self.number[parent], self.node(parent));
+            self.number[block] = self.nodes.len() as u32;
+            self.nodes.push(Node { block: Some(block), idom, depth: depth + 1, enter, ..Node::default() });
+        }
+    }
+
     pub fn is_reachable(&self, block: Block) -> bool {
         self.number[block] != 0
     }
@@ -212,6 +222,7 @@ impl DomTree {
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let node = self.node(above);
         !self.is_reachable(below)
+            || above == below
             || self.is_reachable(above) && self.node(below).enter.wrapping_sub(node.enter) < node.size
     }
 

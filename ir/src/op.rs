@@ -134,6 +134,13 @@ impl Op {
             || matches!(self, Resume | CatchSwitch { .. } | CatchRet | CleanupRet)
     }
 
+    /// Whether it only computes a result from its operands. A division may still be undefined.
+    pub fn is_computation(self) -> bool {
+        use Op::*;
+        matches!(self, Bin(_) | FNeg | Cast(_) | ICmp(_) | FCmp(_) | Select | Freeze | Gep(_))
+            || matches!(self, ExtractElement | InsertElement | ShuffleVector(_) | ExtractValue(_) | InsertValue(_))
+    }
+
     pub fn is_exception_pad(self) -> bool {
         matches!(self, Op::LandingPad { .. } | Op::CatchPad | Op::CleanupPad | Op::CatchSwitch { .. })
     }

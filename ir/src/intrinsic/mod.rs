@@ -68,6 +68,17 @@ keywords! {
 }
 
 impl Intrinsic {
+    /// Whether its first two arguments may be exchanged.
+    pub fn is_commutative(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, SMax | SMin | UMax | UMin | MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum)
+            || matches!(
+                self,
+                SAddSat | UAddSat | SAddWithOverflow | UAddWithOverflow | SMulWithOverflow | UMulWithOverflow
+            )
+            || matches!(self, SMulFix | UMulFix | SMulFixSat | UMulFixSat | Fma | FMulAdd)
+    }
+
     /// The operation of an `llvm.*.with.overflow`, and whether it is signed.
     pub fn overflow_operation(self) -> Option<(BinOp, bool)> {
         Some(match self {

@@ -75,12 +75,23 @@ pub struct Aliasing<'a> {
     f: &'a Function,
     /// Whether the two pointers may be of different turns of a loop, so that one value is two.
     across_turns: bool,
+    /// Whether a call is known not to reach a local object that escapes only after it.
+    minds_order: bool,
     depth: u32,
 }
 
 impl<'a> Aliasing<'a> {
     pub fn new(ctx: &'a Context, f: &'a Function) -> Self {
-        Self { ctx, f, across_turns: false, depth: 0 }
+        Self { ctx, f, across_turns: false, minds_order: false, depth: 0 }
+    }
+
+    /// Also searches the graph to see whether a local object has escaped by the time of a call or a load.
+    pub fn minding_order(self) -> Self {
+        Self { minds_order: true, ..self }
+    }
+
+    fn may_be_known_at(self, object: Value, place: Inst) -> bool {
+        if self.minds_order { self.may_escape_before(object, place) } else { self.may_escape(object) }
     }
 
     pub fn alias(self, a: Location, b: Location) -> Alias {
@@ -111,7 +122,7 @@ impl<'a> Aliasing<'a> {
         }
         let [x, y] = [a, b].map(|it| decompose(ctx, f, it.pointer));
         if self.is_same(x.base, y.base) {
-            return self.by_offset(x, a.size, &y, b.size);
+            return self.by_offset(x.expanded(ctx, f), a.size, &y.expanded(ctx, f), b.size);
         }
         if self.depth < MAX_DEPTH && (self.is_no_choice(a, x.base, b) || self.is_no_choice(b, y.base, a)) {
             return Alias::No;
@@ -130,14 +141,14 @@ impl<'a> Aliasing<'a> {
         }
         let is_local = is_function_local_object(ctx, f, object);
         let comes_from_outside = || {
-            other.as_inst().is_some_and(|inst| match f.op(inst) {
+            other.as_inst().filter(|&inst| match f.op(inst) {
                 Op::Load(_) | Op::Cast(CastOp::IntToPtr) => true,
                 op => op.call_site().is_some() && f.intrinsic(ctx, inst).is_none(),
             })
         };
         is_identified_object(ctx, f, other)
             || (is_local && matches!(other, Value::Arg(_)))
-            || (is_local && comes_from_outside() && !self.may_escape(object))
+            || (is_local && comes_from_outside().is_some_and(|source| !self.may_be_known_at(object, source)))
             || size
                 .zip(object_size(ctx, f, object))
                 .is_some_and(|(size, whole)| size > whole.saturating_add(MAX_PADDING))
@@ -227,6 +238,7 @@ impl<'a> Aliasing<'a> {
     pub fn is_constant(self, location: Location) -> bool {
         let Self { ctx, f, .. } = self;
         match underlying_object(ctx, f, location.pointer) {
+            _ if location.tags.is_immutable(ctx) => true,
             Value::Const(constant) => ctx
                 .as_global(constant)
                 .and_then(|global| ctx.global(global).as_variable())
@@ -319,7 +331,8 @@ impl<'a> Aliasing<'a> {
         if effects.overall().is_empty() || leaves_frame || Tags::of(f.metadata(call)).are_disjoint(ctx, location.tags) {
             return ModRef::empty();
         }
-        let is_private = object != call.into() && is_function_local_object(ctx, f, object) && !self.may_escape(object);
+        let is_private =
+            object != call.into() && is_function_local_object(ctx, f, object) && !self.may_be_known_at(object, call);
         let elsewhere = if is_private {
             ModRef::empty()
         } else {

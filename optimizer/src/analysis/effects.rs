@@ -1,8 +1,8 @@
 //! What an instruction may do besides yielding its result.
 
 use rir_ir::{
-    Access, Align, Attr, AttrKind, AttrPlace, BinOp, ConstData, Context, Function, Inst, Intrinsic, MemoryEffects,
-    ModRef, Op, Type, Value,
+    Access, Align, Attr, AttrKind, AttrPlace, BinOp, Const, ConstData, Context, Function, Inst, Intrinsic,
+    MemoryEffects, ModRef, Op, Type, Value,
 };
 
 use super::Query;
@@ -195,6 +195,16 @@ pub fn is_allocation(ctx: &Context, f: &Function, call: Inst) -> bool {
         || (ctx.address_space(f.ty(call)).is_some() && library_callee(ctx, f, call).is_some_and(is_known))
 }
 
+/// What a load of a `ty` gives from the memory that a call has just allocated.
+pub fn initial_contents(ctx: &Context, f: &Function, call: Inst, ty: Type) -> Option<Const> {
+    let is_new = library_callee(ctx, f, call).is_some_and(|name| name.starts_with(b"_Zn"));
+    match is_allocation(ctx, f, call) {
+        true if has_alloc_kind(ctx, f, call, "zeroed") => Some(ctx.zero(ty)),
+        true if has_alloc_kind(ctx, f, call, "uninitialized") || is_new => Some(ctx.undef(ty)),
+        _ => None,
+    }
+}
+
 /// The pointer that a call of `free` or its kin releases.
 pub fn freed_pointer(ctx: &Context, f: &Function, call: Inst) -> Option<Value> {
     let args = f.call_args(ctx, call);
@@ -222,11 +232,7 @@ pub fn is_safe_to_speculate(ctx: &Context, f: &Function, inst: Inst) -> bool {
         Op::Call(_) => f
             .called_function(ctx, inst)
             .is_some_and(|callee| ctx.has_attr(ctx.global(callee).attrs.function, AttrKind::Speculatable)),
-        Op::Bin(_) | Op::FNeg | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Freeze | Op::Gep(_) => true,
-        Op::ExtractElement | Op::InsertElement | Op::ShuffleVector(_) | Op::ExtractValue(_) | Op::InsertValue(_) => {
-            true
-        }
-        _ => false,
+        op => op.is_computation(),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Taking pointers apart: the object, the offset into it, its size and its alignment.
 
 use rir_ir::{
-    Align, ApInt, Attr, AttrKind, AttrPlace, AttrSet, CastOp, Context, Flags, Function, GepStep, GlobalKind, Inst,
-    Intrinsic, Linkage, MdKind, Op, Type, Value,
+    Align, ApInt, Attr, AttrKind, AttrPlace, AttrSet, BinOp, CastOp, Context, Flags, Function, GepStep, GlobalKind,
+    Inst, Intrinsic, Linkage, MdKind, Op, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -96,6 +96,35 @@ impl Decomposed {
             None => self.terms.push((index, scale)),
         }
         self.terms.retain(|(_, scale)| !scale.is_zero());
+    }
+
+    /// With the extensions and the constant terms and factors of the indices taken in, so that `p[i + 1]` has the same
+    /// term as `p[i]`.
+    pub fn expanded(mut self, ctx: &Context, f: &Function) -> Self {
+        let width = self.offset.width();
+        for (mut index, mut scale) in std::mem::take(&mut self.terms) {
+            for _ in 0..MAX_STEPS {
+                let Some(inst) = index.as_inst().filter(|&inst| ctx.scalar_bits(f.ty(inst)) <= width) else { break };
+                let is_exact =
+                    ctx.scalar_bits(f.ty(inst)) == width || f.flags(inst).intersects(Flags::NSW | Flags::DISJOINT);
+                let constant = f.operands(inst).get(1).and_then(|it| ctx.as_int(it.as_const()?)).filter(|_| is_exact);
+                match (f.op(inst), constant) {
+                    (Op::Cast(CastOp::SExt), _) => {}
+                    (Op::Bin(BinOp::Add), Some(term)) => self.offset = &self.offset + term.sext(width) * &scale,
+                    (Op::Bin(BinOp::Or), Some(term)) if f.flags(inst).contains(Flags::DISJOINT) => {
+                        self.offset = &self.offset + term.sext(width) * &scale
+                    }
+                    (Op::Bin(BinOp::Mul), Some(factor)) => scale = scale * factor.sext(width),
+                    (Op::Bin(BinOp::Shl), Some(amount)) if amount.limited(width) < width => {
+                        scale = scale.shl(amount.limited(width))
+                    }
+                    _ => break,
+                }
+                index = f.operand(inst, 0);
+            }
+            self.add_term(index, scale);
+        }
+        self
     }
 
     /// Takes in the `getelementptr` that the base is; `None` if it is none, or cannot be taken apart.
@@ -196,6 +225,19 @@ pub fn is_identified_object(ctx: &Context, f: &Function, object: Value) -> bool 
         Some(global) => matches!(ctx.global(global).kind, GlobalKind::Variable(_) | GlobalKind::Function(_)),
         None => is_function_local_object(ctx, f, object),
     }
+}
+
+/// Whether the memory at a pointer may be freed while the function runs.
+pub fn can_be_freed(ctx: &Context, f: &Function, pointer: Value) -> bool {
+    use AttrKind::*;
+    let keeps_all = [NoFree, NoSync].iter().all(|&kind| ctx.has_attr(f.attrs(ctx, AttrPlace::Function), kind));
+    let collector = ctx.global(f.global).as_function().and_then(|info| info.gc).map(|name| ctx.bytes(name));
+    // What this collector manages is freed only at safepoints, of which there are none before they are made explicit.
+    let is_managed = collector == Some(b"statepoint-example")
+        && ctx.address_space(f.type_of(ctx, pointer)) == Some(1)
+        && ctx.find_global("llvm.experimental.gc.statepoint.p0").is_none();
+    let is_copy = || [ByVal, StructRet].into_iter().any(|kind| value_attr(ctx, f, pointer, kind).is_some());
+    !(pointer.is_const() || is_managed || (matches!(pointer, Value::Arg(_)) && (keeps_all || is_copy())))
 }
 
 /// The exact bytes of the object that starts at `object`.

@@ -22,6 +22,12 @@ impl Tags {
         Self { tbaa, scopes, noalias }
     }
 
+    /// Whether the type tag says that the memory never changes.
+    pub fn is_immutable(self, ctx: &Context) -> bool {
+        let flag = self.tbaa.filter(|&tag| ctx.md_items(tag).len() == 4 && AccessTag::new(ctx, tag).is_some());
+        flag.and_then(|tag| ctx.md_int_at(tag, 3)).is_some_and(|flag| flag.is_one())
+    }
+
     /// Whether the two accesses are certain not to overlap.
     pub fn are_disjoint(self, ctx: &Context, other: Self) -> bool {
         let tag = |tags: Self| AccessTag::new(ctx, tags.tbaa?);

@@ -3,6 +3,7 @@
 mod adce;
 mod dce;
 mod early_cse;
+mod gvn;
 mod instcombine;
 mod instsimplify;
 mod loops;
@@ -20,6 +21,7 @@ pub const ALL: &[&Pass] = &[
     &adce::PASS,
     &dce::PASS,
     &early_cse::PASS,
+    &gvn::PASS,
     &instcombine::PASS,
     &instsimplify::PASS,
     &loops::lcssa::PASS,

@@ -82,7 +82,7 @@ pub fn call(Query { ctx, f, .. }: Query, call: Inst) -> Key {
     let data = f.call_data(ctx, call).expect("a call");
     let op = Op::Call(ctx.call_site(CallData { attrs: Attrs::default(), ..data.clone() }));
     let mut operands: SmallVec<[Value; 4]> = f.operands(call).into();
-    if f.intrinsic(ctx, call).is_some_and(is_commutative) {
+    if f.intrinsic(ctx, call).is_some_and(Intrinsic::is_commutative) {
         operands[..2].sort();
     }
     // Two of a statepoint's live values may be the same.
@@ -102,16 +102,6 @@ pub fn call(Query { ctx, f, .. }: Query, call: Inst) -> Key {
         ty: f.ty(call),
         operands,
     }
-}
-
-fn is_commutative(intrinsic: Intrinsic) -> bool {
-    use Intrinsic::*;
-    matches!(intrinsic, SMax | SMin | UMax | UMin | MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum)
-        || matches!(
-            intrinsic,
-            SAddSat | UAddSat | SAddWithOverflow | UAddWithOverflow | SMulWithOverflow | UMulWithOverflow
-        )
-        || matches!(intrinsic, SMulFix | UMulFix | SMulFixSat | UMulFixSat | Fma | FMulAdd)
 }
 
 fn select(view: Query, operands: &mut SmallVec<[Value; 4]>) -> Form {

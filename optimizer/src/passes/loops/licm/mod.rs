@@ -76,15 +76,7 @@ impl Motion<'_, '_> {
     fn can_move(&self, inst: Inst, before: bool) -> bool {
         match self.editor.f.op(inst) {
             Op::Load(_) | Op::Store(_) | Op::Call(_) | Op::Fence { .. } => self.can_move_access(inst, before),
-            Op::Bin(_) | Op::FNeg | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Freeze | Op::Gep(_) => {
-                true
-            }
-            Op::ExtractElement
-            | Op::InsertElement
-            | Op::ShuffleVector(_)
-            | Op::ExtractValue(_)
-            | Op::InsertValue(_) => true,
-            _ => false,
+            op => op.is_computation(),
         }
     }
 }

@@ -55,7 +55,10 @@ fn intrinsic(s: Simplifier, intrinsic: Intrinsic, args: &[Value]) -> Option<Valu
         (MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum, &[a, b]) => {
             both(a, b).into_iter().find_map(|(a, b)| float_min_max(s, intrinsic, a, b))
         }
-        (Fma | FMulAdd, _) => float::special_operand(s, args, Environment::DEFAULT),
+        // As in LLVM, a NaN stays one here even under `nnan`.
+        (Fma | FMulAdd, _) => {
+            float::special_operand(Simplifier { promised: Flags::empty(), ..s }, args, Environment::DEFAULT)
+        }
         (_, &[a]) => unary(s, intrinsic, a),
         (_, &[a, b]) => on_integers(s, intrinsic, a, b).or_else(|| on_others(s, intrinsic, a, b)),
         (_, &[a, b, c]) => ternary(s, intrinsic, a, b, c),

@@ -27,15 +27,12 @@ impl Example {
     }
 }
 
-pub fn of_rules() -> Vec<Example> {
-    files(&in_crate("tests/rules/examples"), "ll").flat_map(|file| of_file(&file)).collect()
-}
-
-pub fn of_suites() -> Vec<Example> {
-    let folders = ["../suites/instcombine", "../suites/instsimplify"].map(in_crate);
-    let all = folders.iter().flat_map(|folder| files(folder, "ll")).flat_map(|file| of_file(&file));
+pub fn all() -> Vec<Example> {
+    let within = |folder: &str| files(&in_crate(folder), "ll").flat_map(|file| of_file(&file)).collect::<Vec<_>>();
+    let of_suites = ["../suites/instcombine", "../suites/instsimplify"].into_iter().flat_map(within);
     // One that calls another of its file cannot stand alone.
-    all.filter(|example| example.read(&example.function).is_ok()).collect()
+    let of_suites = of_suites.filter(|example| example.read(&example.function).is_ok());
+    within("tests/rules/examples").into_iter().chain(of_suites).collect()
 }
 
 pub fn files(folder: &Path, extension: &str) -> impl Iterator<Item = PathBuf> {

@@ -26,7 +26,7 @@ const SURROUNDINGS: &str = "target datalayout = \"n8:16:32:64\"\n\ndeclare void 
 const MAX_UNDECIDED: usize = 4;
 
 pub fn missing_examples(rules: &[Rule], tries: u64) {
-    let mut fired: BTreeSet<Place> = examples::of_rules().iter().flat_map(|example| example.run().rules()).collect();
+    let mut fired: BTreeSet<Place> = examples::all().iter().flat_map(|example| example.run().rules()).collect();
     let (parts, mut random) = (Parts::new(), Rng::with_seed(setting("RIR_FIRST_SEED").unwrap_or(0)));
     // A `try` mostly fires along with the rules that it calls.
     let (last, first): (Vec<&Rule>, _) =

@@ -1,8 +1,8 @@
 //! Holds the rules of `instcombine` and `instsimplify` against the validator.
 //!
-//! `examples/` has a file of small functions for each file of rules. Every rule must fire in some example, in a
-//! rewrite that the validator proves; `unproved.txt` lists the exceptions. The examples and `suites/` are
-//! then tried with other flags, and as random mutants. docs/instcombine.md says how to add examples and how to run for longer.
+//! `examples/` has a file of small functions for each file of rules. The functions of the two passes' suites count
+//! as examples too. Every rule must fire in some example, in a rewrite that the validator proves; `unproved.txt` lists
+//! the exceptions. Each example is then tried with other flags, and as random mutants. docs/instcombine.md says how to add examples and how to run for longer.
 
 mod examples;
 mod flags;
@@ -47,13 +47,13 @@ fn every_rule_fires_in_a_rewrite_that_is_proved() {
         generate::missing_examples(&rules, tries);
     }
     let (mut fired, mut proved, mut faults) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-    for example in examples::of_rules() {
+    for example in examples::all() {
         let run = example.run();
         fired.extend(run.rules());
         for judged in run.judge(BUDGET) {
             match judged.verdict {
                 Verdict::Refuted => faults.push(format!("{}: {}", example.origin, judged.account)),
-                verdict if verdict.holds() => proved.extend(judged.rules),
+                Verdict::Proved => proved.extend(judged.rules),
                 _ => println!("{}: {}", example.origin, judged.account),
             }
         }

@@ -24,7 +24,7 @@ pub struct Original {
 }
 
 pub fn originals() -> Vec<Original> {
-    let all: Vec<Example> = examples::of_rules().into_iter().chain(examples::of_suites()).collect();
+    let all = examples::all();
     let fired: Vec<Vec<Place>> = all.iter().map(|example| example.run().rules()).collect();
     let mut counts = BTreeMap::<&Place, usize>::new();
     fired.iter().flatten().for_each(|rule| *counts.entry(rule).or_default() += 1);

@@ -1,16 +1,21 @@
 //! `phi`.
 
 use super::prelude::*;
-use crate::analysis::effects::has_side_effects;
+use crate::analysis::effects::{has_side_effects, may_write};
+use crate::analysis::pointer::is_alloca;
 
 /// How many phis are followed, or compared with this one.
 const MAX_PHIS: usize = 16;
+
+/// How many instructions may follow a load that is moved.
+const MAX_SCAN: usize = 64;
 
 pub fn visit(c: &mut Combiner, phi: Inst) -> Option<Value> {
     c.f.operands(phi).first()?;
     rules! { c, phi:
         try of_extensions(c, phi);
         try of_like_operations(c, phi);
+        try of_loads(c, phi);
         _ if is_dead_cycle(c, phi) => { c.ctx.poison(c.ty(phi)) };
         try only_value(c, phi);
         try align_with_first(c, phi);
@@ -81,6 +86,25 @@ fn of_like_operations(c: &mut Combiner, phi: Inst) -> Option<Value> {
     }
     let flags = inputs.iter().fold(Flags::all(), |flags, &inst| flags & c.f.flags(inst));
     Some(c.emit(op, flags, c.ty(phi), &operands))
+}
+
+/// Loads at the ends of the incoming blocks are one load in this block.
+fn of_loads(c: &mut Combiner, phi: Inst) -> Option<Value> {
+    let movable = |(value, from): (Value, Block)| {
+        let load = value.as_inst().filter(|&load| c.f.block_of(load) == from && has_one_user(c, load))?;
+        let (Op::Load(access), &[pointer]) = c.parts(value)? else { return None };
+        let mut later = std::iter::successors(c.f.next_inst(load), |&inst| c.f.next_inst(inst)).enumerate();
+        // A load from a stack slot is better left for the slot to be promoted.
+        let is_slot = is_alloca(c.f, pointer) || c.as_gep(pointer).is_some_and(|gep| is_stack_slot(c, gep));
+        let stays = later.all(|(seen, inst)| seen < MAX_SCAN && !may_write(c.ctx, c.f, inst));
+        (access.is_simple() && !is_slot && stays).then_some((pointer, access.align))
+    };
+    let (pointers, aligns): (Vec<Value>, Vec<_>) = c.f.incoming(phi).map(movable).collect::<Option<_>>()?;
+    c.f.first_insertion_point(c.f.block_of(phi))
+        .filter(|_| pointers.iter().all(|&it| c.ty(it) == c.ty(pointers[0])))?;
+    let (merged, ty) = (c.phi_like(phi, &pointers).into(), c.ty(phi));
+    let (pointer, align) = (c.named_after(merged, phi, ".in"), aligns.into_iter().min()?);
+    Some(c.with_builder(|builder| builder.load(ty, pointer, align)).into())
 }
 
 fn is_stack_slot(c: &Combiner, gep: Inst) -> bool {

@@ -55,6 +55,7 @@ fn min_max(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
             => { let size = build!(c, Abs(own, poisons)); if op == SMax { size } else { build!(c, -size) } };
         one(rival(x, C1)), C if *C == C1.plus(if picks(op).is_less() { 1 } else { -1 }) && picks(op).holds(C1, C)
             => Select({ picks(rival) }(x, C1), C, C1);
+        inner:min_max(x, K1), K2 if matches!((op, inner), (UMax, SMax) | (SMin, UMin)) && c.non_negative(K1) && c.non_negative(K2) => inner(x, inner(K1, K2));
         op(x, K1), K2 => op(x, op(K1, K2));
         one(rival(x, C1)), C if matches!(op, SMax | UMax) && picks(op).holds(C1, C) => rival(op(x, C), C1);
     }

@@ -3,8 +3,9 @@
 mod assume;
 mod bits;
 mod integer;
-mod library;
+pub mod library;
 mod markers;
+mod object_size;
 mod transfer;
 
 use rir_ir::Intrinsic::{Assume, FMulAdd, Fma, Memcpy, MemcpyInline, Memmove, Memset, MemsetInline};
@@ -12,12 +13,16 @@ use rir_ir::{Attr, AttrKind, AttrPlace, TailKind};
 
 use super::prelude::*;
 use super::{algebra, float, hoist, memory, vector};
+use crate::analysis::effects::{call_is, function_is};
 use crate::analysis::passes_on_poison;
 use crate::analysis::pointer::{null_is_valid, object_size, returned_argument};
 
 pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
     rules! { c, call:
         try memory::slot::remove_if_unread(c, call);
+        _ if function_is(c.ctx, c.f, AttrKind::NoUnwind) && !call_is(c.ctx, c.f, call, AttrKind::NoUnwind)
+            => { c.add_call_attr(call, AttrPlace::Function, Attr::Flag(AttrKind::NoUnwind)) };
+        { Intrinsic::ObjectSize }(_) => { object_size::visit(c, call)? };
     }
     if c.f.call_data(c.ctx, call)?.tail == TailKind::MustTail {
         return None;
@@ -26,6 +31,7 @@ pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
         try match c.f.intrinsic(c.ctx, call) { Some(op) => intrinsic(c, call, op), None => library::visit(c, call) };
         try mark_non_null(c, call);
         try mark_allocation(c, call);
+        try mark_alignment(c, call);
         try returned(c, call);
     }
     None
@@ -35,6 +41,7 @@ fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     let args = c.f.call_args(c.ctx, call).to_vec();
     let commutes = Operator::from(op).commuted().is_some() || matches!(op, Fma | FMulAdd);
     let is_plain = passes_on_poison(op) && !c.ctx.is_aggregate(c.ty(call));
+    let is_barrier = |op| matches!(op, Intrinsic::LaunderInvariantGroup | Intrinsic::StripInvariantGroup);
     rules! { c, call:
         ordered(op(x, y)) if commutes && x.is_const() && !y.is_const() => { c.swap_operands(call) };
         ordered(op(x, y)) if commutes && let Some(pair) = algebra::symmetric_pair(c, x, y)
@@ -43,8 +50,11 @@ fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         _ if op == Intrinsic::StackRestore && let Some(gone) = markers::restore_stack(c, call) => gone;
         _ if matches!(op, Memcpy | MemcpyInline | Memmove) && let Some(value) = transfer::copy(c, call) => value;
         _ if matches!(op, Memset | MemsetInline) && let Some(value) = transfer::fill(c, call) => value;
+        op(inner:intrinsic(p)) if is_barrier(op) && is_barrier(inner) => op(p);
+        try memory::masked::visit(c, call, op);
         try by_family(c, call, op, *args.first()?);
         _ if is_plain && let Some(value) = args.iter().find_map(|&arg| hoist::into_select(c, call, arg)) => value;
+        _ if is_plain && let Some(value) = vector::binary::hoist_from_call(c, call, op) => value;
     }
     None
 }
@@ -95,23 +105,49 @@ fn mark_allocation(c: &mut Combiner, call: Inst) -> Option<Value> {
         .then(|| c.add_call_attr(call, AttrPlace::Return, Attr::Int(kind, size)))
 }
 
+/// Says of an allocation that is asked for a constant alignment that it has that.
+fn mark_alignment(c: &mut Combiner, call: Inst) -> Option<Value> {
+    let asks =
+        |&(index, _): &(usize, &Value)| c.f.call_has_attr(c.ctx, call, AttrPlace::Param(index), AttrKind::AllocAlign);
+    let (_, &asked) = c.f.call_args(c.ctx, call).iter().enumerate().find(asks)?;
+    let align = rir_ir::Align::new(c.int_of(asked)?.to_u64()?).filter(|align| align.log2() > 0)?;
+    (c.is_pointer(call.into()) && !c.f.call_has_attr(c.ctx, call, AttrPlace::Return, AttrKind::Align))
+        .then(|| c.add_call_attr(call, AttrPlace::Return, Attr::Int(AttrKind::Align, align.bytes())))
+}
+
 fn returned(c: &mut Combiner, call: Inst) -> Option<Value> {
     let argument = returned_argument(c.ctx, c.f, call.into())?;
     (c.f.has_uses(call) && c.ty(argument) == c.ty(call)).then_some(argument)
 }
 
-/// Says of the pointer arguments at these positions that the call accesses so many bytes there.
-fn mark_dereferenceable(c: &mut Combiner, call: Inst, positions: &[usize], bytes: u64) -> Option<Value> {
-    let before = c.f.op(call);
-    for &position in positions {
-        let (place, ty) = (AttrPlace::Param(position), c.ty(c.f.operand(call, position)));
-        let known =
-            c.f.call_data(c.ctx, call).and_then(|data| c.ctx.int_attr(data.attrs.at(place), AttrKind::Dereferenceable));
-        c.add_call_attr(call, place, Attr::Flag(AttrKind::NoUndef));
-        if !null_is_valid(c.ctx, c.f, ty) {
-            c.add_call_attr(call, place, Attr::Flag(AttrKind::NonNull));
-            c.add_call_attr(call, place, Attr::Int(AttrKind::Dereferenceable, bytes.max(known.unwrap_or(0))));
+/// Says of a pointer argument that the call accesses the byte there.
+fn mark_accessed(c: &mut Combiner, call: Inst, index: usize) -> Option<Value> {
+    let (place, before) = (AttrPlace::Param(index), c.f.op(call));
+    let may_be_null = null_is_valid(c.ctx, c.f, c.ty(c.f.operand(call, index)));
+    for kind in [AttrKind::NoUndef].into_iter().chain((!may_be_null).then_some(AttrKind::NonNull)) {
+        if !c.f.call_has_attr(c.ctx, call, place, kind) {
+            c.add_call_attr(call, place, Attr::Flag(kind));
         }
     }
+    if c.f.call_has_attr(c.ctx, call, place, AttrKind::NonNull) {
+        mark_dereferenceable(c, call, index, 1);
+    }
     (c.f.op(call) != before).then_some(call.into())
+}
+
+/// Says of a pointer argument that so many bytes are there.
+fn mark_dereferenceable(c: &mut Combiner, call: Inst, index: usize, bytes: u64) -> Option<Value> {
+    let (ctx, place) = (c.ctx, AttrPlace::Param(index));
+    let mut set = c.f.call_data(ctx, call)?.attrs.at(place);
+    let known = |kind| ctx.int_attr(set, kind).unwrap_or(0);
+    let is_non_null = c.f.call_has_attr(ctx, call, place, AttrKind::NonNull);
+    let bytes = bytes.max(if is_non_null { known(AttrKind::DereferenceableOrNull) } else { 0 });
+    if known(AttrKind::Dereferenceable) >= bytes {
+        return None;
+    }
+    set = ctx.without_attrs(set, |attr| is_non_null && attr.kind() == Some(AttrKind::DereferenceableOrNull));
+    c.f.edit_call(ctx, call, |data| {
+        data.attrs.set(place, ctx.with_attr(set, Attr::Int(AttrKind::Dereferenceable, bytes)))
+    });
+    Some(call.into())
 }

@@ -2,6 +2,7 @@
 
 use rir_ir::{Access, Align, Attr, AttrKind, AttrPlace};
 
+use crate::passes::instcombine::memory::access_like;
 use crate::passes::instcombine::prelude::*;
 
 /// The alignment of a pointer argument; `None` if it has just been raised.
@@ -22,28 +23,26 @@ fn word(c: &Combiner, length: Value) -> Option<Type> {
     Some(c.ctx.int_type(8 * bytes as u32))
 }
 
+/// The least that a length may be, if it is a constant or one of two.
+pub fn least_length(c: &Combiner, length: Value) -> Option<u64> {
+    c.range(length, false).umin().to_u64().filter(|_| length.is_const() || c.as_select(length).is_some())
+}
+
 /// Says of the pointers what follows from their being accessed.
 fn mark_accessed(c: &mut Combiner, call: Inst, pointers: &[usize]) -> Option<Value> {
     let [_, _, length, volatile] = c.operands(call);
     if !c.is_zero(volatile) || !c.non_zero(length) || is_inline(c, call) {
         return None;
     }
-    let least = c.range(length, false).umin().to_u64().filter(|_| length.is_const() || c.as_select(length).is_some());
-    super::mark_dereferenceable(c, call, pointers, least.unwrap_or(1).max(1))
+    let least = least_length(c, length).unwrap_or(0);
+    pointers.iter().fold(None, |changed, &index| {
+        let accessed = super::mark_accessed(c, call, index);
+        super::mark_dereferenceable(c, call, index, least).or(accessed).or(changed)
+    })
 }
 
 fn is_inline(c: &Combiner, call: Inst) -> bool {
     matches!(c.f.intrinsic(c.ctx, call), Some(Intrinsic::MemcpyInline | Intrinsic::MemsetInline))
-}
-
-fn access(c: &mut Combiner, call: Inst, op: Op, ty: Type, operands: &[Value]) -> Value {
-    let inst = c.with_builder(|builder| builder.insert(op, ty, operands));
-    c.f.copy_metadata(
-        call,
-        inst,
-        &[MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS, MdKind::ACCESS_GROUP, MdKind::PARALLEL_LOOP_ACCESS],
-    );
-    inst.into()
 }
 
 pub fn copy(c: &mut Combiner, call: Inst) -> Option<Value> {
@@ -56,8 +55,8 @@ pub fn copy(c: &mut Combiner, call: Inst) -> Option<Value> {
         return Some(call.into());
     };
     let Some(ty) = word(c, length) else { return mark_accessed(c, call, &[0, 1]) };
-    let value = access(c, call, Op::Load(Access { volatile, ..Access::plain(from_align) }), ty, &[from]);
-    access(c, call, Op::Store(Access { volatile, ..Access::plain(to_align) }), Type::VOID, &[value, to]);
+    let value = access_like(c, call, Op::Load(Access { volatile, ..Access::plain(from_align) }), ty, &[from]);
+    access_like(c, call, Op::Store(Access { volatile, ..Access::plain(to_align) }), Type::VOID, &[value, to]);
     Some(c.erase(call))
 }
 
@@ -70,6 +69,6 @@ pub fn fill(c: &mut Combiner, call: Inst) -> Option<Value> {
     let Some(align) = alignment(c, call, 0) else { return Some(call.into()) };
     let Some((ty, byte)) = word(c, length).zip(c.int_of(byte)) else { return mark_accessed(c, call, &[0]) };
     let value = c.ctx.small_int(ty, i64::from_ne_bytes([byte.low_u64() as u8; 8]));
-    access(c, call, Op::Store(Access { volatile, ..Access::plain(align) }), Type::VOID, &[value.into(), to]);
+    access_like(c, call, Op::Store(Access { volatile, ..Access::plain(align) }), Type::VOID, &[value.into(), to]);
     Some(c.erase(call))
 }

@@ -6,6 +6,7 @@ mod constant;
 mod equality;
 mod operations;
 mod pointers;
+pub mod table;
 
 use super::arithmetic::overflow;
 use super::prelude::*;
@@ -36,6 +37,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         _ if right.is_const() && let Some(value) = hoist::into_phi(c, inst, left) => value;
         try of_select(c, p, left, right);
         try of_select(c, p.swapped(), right, left);
+        try table::visit(c, inst);
         try overflow::carry(c, p, left, right).or_else(|| overflow::carry(c, p.swapped(), right, left));
         try pointers::visit(c, p, left, right);
         try casts::visit(c, p, left, right);

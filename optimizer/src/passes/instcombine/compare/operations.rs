@@ -42,8 +42,8 @@ fn one_side(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<V
         x ^ y, x if equality => p(y, 0);
         x ^ y, x if !p.is_strict() && c.non_zero(y) => { p.strict() }(left, x);
         x ^ y, x if !equality && c.negative(y) => { if p.is_less() == p.is_signed() { Sgt } else { Slt } }(x, { -i32::from(p.is_less() == p.is_signed()) });
-        UDiv(x, C), x if C.active_bits() > 1 && p.is_unsigned() || C.active_bits() > 1 && equality => { p.swapped() }(x, 0);
-        LShr(x, C), x if !C.is_zero() && !p.is_signed() => { p.swapped() }(x, 0);
+        UDiv(x, C), x if C.active_bits() > 1 => { p.swapped() }(x, 0);
+        LShr(x, C), x if !C.is_zero() => { p.swapped() }(x, 0);
         AShr(x, C), x if !C.is_zero() && matches!(p, Slt | Sge) => { p.swapped() }(x, 0);
         one(1 << n), x if matches!(p, Ule | Ugt) && !x.is_const() => { if p == Ule { Ne } else { Eq } }(LShr(x, n), 0);
         one(!(-1 << n)), x if wraps && !x.is_const() => { if p == Ult { Ne } else { Eq } }(LShr(x, n), 0);
@@ -58,7 +58,6 @@ fn one_side(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option<V
             => { if p == Eq { Ult } else { Uge } }(x + { ApInt::one_bit(2 * half, half - 1) }, { ApInt::one_bit(2 * half, half) });
         SRem(_, y), y if p.is_signed() => { if p.is_less() { Sgt } else { Slt } }(y, { -i32::from(p.is_less()) });
         _ & (y + -1), y if wraps => { if p == Ult { Ne } else { Eq } }(y, 0);
-        LShr(x, C), x if !C.is_zero() && p.is_signed() => { p.swapped() }(x, 0);
         SDiv(x, C), x if C.is_positive() && !C.is_one() && !p.is_unsigned() => { p.swapped() }(x, 0);
         one(x ^ (x + -1)), x if wraps => { if p == Uge { Ult } else { Ugt } }(Ctpop(x), { 1 + i32::from(p == Uge) });
         Abs(x, poison), x if let Some(value) = of_magnitude(c, p, x, c.is(poison, true)) => value;
@@ -146,8 +145,8 @@ fn both_sides(c: &mut Combiner, p: IntPred, left: Value, right: Value) -> Option
         x |[DISJOINT] C1, y |[DISJOINT] C2 if equality && one_dies && C1.is_subset_of(C2) => p(x, y |[DISJOINT] (C1 ^ C2));
         x |[DISJOINT] C1, y |[DISJOINT] C2 if equality && one_dies && C2.is_subset_of(C1) => p(x |[DISJOINT] (C1 ^ C2), y);
         AddLike(z, x), AddLike(z, y) if exact => p(x, y);
-        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() && C1.abs().ugt(&C2.abs()) => p(x +[c.flags(left) & (NSW | when(!C1.is_negative(), NUW))] (C1 - C2), y);
-        x + C1, y + C2 if exact && !p.is_unsigned() && one_dies && C1.is_negative() == C2.is_negative() => p(x, y +[c.flags(right) & (NSW | when(!C2.is_negative(), NUW))] (C2 - C1));
+        x + D1, y + D2 if exact && !p.is_unsigned() && one_dies && D1.is_negative() == D2.is_negative() && D1.abs().ugt(&D2.abs()) => p(x +[c.flags(left) & (NSW | when(!D1.is_negative(), NUW))] (D1 - D2), y);
+        x + D1, y + D2 if exact && !p.is_unsigned() && one_dies && D1.is_negative() == D2.is_negative() => p(x, y +[c.flags(right) & (NSW | when(!D2.is_negative(), NUW))] (D2 - D1));
         x - z, y - z if exact => p(x, y);
         z - x, z - y if exact => p(y, x);
         -[NSW] x, K if p.is_signed() && c.all_ints(K, |k| !k.is_signed_min()) => { p.swapped() }(x, -K);

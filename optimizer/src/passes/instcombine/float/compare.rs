@@ -6,6 +6,7 @@ use rir_ir::FloatPred::{Oeq, Oge, Ogt, Ole, Olt, One, Ord, Ueq, Une, Uno};
 use rir_ir::Intrinsic::{Ceil, Floor, MaxNum, MinNum};
 
 use super::prelude::*;
+use crate::passes::instcombine::compare::table;
 use crate::passes::instcombine::{algebra, hoist, vector};
 
 pub fn visit(c: &mut Combiner, inst: Inst, p: FloatPred) -> Option<Value> {
@@ -58,6 +59,7 @@ pub fn visit(c: &mut Combiner, inst: Inst, p: FloatPred) -> Option<Value> {
             && c.width(x) == c.width(left) && c.bool_type(x) == c.ty(inst) && c.ctx.float_kind(c.ty(left))?.is_ieee()
             => { if p == Oeq { Eq } else { Ne } }(x & SMAX, 0);
         FNeg(x), K => mirrored[f](x, FNeg(K));
+        _, K if keeps_subnormals && let Some(value) = table::visit(c, inst) => value;
         FAdd(x, K), y if c.is_float_zero(K) => p[f](x, y);
         x, FAdd(y, K) if c.is_float_zero(K) => p[f](x, y);
         FPExt(x), FPExt(y) if c.ty(x) == c.ty(y) => p[f](x, y);

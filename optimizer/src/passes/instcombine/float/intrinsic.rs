@@ -1,9 +1,10 @@
 //! Intrinsics on floats.
 
-use rir_ir::Intrinsic::{Ceil, Cos, Exp2, FMulAdd, Floor, Fma, IsFpClass, Ldexp, MaxNum, Maximum, MaximumNum, MinNum};
+use rir_ir::Intrinsic::{Ceil, Cos, FMulAdd, Floor, Fma, IsFpClass, Ldexp, MaxNum, Maximum, MaximumNum, MinNum};
 use rir_ir::Intrinsic::{Minimum, MinimumNum, NearbyInt, Rint, Round, RoundEven, Sin, Tan};
 
 use super::prelude::*;
+use crate::passes::instcombine::call::library::math;
 
 pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     let f = c.flags(call);
@@ -13,11 +14,11 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         IsFpClass => return super::class::visit(c, call),
         MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => return min_max(c, call, op),
         Fma | FMulAdd => return fused(c, call, op),
-        Pow => return power(c, call),
         _ => {}
     }
     let rounds = matches!(op, Ceil | Floor | Round | RoundEven | NearbyInt | Rint | Intrinsic::Trunc);
     rules! { c, call:
+        try math::exponential(c, call, op);
         op(x) if matches!(op, FAbs | Cos | CopySign) && let Some(y) = unsigned(c, x) => { c.set_operand(call, 0, y) };
         FAbs(Select(test, FNeg(x), x)) => { c.set_operand(call, 0, x) };
         FAbs(Select(test, x, FNeg(x))) => { c.set_operand(call, 0, x) };
@@ -37,10 +38,6 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         Ldexp(x, C) if let Some(factor) = power_of_two(c, x, C) => FMul[f](x, factor);
         Ldexp(x, one(Select(test, n, 0))) => Select(test, Ldexp[f](x, n), x);
         Ldexp(x, one(Select(test, 0, n))) => Select(test, x, Ldexp[f](x, n));
-        Exp2(SIToFP(n)) if c.width(n) <= 32
-            => Ldexp[f]({ c.float_like(call, 1.0) }, SExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
-        Exp2(UIToFP(n)) if c.width(n) < 32
-            => Ldexp[f]({ c.float_like(call, 1.0) }, ZExt(n, { c.ctx.with_scalar(c.ty(n), Type::I32) }));
         Ldexp(inner @ one(Ldexp(x, m)), n) if c.ty(m) == c.ty(n) && (f & c.flags(inner)).contains(REASSOC)
             => Ldexp[f | (c.flags(inner) - NINF)](x, m + n);
         Ldexp(x, ZExt(test)) if c.is_bool(test)
@@ -71,40 +68,15 @@ fn min_max(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
 fn fused(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     let ([a, b, addend], f) = (c.operands(call), c.flags(call));
     // An `fma` does not round the product, so it must be exact.
-    let product = c
-        .query()
-        .simplify_bin(FMul, f, a, b)
-        .filter(|_| op == FMulAdd || !a.is_const() || c.is_float(a, 1.0) || c.is_float(b, 1.0));
+    let product = c.query().simplify_bin(FMul, f, a, b).filter(|_| {
+        op == FMulAdd || !a.is_const() || [a, b].into_iter().any(|it| c.is_float(it, 1.0) || c.is_float_zero(it))
+    });
     rules! { c, a, b, addend:
         FNeg(x), FNeg(y), z => op[f](x, y, z);
         FAbs(x), FAbs(x), z if c.not_undef(x) => op[f](x, x, z);
         _, _, z if let Some(product) = product => FAdd[f](product, z);
         x, y, z if c.is_float(z, -0.0) || c.is_float(z, 0.0) && f.contains(NSZ) => FMul[f](x, y);
         x, y, z if c.is_float(y, -1.0) => FSub[f](z, x);
-    }
-    None
-}
-
-fn power(c: &mut Combiner, call: Inst) -> Option<Value> {
-    let f = c.flags(call);
-    let whole = |k: Float| k.to_int(32, true).filter(|n| Float::from_int(k.kind(), n, true) == k);
-    let is_even = |k: Float| whole(k).is_some_and(|n| !n.bit(0));
-    rules! { c, call:
-        Pow(x, y) if c.is_float(x, 1.0) || c.is_float(y, 1.0) => x;
-        Pow(x, y) if c.is_float(x, 2.0) => Exp2[f](y);
-        Pow(x, y) if c.is_float_zero(y) => { c.float_like(x, 1.0) };
-        Pow(x, y) if c.is_float(y, -1.0) => FDiv[f]({ c.float_like(x, 1.0) }, x);
-        Pow(x, y) if c.is_float(y, 2.0) && c.not_undef(x) => FMul[f](x, x);
-        Pow(x, y) if c.is_float(y, 0.5) && f.contains(NINF | NSZ) => Sqrt[f](x);
-        Pow(x, y) if c.is_float(y, 0.5) && f.contains(NINF) => FAbs[f](Sqrt[f](x));
-        Pow(x, K) if f.contains(Flags::AFN) && let Some(n) = c.float_of(K).and_then(whole)
-            => Powi[f](x, { c.ctx.int(Type::I32, n) });
-        Pow(x, SIToFP(n)) if f.contains(Flags::AFN) && c.width(n) <= 32 && !c.is_vector(n)
-            => Powi[f](x, SExt(n, { Type::I32 }));
-        Pow(x, UIToFP(n)) if f.contains(Flags::AFN) && c.width(n) < 32 && !c.is_vector(n)
-            => Powi[f](x, ZExt(n, { Type::I32 }));
-        Pow(FNeg(x), y) if c.all_floats(y, is_even) => { c.set_operand(call, 0, x) };
-        Pow(FAbs(x), y) if c.all_floats(y, is_even) => { c.set_operand(call, 0, x) };
     }
     None
 }

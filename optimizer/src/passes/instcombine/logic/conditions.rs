@@ -254,7 +254,8 @@ pub fn exclusive(c: &mut Combiner, left: Value, right: Value) -> Option<Value> {
     if [either, both] != [left, right] && [both, either] != [left, right] {
         return None;
     }
-    let negated = c.inverted(both)?;
+    let compare = both.as_inst().filter(|_| both != either && c.users_can_invert(both, Some(c.root)));
+    let negated = c.inverted(both).or_else(|| Some(c.invert_compare(compare?, Some(c.root))))?;
     Some(if either == left { build!(c, left & negated) } else { build!(c, negated & right) })
 }
 

@@ -94,6 +94,7 @@ fn identities(c: &mut Combiner, inst: Inst) -> Option<Value> {
         ordered((x ^ y) | x) => y | x;
         t @ (x | z) | (x ^ y) => t | y;
         !x | ordered(a ^ b) if one_dies && (x == a || x == b) => !(a & b);
+        one(!t @ (x & _)) | one(x ^ y) => !(t & y);
         one(!x | z) | one(ordered(a ^ b)) if x == a || x == b => !(a & b) | z;
         one(!one(x ^ y)) | x => x | !y;
         one(!x ^ y) | x => !y | x;

@@ -107,10 +107,8 @@ fn of_gep(c: &mut Combiner, gep: Inst, source: Type) -> Option<Value> {
             && let Some(first) = c.int_of(first)
             => { let front = c.emit(inner, NO_FLAGS, c.ty(p), &[p, i]);
                  step(c, source, NO_FLAGS, &[front, c.int_like(index, first + C)]) };
-        p, one(x + C) if let kept =
-            if (flags & c.flags(index)).contains(NUW) { flags } else { when(is_forward(c, x, c.int_like(x, C)),
-            flags - NUW) }
-            => { let front = step(c, source, kept, &[p, x]); step(c, source, kept, &[front, c.int_like(x, C)]) };
+        p, one(ordered(x + y)) if let kept = if (flags & c.flags(index)).contains(NUW) { flags } else { when(is_forward(c, x, y), flags - NUW) }
+            => { let front = step(c, source, kept, &[p, x]); step(c, source, kept, &[front, y]) };
     }
     None
 }

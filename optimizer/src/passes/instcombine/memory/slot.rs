@@ -1,8 +1,10 @@
 //! Stack slots, and heap allocations that are never read.
 
 use rir_ir::Intrinsic::{LifetimeEnd, LifetimeStart, Memcpy, Memmove, Memset};
+use rir_ir::{AttrKind, AttrPlace, MemoryLocation, ModRef};
 
-use crate::analysis::effects::{freed_pointer, is_allocation, is_volatile};
+use crate::analysis::effects::{always_continues, call_memory, freed_pointer, is_allocation, is_volatile};
+use crate::analysis::pointer::null_is_valid;
 use crate::passes::instcombine::prelude::*;
 
 /// An object with more uses is left alone.
@@ -40,15 +42,23 @@ pub fn remove_if_unread(c: &mut Combiner, object: Inst) -> Option<Value> {
     let mut next = 0;
     while let Some(&pointer) = doomed.get(next) {
         next += 1;
-        for slot in c.f.uses(pointer) {
+        for slot in c.f.uses(pointer).filter(|_| !matches!(c.f.op(pointer), Op::ICmp(_))) {
             let (user, index) = (c.f.user(slot), c.f.operand_index(slot));
             let is_harmless = match (c.f.op(user), c.f.intrinsic(c.ctx, user)) {
                 _ if is_volatile(c.ctx, c.f, user) => false,
                 (Op::Gep(_) | Op::Cast(BitCast | AddrSpaceCast), _) | (_, Some(LifetimeStart | LifetimeEnd)) => true,
                 (Op::Store(_), _) => index == 1,
                 (Op::Call(_), Some(Memcpy | Memmove | Memset)) => index == 0,
+                // An allocation that is left out cannot fail.
+                (Op::ICmp(Eq | Ne), _) => {
+                    is_heap
+                        && pointer == object
+                        && c.is_zero(c.f.operand(user, 1 - index))
+                        && cannot_be_refused(c, object)
+                }
                 (Op::Call(_), None) => {
                     is_heap && c.ty(user) == Type::VOID && freed_pointer(c.ctx, c.f, user) == Some(pointer.into())
+                        || only_writes_to(c, user, pointer.into())
                 }
                 _ => false,
             };
@@ -60,8 +70,30 @@ pub fn remove_if_unread(c: &mut Combiner, object: Inst) -> Option<Value> {
     }
     for inst in doomed.into_iter().rev() {
         if c.f.is_placed(inst) {
+            if let Op::ICmp(pred) = c.f.op(inst) {
+                c.replace_uses(inst, c.int_like(inst, pred == Ne));
+            }
             c.erase(inst);
         }
     }
     Some(object.into())
+}
+
+/// Whether null can only mean that memory ran out, and not that the alignment asked for is invalid.
+fn cannot_be_refused(c: &Combiner, allocation: Inst) -> bool {
+    let is_alignment = |index| c.f.call_has_attr(c.ctx, allocation, AttrPlace::Param(index), AttrKind::AllocAlign);
+    !null_is_valid(c.ctx, c.f, c.ty(allocation)) && !(0..c.f.call_args(c.ctx, allocation).len()).any(is_alignment)
+}
+
+/// Whether all that a call does is to write through this pointer.
+fn only_writes_to(c: &Combiner, call: Inst, pointer: Value) -> bool {
+    let is_harmless = |(index, &arg): (usize, &Value)| {
+        let has = |kind| c.f.call_has_attr(c.ctx, call, AttrPlace::Param(index), kind);
+        arg == pointer || !c.is_pointer(arg) || has(AttrKind::ReadOnly) || has(AttrKind::ReadNone)
+    };
+    let elsewhere = call_memory(c.ctx, c.f, call).with(MemoryLocation::Argument, ModRef::empty()).overall();
+    !c.f.has_uses(call)
+        && !elsewhere.contains(ModRef::WRITE)
+        && always_continues(c.ctx, c.f, call)
+        && c.f.call_args(c.ctx, call).iter().enumerate().all(is_harmless)
 }

@@ -48,6 +48,7 @@ fn lazy(c: &mut Combiner, inst: Inst, op: BinOp, left: Value, right: Value) -> O
         ordered(same(x, y)), y => left;
         _, flipped(x, y) if c.implies(left, passing, x) == Some(!passing) => { c.set_operand(inst, if passing { 1 } else { 2 }, y) };
         flipped(x, y), _ if c.implies(right, passing, x) == Some(!passing) && c.op(left) != Some(Select) => { c.set_operand(inst, 0, y) };
+        ordered(flipped(x, y)), _ if c.implies(right, passing, y) == Some(!passing) => { c.set_operand(inst, 0, x) };
         _, _ if op == Or && let Some(select) = conditions::as_select(c, left, right) => select;
     }
     None

@@ -33,6 +33,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(_, one(x | C2), t @ (x & C1)) if *C1 == !C2 => t |[DISJOINT] Select(test, C2, 0);
         try of_like_operations(c, inst);
         try of_extension(c, inst);
+        try of_conversion(c, inst);
         try into_operation(c, inst, on_true, on_false, true);
         try into_operation(c, inst, on_false, on_true, false);
         try nested(c, inst);
@@ -95,6 +96,24 @@ fn of_extension(c: &mut Combiner, inst: Inst) -> Option<Value> {
         Select(_, _, op:extension(!{ test })) => { c.set_operand(inst, 2, c.int_like(inst, if op == ZExt { 1 } else { -1 })) };
         Select(_, one(op:extension(x)), K) if suits(c, x) && let Some(k) = c.shrunk(K, op, c.ty(x)) => op(Select(test, x, k));
         Select(_, K, one(op:extension(x))) if suits(c, x) && let Some(k) = c.shrunk(K, op, c.ty(x)) => op(Select(test, k, x));
+    }
+    None
+}
+
+/// A minimum or a maximum with a constant is taken before it is converted to, from or between floats.
+fn of_conversion(c: &mut Combiner, inst: Inst) -> Option<Value> {
+    let [test, on_true, on_false] = c.operands(inst);
+    let (Op::ICmp(_) | Op::FCmp(_), &[x, bound]) = c.parts(test)? else { return None };
+    let is_equality =
+        matches!(c.op(test)?, Op::ICmp(p) if p.is_equality()) || c.as_fcmp(test).is_some_and(|it| it.0.is_equality());
+    let converts = |c: &Combiner, op, k| {
+        !is_equality
+            && matches!(op, FPExt | FPToSI | FPToUI | SIToFP | UIToFP)
+            && c.fold(Op::Cast(op), c.ty(k), &[bound]) == Some(k)
+    };
+    rules! { c, on_true, on_false:
+        one(op:cast({ x })), K if converts(c, op, K) => op(Select(test, x, bound));
+        K, one(op:cast({ x })) if converts(c, op, K) => op(Select(test, bound, x));
     }
     None
 }

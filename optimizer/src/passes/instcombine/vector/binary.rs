@@ -64,6 +64,23 @@ pub fn hoist_shuffles(c: &mut Combiner, inst: Inst) -> Option<Value> {
     Some(c.permute(result, mask))
 }
 
+/// The same for an intrinsic that works lane by lane.
+pub fn hoist_from_call(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
+    let args = c.f.call_args(c.ctx, call);
+    let (first, _, mask) =
+        c.as_shuffle(args[0]).filter(|_| args.iter().any(|&arg| c.is_vector(arg) && c.one_use(arg)))?;
+    let source = |&arg: &Value| match c.as_shuffle(arg) {
+        Some((x, unused, own)) if c.is_poison(unused) && own == mask && c.lane_count(x) == c.lane_count(first) => {
+            Some(x)
+        }
+        _ => (!c.is_vector(arg)).then_some(arg),
+    };
+    let sources: Vec<Value> = args.iter().map(source).collect::<Option<_>>()?;
+    let ty = c.ctx.with_scalar(c.ty(first), c.ctx.scalar_type(c.ty(call)));
+    let result = c.lane_count(first).map(|_| c.intrinsic(op, c.flags(call), ty, &sources))?;
+    Some(c.permute(result, mask))
+}
+
 /// The vector and the lane of it that is in every lane of `value` that is not poison.
 fn broadcast(c: &Combiner, value: Value) -> Option<(Value, u32)> {
     let (vector, _, mask) = c.as_shuffle(value).filter(|&(vector, ..)| c.ty(vector) == c.ty(value))?;
@@ -129,8 +146,12 @@ fn unshuffled(c: &Combiner, op: Op, constant: Value, source: Value, mask: &[u32]
 
 /// A select on a constant is a shuffle.
 pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
-    if let Some(value) = select_of_reversed(c, inst) {
-        return Some(value);
+    let is_masked = |op| matches!(op, Intrinsic::MaskedLoad | Intrinsic::MaskedGather);
+    rules! { c, inst:
+        try select_of_reversed(c, inst);
+        Select(mask, load @ one(op:intrinsic(_, mask, _)), K) if is_masked(op) && let _ = c.set_operand(load.as_inst()?, 2, K) => load;
+        Select(mask, K, load @ one(op:intrinsic(_, !mask, _))) if is_masked(op) && !c.adds_poison_lane(c.f.operand(load.as_inst()?, 1))
+            && let _ = c.set_operand(load.as_inst()?, 2, K) => load;
     }
     let ([test, a, b], count) = (c.operands(inst), c.lane_count(inst)?);
     let pick =

@@ -141,6 +141,10 @@ fn as_shuffle(c: &mut Combiner, inst: Inst) -> Option<Value> {
     }
     match sources[..] {
         [a] => Some(c.permute(a, &mask)),
+        // The vector of the last lane inserted goes on the right.
+        [a, b] if c.ty(a) == c.ty(b) && origin(c.f.operand(inst, 1))?.0 == a => {
+            Some(c.shuffle(b, a, &super::commuted(&mask, c.lane_count(a)?)))
+        }
         [a, b] if c.ty(a) == c.ty(b) => Some(c.shuffle(a, b, &mask)),
         [a, b] if a == base && c.lane_count(b)? < c.lane_count(a)? => {
             let (narrow, wide) = (c.lane_count(b)?, c.lane_count(a)?);

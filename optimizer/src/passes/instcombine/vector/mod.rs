@@ -6,6 +6,7 @@ pub mod bitcast;
 pub mod demanded;
 pub mod element;
 pub mod reduce;
+mod reorder;
 pub mod shuffle;
 
 use rir_ir::POISON_LANE;

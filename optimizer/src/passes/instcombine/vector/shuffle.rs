@@ -25,7 +25,7 @@ pub fn visit(c: &mut Combiner, inst: Inst, mask: &[u32]) -> Option<Value> {
         one(InsertElement(rest, x, C)), _
             if is_unary && c.is_poison(rest) && !C.is_zero() && let lane = C.limited(count)
             && mask.iter().all(|&pick| pick == lane || pick == POISON_LANE)
-            => { let first = c.insert(rest, x, c.lane_index(0));
+            => { let first = c.insert(c.poison_like(inst), x, c.lane_index(0));
                  c.permute(first, &mask.iter().map(|&pick| if pick == lane { 0 } else { pick }).collect::<Vec<_>>()) };
         x, y if blends && mask[0] != POISON_LANE && mask[0] >= count => { c.shuffle(y, x, &commuted(mask, count)) };
         try blends.then(|| blend_of_binary(c, a, b, mask)).flatten();
@@ -35,8 +35,14 @@ pub fn visit(c: &mut Combiner, inst: Inst, mask: &[u32]) -> Option<Value> {
             && (c.one_use(a) || c.one_use(b)) => op({ c.shuffle(x, y, mask) });
         try demanded::simplify(c, inst);
         try as_insertion(c, a, b, mask).or_else(|| as_insertion(c, b, a, &commuted(mask, count)));
+        one(Select(one(test), x, y)), _ if is_unary && mask.len() < count as usize && is_prefix(mask) && let Some(test) = unpadded(c, test, mask.len())
+            => Select[c.flags(a)](test, { c.permute(x, mask) }, { c.permute(y, mask) });
+        one(ordered(op:binary(x, y))), _ if !op.is_division() && mask.iter().all(|&pick| pick == 0)
+            && let [u, v] = [x, y].map(|it| unbroadcast(c, it)) && [u, v] != [x, y] && let first = build!(c, op[c.flags(a)](u, v)) => { c.permute(first, mask) };
+        try of_shuffle(c, a, b, mask);
+        _, _ if is_unary && let Some(value) = super::reorder::apply(c, a, mask) => value;
     }
-    of_shuffle(c, a, b, mask).or_else(|| is_unary.then(|| of_insertions(c, inst, mask))?)
+    None
 }
 
 /// A shuffle that only moves one inserted scalar into `rest`.
@@ -48,33 +54,32 @@ fn as_insertion(c: &mut Combiner, inserted: Value, rest: Value, mask: &[u32]) ->
     Some(c.insert(rest, scalar, c.lane_index(lane)))
 }
 
-/// A shuffle that takes each of some inserted scalars once, and otherwise only constants, is insertions.
-fn of_insertions(c: &mut Combiner, inst: Inst, mask: &[u32]) -> Option<Value> {
-    let [source] = c.operands(inst);
-    if c.op(source) != Some(InsertElement) || !c.one_use(source) || mask.len() > c.lane_count(source)? as usize {
-        return None;
-    }
-    let poison = c.ctx.poison(c.ctx.scalar_type(c.ty(inst)));
-    let lane = |&pick: &u32| if pick == POISON_LANE { Some(poison.into()) } else { c.query().find_lane(source, pick) };
-    let lanes: Vec<Value> = mask.iter().map(lane).collect::<Option<_>>()?;
-    if lanes.iter().enumerate().any(|(at, lane)| !lane.is_const() && lanes[..at].contains(lane)) {
-        return None;
-    }
-    let constants =
-        c.ctx.aggregate(c.ty(inst), &lanes.iter().map(|lane| lane.as_const().unwrap_or(poison)).collect::<Vec<_>>());
-    let variables = (0..).zip(lanes).filter(|(_, lane)| !lane.is_const());
-    Some(variables.fold(constants.into(), |vector, (at, lane)| c.insert(vector, lane, c.lane_index(at))))
+/// Whether a mask takes the first lanes as they are.
+fn is_prefix(mask: &[u32]) -> bool {
+    (0..).zip(mask).all(|(lane, &pick)| pick == lane || pick == POISON_LANE)
+}
+
+/// The vector of `count` lanes that this one only lengthens.
+fn unpadded(c: &Combiner, padded: Value, count: usize) -> Option<Value> {
+    let (vector, unused, mask) = c.as_shuffle(padded)?;
+    (c.is_poison(unused) && is_prefix(mask) && c.lane_count(vector)? as usize == count).then_some(vector)
+}
+
+/// The vector whose first lane is in all the lanes of this one; any other as it is.
+fn unbroadcast(c: &Combiner, value: Value) -> Value {
+    let is_broadcast =
+        |&(vector, _, mask): &(Value, Value, &[u32])| c.ty(vector) == c.ty(value) && mask.iter().all(|&pick| pick == 0);
+    c.as_shuffle(value).filter(is_broadcast).map_or(value, |(vector, ..)| vector)
 }
 
 /// Two shuffles as one, where that is a broadcast, a part of the first, or one of the two masks.
 fn of_shuffle(c: &mut Combiner, a: Value, b: Value, mask: &[u32]) -> Option<Value> {
     let (x, y, inner) = c.as_shuffle(a).filter(|_| c.is_poison(b))?;
     let joined: Vec<u32> = mask.iter().map(|&pick| inner.get(pick as usize).copied().unwrap_or(POISON_LANE)).collect();
-    let is_prefix =
-        mask.len() < inner.len() && (0..).zip(mask).all(|(lane, &pick)| pick == lane || pick == POISON_LANE);
+    let is_part = mask.len() < inner.len() && is_prefix(mask);
     let mut picks = joined.iter().filter(|&&pick| pick != POISON_LANE);
     let is_broadcast = picks.next().is_none_or(|first| picks.all(|pick| pick == first));
-    (is_prefix && c.one_use(a) || c.is_poison(y) && (is_broadcast || joined == mask || joined == inner))
+    (is_part && c.one_use(a) || c.is_poison(y) && (is_broadcast || joined == mask || joined == inner))
         .then(|| c.shuffle(x, y, &joined))
 }
 

@@ -2,6 +2,22 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define i8 @loads(i1 %b, ptr %p, ptr %q) {
+  br i1 %b, label %then, label %else
+
+then:
+  %x = load i8, ptr %p
+  br label %join
+
+else:
+  %y = load i8, ptr %q
+  br label %join
+
+join:
+  %a = phi i8 [ %x, %then ], [ %y, %else ]
+  ret i8 %a
+}
+
 define i8 @of_extensions(i4 %x, i4 %y, i1 %b, i1 %c) {
 entry:
   br i1 %b, label %more, label %join

@@ -3,6 +3,26 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define i4 @not_less_shared_minimum(i4 %x, i4 %y) {
+  %a = xor i4 %x, -1
+  %e = xor i4 %y, -1
+  call void (...) @use(i4 %e)
+  %k = call i4 @llvm.smin(i4 %a, i4 %e)
+  call void (...) @use(i4 %k)
+  %l = sub i4 %a, %k
+  ret i4 %l
+}
+
+define i4 @shared_minimum_less_not(i4 %x, i4 %y) {
+  %a = xor i4 %x, -1
+  %e = xor i4 %y, -1
+  call void (...) @use(i4 %e)
+  %k = call i4 @llvm.smin(i4 %a, i4 %e)
+  call void (...) @use(i4 %k)
+  %l = sub i4 %k, %a
+  ret i4 %l
+}
+
 define i4 @of_phis(i4 %x, i1 %c, i4 %y) {
 entry:
   br i1 %c, label %then, label %join

@@ -5,6 +5,12 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define <2 x i4> @bounds_of_either_sign(<2 x i4> %u) {
+  %a = call <2 x i4> @llvm.smax(<2 x i4> %u, <2 x i4> <i4 0, i4 3>)
+  %e = call <2 x i4> @llvm.umax(<2 x i4> %a, <2 x i4> <i4 1, i4 2>)
+  ret <2 x i4> %e
+}
+
 define i4 @magnitude_of_either_sign(i1 %b, i4 %x) {
   %a = sub i4 0, %x
   %e = select i1 %b, i4 %x, i4 %a

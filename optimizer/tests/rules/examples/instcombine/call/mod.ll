@@ -1,8 +1,44 @@
 target datalayout = "n8:16:32:64"
 
 declare void @use(...)
+declare noalias ptr @aligned_alloc(i64 allocalign, i64) allockind("alloc,uninitialized,aligned") allocsize(1) "alloc-family"="malloc" nounwind willreturn memory(inaccessiblemem: readwrite)
 declare noalias ptr @malloc(i64) allockind("alloc,uninitialized") allocsize(0) "alloc-family"="malloc" nounwind willreturn memory(inaccessiblemem: readwrite)
 declare void @take(ptr)
+
+define void @cannot_unwind(ptr %f) nounwind {
+  call void %f()
+  ret void
+}
+
+define ptr @aligned_allocation() {
+  %a = call ptr @aligned_alloc(i64 8, i64 16)
+  ret ptr %a
+}
+
+define ptr @laundered_twice(ptr %p) {
+  %a = call ptr @llvm.launder.invariant.group(ptr %p)
+  %e = call ptr @llvm.strip.invariant.group(ptr %a)
+  ret ptr %e
+}
+
+define <2 x i4> @shuffled_arguments(<2 x i4> %u, <2 x i4> %v) {
+  %a = shufflevector <2 x i4> %u, <2 x i4> poison, <2 x i32> <i32 1, i32 0>
+  %e = shufflevector <2 x i4> %v, <2 x i4> poison, <2 x i32> <i32 1, i32 0>
+  %k = call <2 x i4> @llvm.umin(<2 x i4> %a, <2 x i4> %e)
+  ret <2 x i4> %k
+}
+
+define i1 @allocation_is_not_null() {
+  %a = call noalias ptr @malloc(i64 4)
+  %b = icmp eq ptr %a, null
+  ret i1 %b
+}
+
+define void @slot_is_only_written(ptr %f) {
+  %a = alloca i8
+  call void %f(ptr %a) nounwind willreturn memory(argmem: write)
+  ret void
+}
 
 define void @unread_allocation(ptr %f) {
   %a = call noalias ptr @malloc(i64 4)

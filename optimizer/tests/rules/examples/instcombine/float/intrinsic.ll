@@ -1,4 +1,4 @@
-; SHAPE(visit power): call
+; SHAPE(visit): call
 ; SHAPE(min_max): call @ op:MinNum_MaxNum_Minimum_Maximum(left, right)
 ; SHAPE(fused): op:Fma_FMulAdd(a, b, addend)
 target datalayout = "n8:16:32:64"
@@ -98,18 +98,6 @@ define half @visit.13(half %x, i1 %y, i32 %z) {
   ret half %b
 }
 
-define half @visit.14(i4 %x) {
-  %a = sitofp i4 %x to half
-  %b = call half @llvm.exp2(half %a)
-  ret half %b
-}
-
-define half @visit.15(i4 %x) {
-  %a = uitofp i4 %x to half
-  %b = call half @llvm.exp2(half %a)
-  ret half %b
-}
-
 define half @visit.16(half %x, i32 %y, i32 %z) {
   %a = call reassoc ninf nsz half @llvm.ldexp(half %x, i32 %y)
   %b = call reassoc ninf nsz half @llvm.ldexp(half %a, i32 %z)
@@ -174,66 +162,6 @@ define half @fused.2(half noundef %x, half %y) {
   ret half %c
 }
 
-define half @power.1() {
-  %a = call reassoc nnan ninf nsz arcp half @llvm.pow(half 1.0, half 0x7FF0000000000000)
-  ret half %a
-}
-
-define <2 x half> @power.2(<2 x half> %x) {
-  %a = call reassoc nnan ninf nsz arcp afn <2 x half> @llvm.pow(<2 x half> splat (half 2.0), <2 x half> %x)
-  ret <2 x half> %a
-}
-
-define half @power.3(half %x) {
-  %a = call half @llvm.pow(half %x, half 0.0)
-  ret half %a
-}
-
-define half @power.4(half noundef %x) {
-  %a = call nnan ninf nsz arcp half @llvm.pow(half %x, half -1.0)
-  ret half %a
-}
-
-define half @power.5(half noundef %x) {
-  %a = call reassoc nnan nsz arcp afn half @llvm.pow(half %x, half 2.0)
-  ret half %a
-}
-
-define half @power.6(half noundef %x) {
-  %a = call ninf nsz arcp afn half @llvm.pow(half %x, half 0.5)
-  ret half %a
-}
-
-define half @power.7(half noundef %x) {
-  %a = call reassoc nnan ninf nsz arcp afn half @llvm.pow(half %x, half 3.0)
-  ret half %a
-}
-
-define half @power.8(half noundef %x, i16 %y) {
-  %a = sitofp i16 %y to half
-  %b = call reassoc nnan ninf nsz arcp afn half @llvm.pow(half %x, half %a)
-  ret half %b
-}
-
-define half @power.9(half noundef %x, i8 %y) {
-  %a = uitofp i8 %y to half
-  call void (...) @use(half %a)
-  %b = call reassoc nnan ninf nsz arcp afn half @llvm.pow(half %x, half %a)
-  ret half %b
-}
-
-define half @power.10(half %x) {
-  %a = fneg half %x
-  %b = call half @llvm.pow(half %a, half -2.0)
-  ret half %b
-}
-
-define half @power.11(half %x) {
-  %a = call half @llvm.fabs(half %x)
-  %b = call half @llvm.pow(half %a, half 2.0)
-  ret half %b
-}
-
 define half @fused.3(half noundef %x, half noundef %y) {
   %a = call reassoc nnan nsz half @llvm.fmuladd(half 1.0, half %x, half %y)
   ret half %a
@@ -246,10 +174,5 @@ define half @fused.4(half noundef %x, half noundef %y) {
 
 define half @fused.5(half noundef %x, half noundef %y) {
   %a = call nsz arcp afn half @llvm.fma(half %x, half -1.0, half %y)
-  ret half %a
-}
-
-define half @power.12(half %x) {
-  %a = call ninf half @llvm.pow(half %x, half 0.5)
   ret half %a
 }

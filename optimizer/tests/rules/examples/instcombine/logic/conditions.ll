@@ -8,6 +8,16 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define i1 @weaker_test_has_users(i4 %x, i4 %y, i4 %z) {
+  %a = icmp sgt i4 %x, 5
+  %e = select i1 %a, i4 %y, i4 %z
+  call void (...) @use(i4 %e)
+  %k = icmp sgt i4 %x, -3
+  call void (...) @use(i1 %k)
+  %l = xor i1 %k, %a
+  ret i1 %l
+}
+
 define i1 @decides_a_select(i4 %x, i1 %b, i1 %c) {
   %a = icmp ult i4 %x, 3
   %e = icmp ult i4 %x, 5

@@ -4,6 +4,14 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define i4 @nand_or_xor(i4 %x, i4 %z, i4 %y) {
+  %a = and i4 %x, %z
+  %e = xor i4 %a, -1
+  %k = xor i4 %x, %y
+  %l = or i4 %e, %k
+  ret i4 %l
+}
+
 define i4 @common_mask(i4 %x, i4 %y, i4 %z) {
   %a = and i4 %x, %y
   %e = and i4 %x, %z

@@ -4,6 +4,12 @@ declare void @use(...)
 @at = constant [3 x i8] c"at\00"
 @word = constant [5 x i8] c"word\00"
 
+define ptr @sum_of_variables(ptr %p, i64 %i, i64 %j) {
+  %a = add nsw i64 %i, %j
+  %e = getelementptr inbounds i16, ptr %p, i64 %a
+  ret ptr %e
+}
+
 define ptr @constant_offset(ptr %p) {
   %a = getelementptr i32, ptr %p, i64 3
   ret ptr %a

@@ -4,6 +4,14 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define i1 @second_of_left_is_decided(i1 %b, i4 %x) {
+  %a = icmp ugt i4 %x, 5
+  %e = select i1 %b, i1 true, i1 %a
+  %k = icmp ult i4 %x, 3
+  %l = select i1 %e, i1 %k, i1 false
+  ret i1 %l
+}
+
 define i1 @or_with_a_test(i1 %b, i4 %x, i4 %y, i1 %c) {
   %a = icmp eq i4 %x, %y
   %e = or i1 %b, %a

@@ -5,6 +5,20 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define half @converted_maximum(i4 %x) {
+  %a = icmp sgt i4 %x, 3
+  %e = sitofp i4 %x to half
+  %k = select i1 %a, half %e, half 3.0
+  ret half %k
+}
+
+define i4 @converted_minimum(half %f) {
+  %a = fcmp ogt half %f, 3.0
+  %e = fptosi half %f to i4
+  %k = select i1 %a, i4 3, i4 %e
+  ret i4 %k
+}
+
 define i1 @own_condition_first(i1 %b, i1 %c) {
   %a = select i1 %b, i1 %b, i1 %c
   ret i1 %a

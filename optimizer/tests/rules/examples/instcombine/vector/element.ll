@@ -2,6 +2,16 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define <3 x i4> @from_two_vectors(<2 x i4> %u, <2 x i4> %v) {
+  %a = extractelement <2 x i4> %u, i64 1
+  %e = insertelement <3 x i4> poison, i4 %a, i64 0
+  %k = extractelement <2 x i4> %v, i64 0
+  %l = insertelement <3 x i4> %e, i4 %k, i64 1
+  %m = extractelement <2 x i4> %u, i64 0
+  %o = insertelement <3 x i4> %l, i4 %m, i64 2
+  ret <3 x i4> %o
+}
+
 define i4 @narrow_index(<2 x i4> %u) {
   %a = extractelement <2 x i4> %u, i32 1
   ret i4 %a

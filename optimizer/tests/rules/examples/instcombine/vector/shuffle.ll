@@ -2,6 +2,37 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define <2 x i4> @narrow_select(<2 x i1> %b, <4 x i4> %s, <4 x i4> %t) {
+  %a = shufflevector <2 x i1> %b, <2 x i1> poison, <4 x i32> <i32 0, i32 1, i32 poison, i32 poison>
+  %e = select <4 x i1> %a, <4 x i4> %s, <4 x i4> %t
+  %k = shufflevector <4 x i4> %e, <4 x i4> poison, <2 x i32> <i32 0, i32 1>
+  ret <2 x i4> %k
+}
+
+define <2 x i4> @broadcast_of_sum(<2 x i4> %u, <2 x i4> %v) {
+  %a = shufflevector <2 x i4> %u, <2 x i4> poison, <2 x i32> <i32 0, i32 0>
+  call void (...) @use(<2 x i4> %a)
+  %e = add <2 x i4> %a, %v
+  %k = shufflevector <2 x i4> %e, <2 x i4> poison, <2 x i32> <i32 0, i32 0>
+  ret <2 x i4> %k
+}
+
+define <2 x i4> @reordered_sum(i4 %x, i4 %y) {
+  %a = insertelement <2 x i4> poison, i4 %x, i64 0
+  %e = insertelement <2 x i4> %a, i4 %y, i64 1
+  %k = add <2 x i4> %e, <i4 1, i4 2>
+  %l = shufflevector <2 x i4> %k, <2 x i4> poison, <2 x i32> <i32 1, i32 0>
+  ret <2 x i4> %l
+}
+
+define <2 x i8> @reordered_quotient(i4 %x) {
+  %a = insertelement <2 x i4> <i4 1, i4 2>, i4 %x, i64 0
+  %e = udiv <2 x i4> splat (i4 7), %a
+  %k = zext <2 x i4> %e to <2 x i8>
+  %l = shufflevector <2 x i8> %k, <2 x i8> poison, <2 x i32> <i32 1, i32 0>
+  ret <2 x i8> %l
+}
+
 define <2 x i16> @of_bitcast(<2 x half> %fv) {
   %a = bitcast <2 x half> %fv to <2 x i16>
   %e = shufflevector <2 x i16> %a, <2 x i16> poison, <2 x i32> <i32 1, i32 0>

@@ -18,6 +18,9 @@ const VSCALES: usize = 3;
 const TICKS_PER_INSTRUCTION: u64 = 3000;
 /// A search of all inputs seldom settles a pair with more instructions than this, so it gets less and less.
 const SMALL: u64 = 100;
+/// A pair with no more instructions than this is searched early, for so long.
+const TINY: u64 = 40;
+const EARLY_TICKS: u64 = 2_000_000;
 
 struct Strategy<'a> {
     options: &'a Options,
@@ -41,9 +44,14 @@ impl FunctionPair<'_> {
             Some(refuted) => Ok(refuted),
             None => Strategy::new(self, options, cancel).and_then(|mut strategy| strategy.decide(&mut explore)),
         };
-        if !matches!(finding, Ok(Finding::Proved | Finding::Refuted(_))) {
-            finding = explore(options.budget).map_or(finding, Ok);
-        }
+        finding = match finding {
+            Ok(Finding::Proved | Finding::Refuted(_)) => finding,
+            // Within its bound there is nothing to find, and what lies beyond needs few runs, only longer ones.
+            Ok(Finding::Bounded(_)) => {
+                explore(options.budget.min(EARLY_TICKS.max(options.budget / 16))).map_or(finding, Ok)
+            }
+            _ => explore(options.budget).map_or(finding, Ok),
+        };
         let (verdict, reason) = match finding {
             Ok(Finding::Proved) => return Report::new(self.name(), Verdict::Proved, ""),
             Ok(Finding::Refuted(found)) => {
@@ -98,6 +106,12 @@ impl<'a> Strategy<'a> {
         if let Some(refuted) = explore(budget / 40) {
             return Ok(refuted);
         }
+        // A closer alignment seldom does better than the search on a few instructions without a loop.
+        let is_tiny = self.size <= TINY && !self.pairs[0].has_loops();
+        let early = is_tiny.then(|| self.search(budget.min(EARLY_TICKS)));
+        if let Some(Ok(finding @ (Finding::Proved | Finding::Refuted(_)))) = early {
+            return Ok(self.within_limit(finding));
+        }
         if self.unmodelled.is_none() && self.aligns(rest, budget / 8 + allowance)? {
             return Ok(self.within_limit(Finding::Proved));
         }
@@ -105,7 +119,9 @@ impl<'a> Strategy<'a> {
         if let Some(refuted) = (self.size > SMALL).then(|| explore(budget / 4)).flatten() {
             return Ok(refuted);
         }
-        self.search(budget.saturating_mul(SMALL) / self.size.max(SMALL)).map(|finding| self.within_limit(finding))
+        let early = early.filter(|finding| budget <= EARLY_TICKS || matches!(finding, Ok(Finding::Bounded(_))));
+        let finding = early.unwrap_or_else(|| self.search(budget.saturating_mul(SMALL) / self.size.max(SMALL)));
+        finding.map(|finding| self.within_limit(finding))
     }
 
     fn within_limit(&self, finding: Finding) -> Finding {

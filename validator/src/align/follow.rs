@@ -251,8 +251,9 @@ impl Guide for Follower<'_> {
         }
         for [earlier, later] in overlapping(m.t, lanes) {
             let (a, b) = (lanes[earlier], lanes[later]);
-            match self.trail.redraws.get(&sorted(a.bits, b.bits)) {
-                Some(&drawn) if drawn == b.bits => lanes[later] = drawn_again(m.t, b, a),
+            let redraw = self.trail.redraws.get(&sorted(a.bits, b.bits));
+            match redraw.filter(|&&(_, paths)| m.w.lemmas.may_meet(paths, m.state.guard)) {
+                Some(&(drawn, _)) if drawn == b.bits => lanes[later] = drawn_again(m.t, b, a),
                 Some(_) => lanes[earlier] = drawn_again(m.t, a, b),
                 None => {}
             }

@@ -5,15 +5,15 @@
 
 use rir_ir::{ApInt, Block};
 
-use super::invariants::Invariants;
+use super::invariants::{Invariants, Iteration, counts_to_an_end};
 use super::judge::{allows, allows_memory, implies};
 use super::lead::{Lead, promises};
 use super::plan::{Mark, Plan, Tie};
 use super::shapes::{Shape, Treatment};
 use super::variables::{Frame, Part, Variable};
 use crate::semantics::{CycleId, Edge, Lane, Looping, Machine, Result, Scalar, Side, State, Walker};
-use crate::smt::Effort;
-use crate::smt::term::{FALSE, TRUE, Term, Terms, hash_of};
+use crate::smt::term::{FALSE, Substitution, TRUE, Term, Terms, hash_of};
+use crate::smt::{Effort, members};
 
 /// How many iterations of a loop that the target has unrolled in full are run.
 const MAX_UNROLLED: u32 = 64;
@@ -104,6 +104,7 @@ impl Inductor<'_> {
             m.out.allocas.len(),
         );
         let (mut variables, must_progress) = (frame.variables(m, &entry)?, promises(m, cycle).must_progress);
+        let first_term = m.t.count();
         variables.iter_mut().for_each(|variable| variable.head = frame.any_value(m, self.plan, identity, variable));
         frame.locals.iter().for_each(|&(local, _)| frame.clobber(m, local, identity));
         let start = frame.start(m, &variables)?;
@@ -115,10 +116,17 @@ impl Inductor<'_> {
             let is_covered = frame.check_value(m, self.plan, variable)?;
             self.has_failed |= !is_covered;
         }
+        // The iteration has run without them, but they still say what the loop leaves.
+        let (iteration, end) = (
+            Iteration { variables: &variables, first_term, back: back.state.guard },
+            std::mem::replace(&mut m.state, head.clone()),
+        );
+        let invariants = Invariants::assume(m, self.plan, [cycle.header; 2], iteration, |_| Vec::new())?;
+        m.state = end;
+        invariants.check(m, self.plan)?;
         frame.check_parts(m, self.plan, born, [&head, &back.state]);
         self.has_failed |= (head.memory, head.last_event) != (back.state.memory, back.state.last_event);
-        self.has_failed |=
-            !(must_progress || super::invariants::counts_to_an_end(m, &variables, [head.guard, back.state.guard])?);
+        self.has_failed |= !(must_progress || counts_to_an_end(m, &variables, [head.guard, back.state.guard])?);
         // Let the iteration be the last.
         m.w.lemmas.rule_out(back.state.guard, TRUE);
         Ok(())
@@ -151,7 +159,16 @@ impl Inductor<'_> {
                 None => frame.any_value(m, self.plan, identity, variable),
             };
         }
-        let invariants = Invariants::assume(m, self.plan, cycle.header, lead, &variables, &ties)?;
+        let narrower = |variable: &Variable| {
+            let is_tied = |(_, tie): &(_, &Tie)| partner(lead, **tie).is_some_and(|other| other.slot == variable.slot);
+            variables.iter().zip(&ties).filter(is_tied).map(|(own, _)| own.scalar.width()).collect()
+        };
+        let iteration = Iteration {
+            variables: &lead.variables,
+            first_term: lead.first_term,
+            back: lead.back.as_ref().map_or(FALSE, |back| back.guard),
+        };
+        let invariants = Invariants::assume(m, self.plan, [cycle.header, lead.header], iteration, narrower)?;
         if guard != lead.entry.guard && m.w.lemmas.path_key(guard) == m.w.lemmas.path_key(lead.entry.guard) {
             m.state.take_path_of(&lead.entry);
         }
@@ -166,6 +183,7 @@ impl Inductor<'_> {
         }
         let start = frame.start(m, &variables)?;
         let head = start.state.clone();
+        let faults = m.out.undefined.len();
         m.w.choices.loops.push(lead.id as u32);
         // The target may have made two loops, one inside the other, of this one.
         let is_split = lead.is_hollow
@@ -175,6 +193,9 @@ impl Inductor<'_> {
             if is_split { self.in_step(walker, id, start, index + 1)? } else { walker.go_round(self, id, start, 0)? };
         let m = &mut walker.m;
         m.w.choices.loops.pop();
+        if self.plan.guesses_invariants {
+            learn_from_first_iteration(m, lead, faults)?;
+        }
         let Some(other) = &lead.back else { return Ok(back) };
         let together = back.as_ref().map_or(FALSE, |back| {
             t.and(back.state.guard, m.w.lemmas.same_case(back.state.last_event, other.last_event))
@@ -338,7 +359,15 @@ impl Inductor<'_> {
         let mut linear: Vec<Tie> =
             lead.variables.iter().filter_map(linear).filter(|&tie| is_untried(self.plan, tie)).collect();
         linear.sort_by_key(|tie| !matches!(tie, Tie::Linear(_, 1)));
-        let new = better.or(linear.first().copied()).unwrap_or(Tie::None);
+        let is_twin = |other: &&Variable| other.scalar == own.scalar && other.entry.bits == own.entry.bits;
+        let twin = lead
+            .variables
+            .iter()
+            .filter(is_twin)
+            .map(|other| Tie::Same(other.slot))
+            .find(|&tie| is_untried(self.plan, tie));
+        let new =
+            better.or(linear.first().copied()).or(twin.filter(|_| self.plan.guesses_invariants)).unwrap_or(Tie::None);
         if new != tie {
             self.plan.ties.insert((key.1, lead.header, own.slot), new);
             self.plan.foresee(key, Mark::Tried(lead.header, own.slot, new));
@@ -348,6 +377,28 @@ impl Inductor<'_> {
         }
         Ok(())
     }
+}
+
+/// What the first iteration is certain to do, the target may do before the loop. So the source's faults from the position
+/// `faults` on are taken again for the first iteration, as far as they then speak only of what was there before it.
+fn learn_from_first_iteration(m: &mut Machine, lead: &Lead, faults: usize) -> Result<()> {
+    let (t, is_old) = (m.t, |term: Term| term.index() < lead.first_term);
+    let starts = lead.variables.iter().flat_map(|own| own.head.terms().into_iter().zip(own.entry.terms()));
+    let starts: Substitution = starts.filter(|&(head, _)| !is_old(head) && t.symbol(head).is_some()).collect();
+    let mut guards = Substitution::default();
+    for fault in &m.out.undefined[faults..] {
+        for condition in members(t, fault.condition).into_iter().filter(|&member| is_old(member) && member != TRUE) {
+            let guard = *guards.entry(fault.guard).or_insert_with(|| {
+                let first = t.replace_from(fault.guard, lead.first_term, &starts);
+                let new = t.cone(&[first], |term| !is_old(term));
+                if new.iter().any(|&term| t.symbol(term).is_some()) { FALSE } else { first }
+            });
+            if guard != FALSE && guard != fault.guard {
+                m.w.lemmas.rule_out(guard, condition);
+            }
+        }
+    }
+    m.w.pay(guards.len() as u64 * 16)
 }
 
 fn holds_on_entry(m: &mut Machine, lead: &Lead, own: &Variable, tie: Tie) -> Result<bool> {

@@ -5,9 +5,7 @@
 
 use rir_ir::{Block, IntPred};
 
-use super::induct::partner;
-use super::lead::Lead;
-use super::plan::{Mark, Plan, Tie};
+use super::plan::{Mark, Plan};
 use super::variables::{Slot, Variable};
 use crate::semantics::{Lane, Machine, Result, Scalar, Side, World};
 use crate::smt::Effort;
@@ -32,9 +30,31 @@ pub enum Property {
 }
 
 impl Property {
-    fn effort(self) -> Effort {
-        if matches!(self, Self::NotPoison | Self::NotUndef | Self::NotNull) { Effort::Glance } else { Effort::Guess }
+    /// Every variable is given the plainer ones, so the solver is asked about those only for counters.
+    fn effort(self, is_counter: bool) -> Effort {
+        match self {
+            Self::NotUndef | Self::NotNull => Effort::Glance,
+            Self::NotPoison if !is_counter => Effort::Glance,
+            _ => Effort::Guess,
+        }
     }
+
+    /// The one that it says more than.
+    fn weaker(self) -> Option<Self> {
+        use IntPred::*;
+        let Self::Compares(strict, bound) = self else { return None };
+        let pred = [(Slt, Sle), (Ult, Ule), (Sgt, Sge), (Ugt, Uge)].into_iter().find(|&(own, _)| own == strict)?.1;
+        Some(Self::Compares(pred, bound))
+    }
+}
+
+/// One arbitrary iteration of a loop.
+pub struct Iteration<'a> {
+    pub variables: &'a [Variable],
+    /// The terms from this one on may differ between iterations.
+    pub first_term: usize,
+    /// When another follows.
+    pub back: Term,
 }
 
 pub type Guess = (Slot, Property);
@@ -42,7 +62,7 @@ pub type Guess = (Slot, Property);
 /// The guesses that were assumed for a loop, each with the condition under which an iteration breaks it.
 pub struct Invariants {
     headers: [Block; 2],
-    assumed: Vec<(Guess, Term)>,
+    assumed: Vec<(Guess, Term, Effort)>,
 }
 
 fn step(t: &Terms, variable: &Variable) -> Option<i64> {
@@ -83,18 +103,18 @@ fn lacks(w: &mut World, property: Property, lane: Lane, start: Lane, bounds: &[T
 }
 
 impl Invariants {
-    /// `m` is at the entry of the source's loop. The facts are about the target's variables, which the source's share.
+    /// `m` is at the entry of the source's loop. Where the target has one too, the facts are about its variables, and
+    /// `narrower` gives the widths of the source's that are tied to one.
     pub fn assume(
         m: &mut Machine,
         plan: &Plan,
-        header: Block,
-        lead: &Lead,
-        own: &[Variable],
-        ties: &[Tie],
+        headers: [Block; 2],
+        iteration: Iteration,
+        narrower: impl Fn(&Variable) -> Vec<u32>,
     ) -> Result<Self> {
-        let (t, guard, mut assumed) = (m.t, m.state.guard, Vec::new());
+        let (t, guard, mut assumed) = (m.t, m.state.guard, Vec::<(Guess, Term, Term, Effort)>::new());
         for variable in
-            lead.variables.iter().filter(|variable| plan.guesses_invariants && variable.head != variable.entry)
+            iteration.variables.iter().filter(|variable| plan.guesses_invariants && variable.head != variable.entry)
         {
             let mut properties = vec![Property::NotPoison, Property::NotUndef];
             properties.extend(match variable.scalar {
@@ -102,16 +122,13 @@ impl Invariants {
                 Scalar::Ptr { .. } => Some(Property::NotNull),
                 _ => None,
             });
-            for (tied, _) in own.iter().zip(ties).filter(|&(tied, &tie)| {
-                tied.scalar.width() < variable.scalar.width()
-                    && partner(lead, tie).is_some_and(|other| other.slot == variable.slot)
-            }) {
-                properties.extend([true, false].map(|signed| Property::Fits { width: tied.scalar.width(), signed }));
+            for width in narrower(variable).into_iter().filter(|&width| width < variable.scalar.width()) {
+                properties.extend([true, false].map(|signed| Property::Fits { width, signed }));
             }
-            let mut limits = Vec::new();
-            if let (Some(step), Some(back)) = (step(t, variable), &lead.back) {
+            let (mut limits, mut implied, step) = (Vec::new(), Vec::new(), step(t, variable));
+            if let Some(step) = step.filter(|_| iteration.back != FALSE) {
                 use IntPred::*;
-                limits = bounds(m.w, lead.first_term, back.guard, variable);
+                limits = bounds(m.w, iteration.first_term, iteration.back, variable);
                 let (from_start, to_bound) =
                     if step > 0 { ([Sge, Uge], [Slt, Ult, Sle, Ule]) } else { ([Sle, Ule], [Sgt, Ugt, Sge, Uge]) };
                 properties.extend(from_start.map(|pred| Property::Compares(pred, None)));
@@ -123,8 +140,11 @@ impl Invariants {
             // A bound that may be undef is not one bound.
             let is_steady = |bound: Term| t.varies(bound);
             for property in properties.into_iter().filter(|&property| {
-                !plan.has((Side::Source, header), Mark::Fails(lead.header, (variable.slot, property)))
+                !plan.has((Side::Source, headers[0]), Mark::Fails(headers[1], (variable.slot, property)))
             }) {
+                if implied.contains(&property) {
+                    continue;
+                }
                 let [at_entry, at_head, at_next] = [variable.entry, variable.head, variable.next]
                     .map(|lane| lacks(m.w, property, lane, variable.entry, &limits));
                 let bound = if let Property::Compares(_, bound) = property {
@@ -134,22 +154,28 @@ impl Invariants {
                 };
                 let is_sound =
                     variable.head.draws == FALSE || m.w.lemmas.never(guard, is_steady(bound), Effort::Glance)?;
-                if at_head != FALSE && is_sound && m.w.lemmas.never(guard, at_entry, property.effort())? {
-                    assumed.push(((variable.slot, property), at_head, at_next));
+                let effort = property.effort(step.is_some());
+                if at_head != FALSE && is_sound && m.w.lemmas.never(guard, at_entry, effort)? {
+                    // The solver finds a fact more easily if it has no "unless poison".
+                    let is_clean = assumed.iter().any(|&(guess, ..)| guess == (variable.slot, Property::NotPoison));
+                    let head = Lane { poison: if is_clean { FALSE } else { variable.head.poison }, ..variable.head };
+                    let at_head = lacks(m.w, property, head, variable.entry, &limits);
+                    assumed.push(((variable.slot, property), at_head, at_next, effort));
+                    implied.extend(property.weaker());
                 }
             }
         }
-        assumed.iter().for_each(|&(_, at_head, _)| m.w.lemmas.rule_out(guard, at_head));
+        assumed.iter().for_each(|&(_, at_head, ..)| m.w.lemmas.rule_out(guard, at_head));
         Ok(Self {
-            headers: [header, lead.header],
-            assumed: assumed.into_iter().map(|(guess, _, at_next)| (guess, at_next)).collect(),
+            headers,
+            assumed: assumed.into_iter().map(|(guess, _, at_next, effort)| (guess, at_next, effort)).collect(),
         })
     }
 
     /// `m` is on the way back.
     pub fn check(&self, m: &mut Machine, plan: &mut Plan) -> Result<()> {
-        for &(guess, is_broken) in &self.assumed {
-            if !m.w.lemmas.never(m.state.guard, is_broken, guess.1.effort())? {
+        for &(guess, is_broken, effort) in &self.assumed {
+            if !m.w.lemmas.never(m.state.guard, is_broken, effort)? {
                 plan.revise((Side::Source, self.headers[0]), Mark::Fails(self.headers[1], guess));
             }
         }

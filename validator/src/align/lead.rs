@@ -55,6 +55,11 @@ pub fn promises(m: &Machine, cycle: &Cycle) -> LoopPromises {
 
 impl Looping for Leader<'_> {
     fn run(&mut self, walker: &mut Walker, id: CycleId, entry: Edge) -> Result<()> {
+        if self.plan.has((Side::Target, walker.schedule.cycles[id].header), Mark::RunsOnce) {
+            let back = walker.go_round(self, id, entry, 0)?;
+            self.has_failed |= back.is_some();
+            return Ok(());
+        }
         let (schedule, m) = (walker.schedule, &mut walker.m);
         let (t, cycle) = (m.t, &schedule.cycles[id]);
         m.state = entry.state.clone();
@@ -117,6 +122,8 @@ impl Looping for Leader<'_> {
             frame.check_parts(m, self.plan, born, [&head, &back.state]);
             self.loops[position].stored = self.check_effects(m, &frame, [&head, &back.state]);
             self.loops[position].back = Some(back.state);
+        } else if self.plan.guesses_invariants && !self.plan.is_revised {
+            self.plan.revise(frame.key, Mark::RunsOnce);
         }
         self.loops[position].variables = variables;
         Ok(())

@@ -70,7 +70,7 @@ pub fn prove(pair: &Pair, levels: &[Level], undef: bool, budget: &Budget) -> Res
     }
     let mut best = Outcome::OutOfStep;
     for &(detail, guesses) in levels {
-        if guesses && !has_loops {
+        if guesses && !has_loops || detail == Detail::Bytes && !pair.has_memory() {
             continue;
         }
         let mut is_in_step = Vec::new();

@@ -45,6 +45,8 @@ pub enum Mark {
     Frees,
     /// The source's loop goes round where the target has none.
     Repeats,
+    /// The target's loop never goes round, so it is none.
+    RunsOnce,
     Tried(Block, Slot, Tie),
     Fails(Block, Guess),
 }

@@ -19,8 +19,8 @@ pub struct Trail {
     /// The instructions at which a repeat gets a second draw.
     redrawn: FxHashSet<Option<Inst>>,
     repeats: Vec<Repeat>,
-    /// For two terms, in order: the one that was drawn again.
-    pub redraws: FxHashMap<[Term; 2], Term>,
+    /// For two terms, in order: the one that was drawn again, and on which paths.
+    pub redraws: FxHashMap<[Term; 2], (Term, Term)>,
     pub results: Vec<(Term, Lane)>,
     pub branches: Vec<(Term, Term)>,
     pub joins: Vec<(State, Vec<Lane>)>,
@@ -86,8 +86,13 @@ impl Guide for Trail {
                 continue;
             }
             // The same one as before, so that the source knows which to take.
-            let is_first = *self.redraws.entry(sorted(a.bits, b.bits)).or_insert(b.bits) != b.bits;
-            if is_first { lanes[earlier] = drawn_again(m.t, a, b) } else { lanes[later] = drawn_again(m.t, b, a) }
+            let (drawn, paths) = self.redraws.entry(sorted(a.bits, b.bits)).or_insert((b.bits, FALSE));
+            *paths = m.t.or(*paths, m.state.guard);
+            if *drawn != b.bits {
+                lanes[earlier] = drawn_again(m.t, a, b)
+            } else {
+                lanes[later] = drawn_again(m.t, b, a)
+            }
         }
     }
 

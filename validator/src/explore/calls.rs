@@ -310,7 +310,7 @@ impl<'m> Machine<'m> {
             Callee::Assembly(hash) => Lane::known(hash.into()),
             _ => self.defined(callee, "a call through poison", "a call through undef")?,
         };
-        if contract.is_mismatched && !(matches!(contract.callee, Callee::Unknown) && contract.is_bare) {
+        if contract.is_mismatched {
             // What a call with another type does depends on the target, and instcombine makes it a direct call.
             let conv =
                 contract.global.and_then(|global| self.program.ctx.global(global).as_function()).map(|info| info.conv);

@@ -204,8 +204,6 @@ pub struct Contract<'m> {
     pub has_variants: bool,
     /// Whether the callee has another type or calling convention than the call.
     pub is_mismatched: bool,
-    /// Whether the callee has no attributes, and differs from the call at most in the type of its result.
-    pub is_bare: bool,
 }
 
 impl<'m> Contract<'m> {
@@ -233,7 +231,6 @@ impl<'m> Contract<'m> {
                 .into_iter()
                 .any(|set| ctx.string_attr(set, "vector-function-abi-variant").is_some()),
             is_mismatched: false,
-            is_bare: false,
         }
     }
 
@@ -300,12 +297,6 @@ impl<'m> Machine<'m> {
         contract.is_tail = matches!(site.tail, TailKind::Tail | TailKind::MustTail);
         contract.is_mismatched = data.is_some_and(|data| {
             data.value_type != site.signature || data.as_function().is_none_or(|info| info.conv != site.conv)
-        });
-        let params = |ty| ctx.as_function(ty).map(|signature| (&signature.params, signature.variadic));
-        contract.is_bare = data.is_some_and(|data| {
-            data.attrs == Default::default()
-                && params(data.value_type) == params(site.signature)
-                && data.as_function().is_some_and(|info| info.conv == site.conv)
         });
         contract.callee = match (callee, f.callee(inst).as_const().map(|constant| ctx.const_data(constant))) {
             (Some(global), _) => self.classify(w, f, inst, global),

@@ -287,7 +287,7 @@ impl<'m> Machine<'m> {
         tag: Tag,
         may_overlap: bool,
     ) -> Result<(), Stop> {
-        let size = self.number(w, len)?.address();
+        let size = self.length(w, len)?;
         if size == 0 {
             return Ok(());
         }
@@ -312,9 +312,13 @@ impl<'m> Machine<'m> {
         Ok(())
     }
 
+    fn length(&self, w: &World, len: Lane) -> Result<u64, Stop> {
+        u64::try_from(self.number(w, len)?.bits).map_err(|_| Stop::TooLarge(len.origin))
+    }
+
     /// `memset`.
     pub fn fill_with(&mut self, w: &mut World<'m>, to: Lane, value: Lane, len: Lane, tag: Tag) -> Result<(), Stop> {
-        let size = self.number(w, len)?.address();
+        let size = self.length(w, len)?;
         if size != 0 {
             w.charge(size / 8, len.origin)?;
             let destination = self.access(w, to, size, 1, ModRef::WRITE, tag)?;

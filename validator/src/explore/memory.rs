@@ -240,6 +240,7 @@ impl<'m> Machine<'m> {
             data[part] = byte.data;
             is_known &= byte.state == Some(State::Known) && !byte.is_padded;
             is_whole &= byte.provenance == first.provenance && usize::from(byte.part) == part;
+            is_whole &= byte.provenance != Provenance::NONE || byte.origin == first.origin;
         }
         let bits = u128::from_le_bytes(data);
         let mut lane = Lane::known(bits).from(first.origin);

@@ -39,6 +39,9 @@ impl Checker<'_> {
         }
         Ok(match self.check(Setting { unroll, with_undef: true }) {
             Ok(Finding::Proved) => finding,
+            Ok(Finding::Bounded(limit)) if let Finding::Bounded(bound) = finding => {
+                Finding::Bounded(format!("{bound}, and {limit}"))
+            }
             Ok(Finding::Refuted(found)) => Finding::Refuted(Counterexample {
                 summary: format!("if an input is undef, {}", found.summary),
                 ..found
@@ -59,6 +62,9 @@ impl Checker<'_> {
         let mut search = Search::new(t, &query.world.choices.hints, &query.refutation(), budget)?;
         let model = match search.run(Some(suspect.clone())) {
             Ok(Some(model)) => model,
+            Ok(None) if setting.with_undef && self.holds_for_whole_undef(&query) => {
+                return Ok(Finding::Bounded("for inputs that are not undef in part".to_owned()));
+            }
             Ok(None) | Err(GaveUp::Budget) => {
                 return Ok(Finding::Unknown(format!("a difference hangs on {}", query.doubt_about(suspect))));
             }
@@ -77,7 +83,14 @@ impl Checker<'_> {
         ))
     }
 
-    /// What it is worth that no run within the bound goes wrong.
+    /// Whether there is a proof if an undef input can always have every value.
+    fn holds_for_whole_undef(&self, query: &Query) -> bool {
+        let problem = Problem { partial_undef: false, ..query.proof() };
+        let search = Search::new(query.t, &query.world.choices.hints, &problem, self.budget);
+        matches!(search.and_then(|mut search| search.run(None)), Ok(None))
+    }
+
+    /// No run within the bound goes wrong. That is a proof if no run can exceed the bound.
     fn extent_of_proof(&self, query: &Query) -> Result<Finding> {
         let (t, axioms) = (query.t, &query.world.objects.axioms);
         if query.is_unfinished == FALSE {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::obligations::{Failure, obligations};
 use super::violations::{Violation, violations};
 use crate::semantics::{Approximation, Behaviour, Machine, Mode, Pair, Result, Unroll, Walker, World};
-use crate::smt::solve::{Budget, Problem};
+use crate::smt::solve::{Budget, Problem, independent};
 use crate::smt::term::{Chosen, FALSE, Model, TRUE, Term, Terms, Values};
 
 #[derive(Clone, Copy)]
@@ -52,14 +52,36 @@ impl<'t> Query<'t> {
         Ok(query)
     }
 
-    /// An undef input that the target looks at only once is no different from some defined value.
-    fn focus_on_undef(&mut self) {
-        let (t, world) = (self.t, &self.world);
-        let conditions: Vec<Term> = self.violations.iter().map(|violation| violation.condition).collect();
+    fn conditions(&self) -> Vec<Term> {
+        self.violations.iter().map(|violation| violation.condition).collect()
+    }
+
+    /// How many of the target's choices in `conditions` there are of each origin.
+    fn looks(&self, conditions: &[Term]) -> FxHashMap<u64, u32> {
         let mut looks = FxHashMap::<u64, u32>::default();
-        for choice in t.choices_in(&conditions, Chosen::BY_TARGET) {
-            *looks.entry(world.choices.hints.sites[&choice].origin).or_default() += 1;
+        for choice in self.t.choices_in(conditions, Chosen::BY_TARGET) {
+            *looks.entry(self.world.choices.hints.sites[&choice].origin).or_default() += 1;
         }
+        looks
+    }
+
+    /// An undef input that the target looks at only once is no different from some defined value. That holds for each
+    /// value that is compared on its own too, since the source chooses anew for each.
+    fn focus_on_undef(&mut self) {
+        let (conditions, choices) = (self.conditions(), &self.world.choices);
+        let mut is_settled = vec![false; conditions.len()];
+        for members in independent(self.t, &conditions) {
+            let is_of_value =
+                |&at: &usize| matches!(self.violations[at].failure, Failure::MorePoison(_) | Failure::OtherValue(_));
+            let looks = self.looks(&members.iter().map(|&at| conditions[at]).collect::<Vec<_>>());
+            let is_single = |(_, origin): &(Term, u64)| looks.get(origin).is_none_or(|&count| count == 1);
+            if members.iter().all(is_of_value) && choices.undef_inputs.iter().all(is_single) {
+                members.into_iter().for_each(|at| is_settled[at] = true);
+            }
+        }
+        let mut is_settled = is_settled.into_iter();
+        self.violations.retain(|_| is_settled.next() == Some(false));
+        let (t, world, looks) = (self.t, &self.world, self.looks(&self.conditions()));
         let matters = |origin| {
             world.choices.checked_origins.contains(origin) || looks.get(origin).is_some_and(|&count| count > 1)
         };
@@ -88,7 +110,7 @@ impl<'t> Query<'t> {
         Problem {
             premise: self.t.and_not(self.is_defined, self.is_unfinished),
             axioms: self.world.objects.axioms.clone(),
-            violations: self.violations.iter().map(|violation| violation.condition).collect(),
+            violations: self.conditions(),
             switches: self.switches.clone(),
             partial_undef: true,
         }

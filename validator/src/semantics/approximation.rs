@@ -34,6 +34,7 @@ approximations! {
     SignallingMinimum = "what minnum and maxnum make of signalling NaNs and signed zeros",
     // Liberties that passes are known to take with undef and poison.
     Uninitialised = "a read of uninitialised memory, which passes may take for poison",
+    UndefArithmetic = "float arithmetic on undef alone, which passes take for undef",
     UndefSplat = "a splat of undef, whose lanes passes take to be equal",
     UndefPassThrough = "an undef pass-through lane, which passes take for poison",
     UndefStore = "a store of undef, which passes drop even over poison",

@@ -18,6 +18,8 @@ use crate::smt::solve::{Hints, Site};
 use crate::smt::term::{Chosen, Domain, FALSE, Op, TRUE, Term, hash_of};
 
 const UNINITIALISED: &str = "uninitialised";
+/// Through how many operations it is seen that a value varies with an undef one.
+const MAX_MIRRORED: u32 = 8;
 
 #[derive(Default)]
 pub struct Choices {
@@ -290,12 +292,7 @@ impl World<'_> {
         self.observe(side, &mut seen, mark);
         let [seen] = seen;
         let varies = self.mirrors_undef(side, lane.bits).unwrap_or_else(|| t.ne(seen.bits, plain.bits));
-        let moves = if let (Op::Concat, [_, object, _]) = t.view(lane.object) {
-            self.mirrors_undef(side, object)
-        } else {
-            None
-        };
-        let moves = moves.unwrap_or_else(|| t.ne(seen.object, plain.object));
+        let moves = self.mirrors_undef(side, lane.object).unwrap_or_else(|| t.ne(seen.object, plain.object));
         (t.any([plain.poison, varies, moves, seen.poison]), Lane { poison: FALSE, ..plain })
     }
 
@@ -310,20 +307,24 @@ impl World<'_> {
         {
             term = if has_undef(a) { a } else { b };
         }
-        let mut condition = TRUE;
-        loop {
-            term = match t.view(term) {
-                _ if !has_undef(term) => return None,
-                (Op::Symbol(_), _) if t.node(term).args().is_empty() => return Some(condition),
-                (Op::Ite, [test, undef, other]) if !has_undef(test) && !has_undef(other) => {
-                    condition = t.and(condition, test);
-                    undef
-                }
-                (Op::Not, [inner, ..]) => inner,
-                (Op::Add | Op::Sub | Op::Xor, [a, b, _]) if !has_undef(b) => a,
-                (Op::Add | Op::Sub | Op::Xor, [a, b, _]) if !has_undef(a) => b,
-                _ => return None,
-            };
+        self.passes_undef_on(term, MAX_MIRRORED).filter(|_| has_undef(term))
+    }
+
+    fn passes_undef_on(&self, term: Term, depth: u32) -> Option<Term> {
+        let t = self.t;
+        let has_undef = |term| t.chosen(term).contains(Chosen::EACH_USE);
+        let inner = |term| self.passes_undef_on(term, depth.checked_sub(1)?);
+        match t.view(term) {
+            _ if !has_undef(term) => Some(FALSE),
+            (Op::Symbol(_), _) if t.node(term).args().is_empty() => Some(TRUE),
+            (Op::Ite, [test, then, otherwise]) if !has_undef(test) => {
+                Some(t.ite(test, inner(then)?, inner(otherwise)?))
+            }
+            (Op::Not | Op::SExt, [a, ..]) => inner(a),
+            (Op::Concat, [a, b, _]) => Some(t.or(inner(a)?, inner(b)?)),
+            (Op::Add | Op::Sub | Op::Xor, [a, b, _]) if !has_undef(b) => inner(a),
+            (Op::Add | Op::Sub | Op::Xor, [a, b, _]) if !has_undef(a) => inner(b),
+            _ => None,
         }
     }
 }

@@ -14,7 +14,6 @@ mod behaviour;
 mod calls;
 mod choices;
 mod control;
-mod library;
 mod machine;
 pub mod memory;
 mod metadata;

@@ -7,7 +7,9 @@ use rir_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Contract;
+use super::calls::output_functions;
 use super::memory::{GlobalObject, MAX_GLOBALS, Objects, Surveys, Tags};
+use super::ops::Denormals;
 use super::{Approximation, Layout, LoopPromises, Result, Schedule, Side, unsupported};
 use crate::smt::term::hash_of;
 
@@ -31,7 +33,7 @@ pub struct Subject<'m> {
     pub addressed_blocks: Vec<Block>,
     /// All flags of its instructions.
     pub flags: Flags,
-    pub has_ieee_denormals: bool,
+    pub denormals: Denormals,
 }
 
 pub struct Pair<'m> {
@@ -42,6 +44,10 @@ pub struct Pair<'m> {
     /// The promises that the target makes of itself and the source does not.
     pub added: Vec<(AttrPlace, AttrKind)>,
     pub is_interprocedural: bool,
+    /// Whether the two call other functions for their output.
+    pub rewrites_output: bool,
+    /// Whether the target has fewer indirect calls.
+    pub resolves_calls: bool,
     /// By object number, from 1: the global in each module that has it, and what is known of it.
     globals: Vec<[Option<Global>; 2]>,
     objects: Vec<GlobalObject>,
@@ -53,9 +59,6 @@ impl<'m> Subject<'m> {
         if data.as_function().is_some_and(|info| info.prologue.is_some()) {
             return unsupported("prologue data");
         }
-        let modes = ["denormal-fp-math", "denormal-fp-math-f32"]
-            .into_iter()
-            .filter_map(|key| ctx.string_attr(data.attrs.function, key));
         Ok(Self {
             module,
             f,
@@ -65,7 +68,7 @@ impl<'m> Subject<'m> {
             globals: FxHashMap::default(),
             addressed_blocks: Vec::new(),
             flags: f.all_insts().map(|inst| f.flags(inst)).collect(),
-            has_ieee_denormals: modes.flat_map(|mode| mode.split(|&byte| byte == b',')).all(|mode| mode == b"ieee"),
+            denormals: Denormals::of(ctx, data.attrs.function),
         })
     }
 
@@ -183,8 +186,23 @@ impl<'m> Pair<'m> {
         sides.iter().for_each(|&(side, subject)| tags.add(side, subject.ctx(), subject.f, &subject.schedule));
         let surveys = Surveys::new(sides.map(|(side, subject)| (side, subject.layout, subject.f)), &tags);
         let added = target.contract.added_promises(&source.contract).collect();
-        let mut pair =
-            Self { source, target, surveys, tags, added, is_interprocedural, globals: Vec::new(), objects: Vec::new() };
+        let rewrites_output = output_functions(source.ctx(), source.f) != output_functions(target.ctx(), target.f);
+        let indirect = |f: &Function| {
+            f.all_insts().filter(|&it| f.op(it).call_site().is_some() && !f.callee(it).is_const()).count()
+        };
+        let resolves_calls = indirect(target.f) < indirect(source.f);
+        let mut pair = Self {
+            source,
+            target,
+            surveys,
+            tags,
+            added,
+            is_interprocedural,
+            rewrites_output,
+            resolves_calls,
+            globals: Vec::new(),
+            objects: Vec::new(),
+        };
         pair.check_signatures()?;
         pair.number_globals()?;
         pair.objects = pair.globals.iter().map(|&found| pair.describe_global(found)).collect::<Result<_>>()?;
@@ -266,6 +284,15 @@ impl<'m> Pair<'m> {
 
     pub fn has_loops(&self) -> bool {
         self.both().iter().any(|subject| !subject.schedule.cycles.is_empty())
+    }
+
+    pub fn has_metadata(&self, kind: MdKind) -> bool {
+        self.both().iter().any(|subject| subject.f.all_insts().any(|inst| subject.f.metadata(inst).has(kind)))
+    }
+
+    pub fn has_memory(&self) -> bool {
+        let accesses = |f: &Function, inst| f.op(inst).access().is_some() || f.op(inst).call_site().is_some();
+        self.both().iter().any(|subject| subject.f.all_insts().any(|inst| accesses(subject.f, inst)))
     }
 
     /// A difference that running the two functions does not check.

@@ -17,6 +17,9 @@ const MAX_DEPTH: u32 = 200;
 const MAX_TRIED: usize = 48;
 /// How many atoms the solver starts from, when two paths are compared.
 const MAX_FOCUS: usize = 12;
+/// How far below a condition a choice is looked for, and how many are taken apart.
+const NEARBY: u32 = 4;
+const MAX_SPLITS: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Effort {
@@ -229,6 +232,7 @@ impl<'t> Lemmas<'t> {
         let Some(open) = self.outside_facts(guard, condition) else { return Ok(true) };
         let proved = self.is_spelled_otherwise(open, condition, effort)?
             || self.has_steady_parts(open, condition, effort, depth)?
+            || self.holds_by_cases(open, condition, effort, depth)?
             || self.solve(open, condition, effort)?;
         if proved && condition != TRUE {
             self.facts.rule_out(guard, condition);
@@ -331,6 +335,24 @@ impl<'t> Lemmas<'t> {
                 && (depth == 40 || !self.never_member(guard, varies, effort.min(Effort::Glance), depth + 1)?)
             {
                 return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether `condition` is about a choice, and the facts rule it out for each arm. Passes move operations across
+    /// phis and selects, so those facts are often there.
+    fn holds_by_cases(&mut self, guard: Term, condition: Term, effort: Effort, depth: u32) -> Answer {
+        let t = self.t;
+        let is_worth_it =
+            if depth == 0 { effort == Effort::Full } else { depth < MAX_SPLITS && effort > Effort::Glance };
+        let Some(choice) = is_worth_it.then(|| t.nearby_choice(condition, NEARBY)).flatten() else { return Ok(false) };
+        for holds in [true, false] {
+            let guard = t.and(guard, t.not_if(!holds, choice));
+            for member in members(t, t.given(condition, choice, t.truth(holds), NEARBY + 2)) {
+                if !self.never_member(guard, member, Effort::Guess, depth + 1)? {
+                    return Ok(false);
+                }
             }
         }
         Ok(true)
@@ -479,7 +501,7 @@ impl Place {
 }
 
 /// The terms whose disjunction is `condition`.
-fn members(t: &Terms, condition: Term) -> smallvec::SmallVec<[Term; 4]> {
+pub fn members(t: &Terms, condition: Term) -> smallvec::SmallVec<[Term; 4]> {
     match t.view(condition).0 {
         _ if condition == FALSE => smallvec::SmallVec::new(),
         Op::Or | Op::Not => {

@@ -8,4 +8,4 @@ mod logic;
 pub mod solve;
 pub mod term;
 
-pub use lemmas::{Effort, Lemmas};
+pub use lemmas::{Effort, Lemmas, members};

@@ -149,3 +149,14 @@ fn a_fast_math_flag_does_not_spread() {
     proved("define float @f(float noundef %x)", &body("reassoc"), &body(""));
     not_proved("define float @f(float noundef %x)", &body(""), &body("reassoc"));
 }
+
+#[test]
+fn what_llvm_takes_for_granted_of_undef_is_not_refuted() {
+    let stays_open = |header, before, after| assert_ne!(report(header, before, after).verdict, Verdict::Refuted);
+    stays_open(
+        "define void @f(ptr noundef %p, i8 noundef %x)",
+        "call void @llvm.memset.p0.i64(ptr %p, i8 undef, i64 2, i1 false); ret void",
+        "store i16 undef, ptr %p, align 1; ret void",
+    );
+    stays_open("define float @f()", "%r = fadd float undef, undef; ret float %r", "ret float undef");
+}

@@ -7,13 +7,13 @@ use super::*;
 
 /// Each `{place}` is where something can be added. Nothing is known of what the function does or is given.
 const TEMPLATE: &str = r#"
-declare {declared result} TYPE @g(TYPE {declared parameter}, ptr) {declaration}
+declare {declared result} TYPE @g(i32, TYPE {declared parameter}) {declaration}
 define {result} TYPE @f(TYPE {parameter} %x, ptr %p, ptr %q, i32 %n) {function} {
 entry:
   call void @llvm.memcpy.p0.p0.i32(ptr {intrinsic's argument} %p, ptr %q, i32 %n, i1 false) {intrinsic} {attached to intrinsic}
   br label %head
 head:
-  %y = call {call's result} TYPE @g(TYPE {argument} %x, ptr %p) {call} {attached to call}
+  %y = call {call's result} TYPE @g(i32 %n, TYPE {argument} %x) {call} {attached to call}
   store TYPE %y, ptr %p {attached to store}
   %z = load TYPE, ptr %q {attached to load}
   %more = load i1, ptr %q

@@ -2,7 +2,7 @@
 
 use rir_validator::Verdict::*;
 
-use crate::{expect, proved};
+use crate::{expect, proved, proved_until_edited};
 
 const HEADER: &str = "define i32 @f(i32 noundef %n)";
 
@@ -63,4 +63,31 @@ fn a_freeze_may_not_move_into_a_loop() {
 #[test]
 fn a_loop_that_no_longer_ends_is_not_accepted() {
     expect(Refuted, "loops for ever", HEADER, "ret i32 0", "br label %l; l: br label %l");
+}
+
+#[test]
+fn a_load_that_the_first_iteration_makes_may_be_made_before_the_loop() {
+    let header = "define i32 @f(i32 noundef %n, ptr noundef %p)";
+    let load = "%v = load i32, ptr %p, !noundef !{}";
+    let hoisted = counting("%n", "%t = add i32 %s, %v").replace("e: ", &format!("e: {load}; "));
+    proved(header, &counting("%n", &format!("{load}; %t = add i32 %s, %v")), &hoisted);
+    // Not if the first iteration may skip it.
+    let guarded = format!(
+        "e: br label %l; l: %i = phi i32 [0, %e], [%j, %b]; %s = phi i32 [0, %e], [%t, %b]; %c = icmp ult i32 %i, %n; \
+         br i1 %c, label %b, label %x; b: {load}; %t = add i32 %s, %v; %j = add i32 %i, 1; br label %l; x: ret i32 %s"
+    );
+    let hoisted = guarded.replace(&format!("{load}; "), "").replace("e: ", &format!("e: {load}; "));
+    expect(Refuted, "undefined", header, &guarded, &hoisted);
+}
+
+#[test]
+fn what_a_deleted_loop_leaves_is_known() {
+    let counter = "e: br label %l; l: %i = phi i32 [0, %e], [%j, %b]; %c = icmp ult i32 %i, %n; br i1 %c, label %b, label %x; \
+                   b: %j = add nuw i32 %i, 1; br label %l; x: ret i32 %i";
+    proved_until_edited(
+        HEADER,
+        counter,
+        "ret i32 %n",
+        &[("%n", "0"), ("ret i32 %n", "%r = and i32 %n, 65535; ret i32 %r")],
+    );
 }

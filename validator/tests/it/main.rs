@@ -5,6 +5,7 @@ mod arithmetic;
 mod calls;
 mod closed_world;
 mod command_line;
+mod library;
 mod loops;
 mod memory;
 mod modules;

@@ -48,7 +48,7 @@ pub(super) fn event(m: &mut Machine, call: Call) -> Result<Outcome> {
     );
     let unwinding = (unwinds != FALSE).then(|| m.state.assuming(t, unwinds));
     m.state.assume(t, returns);
-    let (result, Call { inst, name, args, signature, contract }) = (response.result.clone(), call);
+    let (result, Call { inst, name, args, signature, contract, .. }) = (response.result.clone(), call);
     m.out.events_by_callee.entry(hash_of((&name, signature))).or_default().push(m.out.events.len());
     let args = args.into_iter().flatten().collect();
     m.out.events.push(Event { before, inst, name, args, signature, contract, reach, is_movable, response, partners });
@@ -119,7 +119,7 @@ fn respond(m: &mut Machine, call: &Call) -> Result<Response> {
     }
     let is_doubtful = has_doubtful_writes(m, facts.memory());
     let clobber = Rc::new(Clobber { id, writes: vec![(writes, m.w.tags.of(m.side, inst))], locals, is_doubtful });
-    let types = m.layout().scalars(m.f().ty(inst))?.into_iter().enumerate();
+    let types = m.layout().scalars(call.returns)?.into_iter().enumerate();
     let input = |index| Input { label: "result", id: (id, index), args: &[], may_be_undef: true };
     let mut result: Val =
         types.map(|(index, scalar)| m.w.unknown(input(index), scalar, Some(&clobber.locals))).collect();
@@ -234,7 +234,8 @@ pub fn ordered_access(m: &mut Machine, inst: Inst) -> Result<Val> {
     }
     facts.extend((!is_volatile || matches!(op, Op::Load(_))).then_some(Attr::Flag(AttrKind::WillReturn)));
     let name = format!("{} {}", if is_volatile { "volatile" } else { "atomic" }, op.name());
-    let call = Call { inst, name, args, signature: hash_of((types, ordering, scope, detail)), contract };
+    let call =
+        Call { inst, name, args, returns: f.ty(inst), signature: hash_of((types, ordering, scope, detail)), contract };
     if m.side == Side::Target {
         promises::check_call(m, &call);
     }

@@ -1,13 +1,13 @@
 //! The intrinsics that are modelled. Any other is a call to an unknown function.
 
-use rir_ir::{Align, Attr, AttrKind, BinOp, Flags, Inst, Intrinsic};
+use rir_ir::{Align, Attr, AttrKind, BinOp, Flags, Inst, Intrinsic, MdKind};
 
 use crate::semantics::attributes::{Contract, Facts, constrain_later};
 use crate::semantics::memory::access::{self, Site};
 use crate::semantics::memory::allocation::mark_lifetime;
 use crate::semantics::ops::{
-    Mixing, float_flags_on_choice, float_intrinsic, int_binary, int_intrinsic, overflows, vector_intrinsic, with_draws,
-    x86_intrinsic,
+    Mixing, float_flags_on_choice, float_intrinsic, int_binary, int_intrinsic, is_modelled_float, math_function,
+    opaque, overflows, vector_intrinsic, with_draws, x86_intrinsic,
 };
 use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Val, metadata, unsupported};
 use crate::smt::term::{Domain, FALSE, TRUE, Term};
@@ -50,6 +50,13 @@ pub fn intrinsic(
         Expect | ExpectWithProbability | SsaCopy | ArithmeticFence => {
             return float_flags_on_choice(m, inst, args[0].clone()).map(Some);
         }
+        // They matter only to accesses that are in an invariant group.
+        LaunderInvariantGroup | StripInvariantGroup if !m.pair.has_metadata(MdKind::INVARIANT_GROUP) => {
+            return Ok(Some(args[0].clone()));
+        }
+        Other if let Some(name) = name.strip_prefix("llvm.experimental.constrained.") => {
+            return super::constrained::operation(m, inst, name, args);
+        }
         LifetimeStart | LifetimeEnd => mark_lifetime(m, args[args.len() - 1][0], intrinsic == LifetimeStart)?,
         Memset | MemsetInline | Memcpy | MemcpyInline | Memmove if args.len() == 4 && args[3][0].bits == FALSE => {
             access::bulk_access(m, inst, args, [align(0), align(1)], intrinsic == Memmove)?;
@@ -76,7 +83,7 @@ fn stack_mark(m: &mut Machine, width: u32, allocas: usize) -> Term {
 /// As the two shifts and the `or` that passes make it of, so that it draws on an undef operand just as they do.
 fn constant_funnel_shift(m: &mut Machine, intrinsic: Intrinsic, args: &[Val]) -> Result<Val> {
     let (t, width) = (m.t, m.t.width(args[0][0].bits));
-    let shifted = |kept: usize| -> Val {
+    let mut shifted = |kept: usize| -> Val {
         let lane = |position: usize| {
             let mut lanes = [0, 1, 2].map(|index| args[index][position]);
             lanes[1 - kept] = Lane::new(t.zero(width), FALSE);
@@ -94,7 +101,7 @@ fn constant_funnel_shift(m: &mut Machine, intrinsic: Intrinsic, args: &[Val]) ->
 fn pure_intrinsic(m: &mut Machine, inst: Inst, intrinsic: Intrinsic, name: &str, args: &[Val]) -> Result<Option<Val>> {
     let (t, f, ty) = (m.t, m.f(), m.f().ty(inst));
     let is_across =
-        name.starts_with("llvm.vector.") || matches!(intrinsic, Intrinsic::Other | Intrinsic::GetActiveLaneMask);
+        name.starts_with("llvm.vector.") || name.starts_with("llvm.x86.") || intrinsic == Intrinsic::GetActiveLaneMask;
     let result = with_draws(m, if is_across { Mixing::All } else { Mixing::Lanewise }, args.to_vec(), |m, args| {
         let part = if intrinsic == Intrinsic::VectorInsert { m.type_of(f.operand(inst, 1)) } else { ty };
         let result = match intrinsic {
@@ -107,10 +114,13 @@ fn pure_intrinsic(m: &mut Machine, inst: Inst, intrinsic: Intrinsic, name: &str,
                 };
                 Some(args[0].iter().zip(&args[1]).map(mask).collect())
             }
-            Intrinsic::Other => name.strip_prefix("llvm.x86.").and_then(|name| x86_intrinsic(m, name, args)),
+            Intrinsic::Other if let Some(name) = name.strip_prefix("llvm.x86.") => {
+                let types = m.layout().scalars(ty)?;
+                types.first().and_then(|scalar| x86_intrinsic(m, name, args, (types.len(), scalar.width())))
+            }
             _ if let Some((op, signed)) = intrinsic.overflow_operation() => Some(with_overflow(m, op, signed, args)),
             _ if let Some(result) = vector_intrinsic(m, intrinsic, [ty, part], args)? => Some(result),
-            _ => lanewise_intrinsic(m, inst, intrinsic, args)?,
+            _ => lanewise_intrinsic(m, inst, intrinsic, name, args)?,
         };
         Ok(result.unwrap_or_default())
     })?;
@@ -118,13 +128,29 @@ fn pure_intrinsic(m: &mut Machine, inst: Inst, intrinsic: Intrinsic, name: &str,
     Ok((!result.is_empty()).then_some(result))
 }
 
-fn lanewise_intrinsic(m: &mut Machine, inst: Inst, intrinsic: Intrinsic, args: &[Val]) -> Result<Option<Val>> {
+fn lanewise_intrinsic(
+    m: &mut Machine,
+    inst: Inst,
+    intrinsic: Intrinsic,
+    name: &str,
+    args: &[Val],
+) -> Result<Option<Val>> {
+    use Intrinsic::*;
     let f = m.f();
-    let (Some(first), Ok(to)) = (args.first(), m.layout().scalar(f.ty(inst))) else { return Ok(None) };
+    let (Some(first), Ok(to)) = (args.first().filter(|arg| !arg.is_empty()), m.layout().scalar(f.ty(inst))) else {
+        return Ok(None);
+    };
     let Ok(from) = m.layout().scalar(m.type_of(f.operand(inst, 0))) else { return Ok(None) };
     let lane = |position| {
         let lanes: Vec<Lane> = args.iter().filter_map(|arg| arg.get(position).or(arg.first()).copied()).collect();
         match from {
+            Scalar::Float(_) if matches!(intrinsic, LRound | LLRound | LRint | LLRint) => {
+                Ok(Some(opaque(m, (intrinsic, from), &lanes, to, Approximation::Intrinsic(name.to_owned()))))
+            }
+            Scalar::Float(kind) if intrinsic == Other => {
+                let name = name.split('.').nth(1).filter(|_| from == to && is_modelled_float(kind));
+                Ok(name.and_then(|name| math_function(m, name, f.flags(inst), kind, &lanes)))
+            }
             Scalar::Float(kind) => float_intrinsic(m, intrinsic, f.flags(inst), kind, &lanes, to.width()),
             _ => Ok(int_intrinsic(m, intrinsic, &lanes, to.width())),
         }

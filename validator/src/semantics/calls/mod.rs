@@ -3,26 +3,32 @@
 //! A call that may write is an *event*, and both sides must have the same events in the same order. A call that only
 //! reads is *silent*: an unknown function of its arguments and of memory, which passes may drop or repeat.
 
+mod constrained;
 mod event;
 mod exceptions;
 mod intrinsic;
+mod library;
+mod output;
 mod promises;
+mod requirements;
 mod silent;
 mod strings;
 
 pub use event::ordered_access;
 pub use exceptions::{landing_pad, unwind};
+use library::{library_call, may_know};
+pub use output::output_functions;
 use rir_ir::{
     Align, Attr, AttrKind, Block, Captures, ConstData, Context, Function, Global, Inst, Intrinsic, Linkage,
-    MemoryEffects, MemoryLocation, ModRef, TailKind,
+    MemoryEffects, MemoryLocation, ModRef, TailKind, Type,
 };
 use smallvec::smallvec;
 
 use super::attributes::{Contract, Facts, constrain, constrain_later};
+use super::memory::Reach;
 use super::memory::access::{self, Site};
-use super::memory::{Reach, allocation};
 use super::ops::{self, Mixing, with_draws};
-use super::{Approximation, Machine, Result, Scalar, Side, State, Val, global_label, library, metadata};
+use super::{Approximation, Machine, Result, Scalar, Side, State, Val, global_label, metadata};
 use crate::smt::term::{FALSE, TRUE, Term, hash_of};
 
 struct Call {
@@ -30,6 +36,7 @@ struct Call {
     /// Empty for an indirect call, whose callee is its last argument.
     name: String,
     args: Vec<Val>,
+    returns: Type,
     signature: u64,
     contract: Contract,
 }
@@ -57,14 +64,21 @@ pub fn may_be_event(ctx: &Context, f: &Function, inst: Inst) -> bool {
 /// A `call`, or with `pad` an `invoke`. Returns its result, and the state in which the pad is reached.
 pub fn call(m: &mut Machine, inst: Inst, pad: Option<Block>) -> Result<(Val, Option<State>)> {
     let (t, ctx, f) = (m.t, m.ctx(), m.f());
-    let (data, callee, intrinsic) =
-        (f.call_data(ctx, inst).expect("a call"), f.called_function(ctx, inst), f.intrinsic(ctx, inst));
+    let (data, intrinsic) = (f.call_data(ctx, inst).expect("a call"), f.intrinsic(ctx, inst));
+    let callee = f.called_function(ctx, inst).map_or_else(|| known_callee(m, inst), |callee| Ok(Some(callee)))?;
     let name = callee.map(|callee| global_label(ctx, callee)).unwrap_or_default();
     if name.starts_with("llvm.dbg.") {
         return Ok((Val::new(), None));
     }
     let bundles = if intrinsic == Some(Intrinsic::Assume) { &[][..] } else { &data.bundles };
-    let mut call = Call { inst, name, args: Vec::new(), signature: 0, contract: contract(m, inst, pad.is_some())? };
+    let mut call = Call {
+        inst,
+        name,
+        args: Vec::new(),
+        returns: f.ty(inst),
+        signature: 0,
+        contract: contract(m, inst, callee, pad.is_some())?,
+    };
     for bundle in bundles {
         add_bundle(m, &mut call.contract, ctx.bytes(bundle.tag), bundle.len as usize);
     }
@@ -89,10 +103,23 @@ pub fn call(m: &mut Machine, inst: Inst, pad: Option<Block>) -> Result<(Val, Opt
     if matches!(data.tail, TailKind::Tail | TailKind::MustTail) {
         check_tail(m, &call);
     }
+    let is_plain = bundles.is_empty() && pad.is_none();
+    let is_known = is_plain
+        && f.called_function(ctx, inst).is_some_and(|callee| ctx.global(callee).is_declaration())
+        && intrinsic.is_none()
+        && may_know(m, &call.contract, &call.name);
+    if is_known && let Some(output) = output::plain_form(m, &call) {
+        promises::check_declaration(m, &call, true)?;
+        m.doubt(TRUE, Approximation::Library(call.name));
+        output.map(|output| unknown_call(m, output)).transpose()?;
+        return Ok((Val::new(), None));
+    } else if intrinsic == Some(Intrinsic::Guard) && pad.is_none() {
+        return guard(m, call);
+    }
     let modelled = match intrinsic {
-        _ if !bundles.is_empty() || pad.is_some() => None,
+        _ if !is_plain => None,
         Some(intrinsic) => intrinsic::intrinsic(m, inst, intrinsic, &call.name, &call.args, &call.contract)?,
-        None if callee.is_some_and(|callee| ctx.global(callee).is_declaration()) => library_call(m, &call)?,
+        None if is_known => library_call(m, &call)?,
         None => None,
     };
     promises::check_declaration(m, &call, modelled.is_some())?;
@@ -105,6 +132,44 @@ pub fn call(m: &mut Machine, inst: Inst, pad: Option<Block>) -> Result<(Val, Opt
     Ok((result, unwinding.map(|state| exceptions::throw(m, state, pad)).transpose()?.flatten()))
 }
 
+/// The function that an indirect call of the source is certain to be to, if the target has made such calls direct.
+fn known_callee(m: &mut Machine, inst: Inst) -> Result<Option<Global>> {
+    let (t, ctx, f) = (m.t, m.ctx(), m.f());
+    if m.side == Side::Target || !m.pair.resolves_calls || f.callee(inst).is_const() {
+        return Ok(None);
+    }
+    let pointer = m.unobserved(f.callee(inst))?[0];
+    let number = t.small_value(pointer.object).filter(|&number| m.w.objects.global(number).is_some());
+    let global =
+        number.filter(|_| t.is_zero(pointer.bits) == TRUE).and_then(|number| m.pair.global(m.side, number as u16));
+    let signature = f.call_data(ctx, inst).expect("a call").signature;
+    let global = global
+        .filter(|&global| ctx.global(global).as_function().is_some() && ctx.global(global).value_type == signature);
+    if global.is_some() {
+        m.doubt(TRUE, Approximation::IndirectCall);
+        m.require_defined(pointer, "the callee is poison or undef");
+    }
+    Ok(global)
+}
+
+/// If the condition fails, the function is left for good. That it may also fail for no reason is not modelled.
+fn guard(m: &mut Machine, mut call: Call) -> Result<(Val, Option<State>)> {
+    let t = m.t;
+    m.doubt(TRUE, Approximation::Intrinsic(call.name.clone()));
+    let holds = super::control::branch_on(m, call.args[0][0], "a guard depends on poison or undef")?;
+    let passing = m.state.assuming(t, holds);
+    m.state.assume(t, t.not(holds));
+    if m.state.guard != FALSE {
+        call.args[0][0] = super::Lane::new(FALSE, FALSE);
+        call.contract.function.insert(Attr::Flag(AttrKind::NoReturn));
+        if let Some(state) = unknown_call(m, call)?.unwinding {
+            exceptions::throw(m, state, None)?;
+        }
+    }
+    m.state = passing;
+    Ok((Val::new(), None))
+}
+
 /// Whether the body that runs is the one in the module, and not merely one that is as good.
 fn has_exact_body(ctx: &Context, global: Global) -> bool {
     let data = ctx.global(global);
@@ -113,11 +178,11 @@ fn has_exact_body(ctx: &Context, global: Global) -> bool {
 
 /// The attributes of a call and of its callee. What a pass learns from a callee's body is checked with that callee, so
 /// both sides may count on it.
-fn contract(m: &Machine, inst: Inst, is_invoke: bool) -> Result<Contract> {
+fn contract(m: &Machine, inst: Inst, callee: Option<Global>, is_invoke: bool) -> Result<Contract> {
     let (ctx, f) = (m.ctx(), m.f());
     let mut contract =
         Contract::new(f.call_args(ctx, inst).len()).with(ctx, &f.call_data(ctx, inst).expect("a call").attrs)?;
-    if let Some(callee) = f.called_function(ctx, inst) {
+    if let Some(callee) = callee {
         contract = contract.with_callee(ctx, &ctx.global(callee).attrs)?;
         let target = m.pair.target.ctx();
         let twin = target
@@ -127,7 +192,7 @@ fn contract(m: &Machine, inst: Inst, is_invoke: bool) -> Result<Contract> {
             contract = contract.with_callee(target, &target.global(twin).attrs)?;
         }
         if ctx.global(callee).is_declaration() && may_know(m, &contract, &ctx.text(ctx.global(callee).name)) {
-            library::add_requirements(ctx, f, inst, m.side, &mut contract);
+            requirements::add_requirements(ctx, f, inst, m.side, &mut contract);
         }
     }
     if !is_invoke && m.pair.both().iter().all(|subject| subject.contract.function.has(AttrKind::NoUnwind)) {
@@ -186,37 +251,6 @@ fn check_tail(m: &mut Machine, call: &Call) {
     }
 }
 
-/// Whether passes may go by the name of a declared function.
-fn may_know(m: &Machine, contract: &Contract, name: &str) -> bool {
-    let own = m.ctx().global(m.f().global).attrs.function;
-    let is_opted_out = || {
-        contract.function.has(AttrKind::NoBuiltin)
-            || ["no-builtins", &format!("no-builtin-{name}")].iter().any(|key| m.ctx().string_attr(own, key).is_some())
-    };
-    crate::library_names::is_known(name) && !is_opted_out()
-}
-
-/// A call to a declared function; `None` unless it is one of the few that are modelled.
-fn library_call(m: &mut Machine, Call { inst, name, args, contract, .. }: &Call) -> Result<Option<Val>> {
-    // Attributes that contradict the function's name.
-    let is_odd = contract.function.memory() == MemoryEffects::NONE
-        || name == "free" && contract.function.has(AttrKind::AllocKind) && !contract.has_anywhere(AttrKind::AllocPtr);
-    if !m.w.is_exact() || is_odd || !may_know(m, contract, name) {
-        return Ok(None);
-    }
-    let Some(result) = allocation::heap_call(m, *inst, name, args)? else {
-        return strings::string_call(m, *inst, name, args);
-    };
-    if let Some(pointer) = result.first().filter(|_| contract.ret.has(AttrKind::NonNull)) {
-        m.doubt(m.t.is_zero(pointer.object), Approximation::FailedAllocation);
-    }
-    m.gap(
-        m.t.truth(m.side == Side::Target && m.pair.adds(AttrKind::Memory)),
-        Approximation::Added("attribute memory".to_owned()),
-    );
-    Ok(Some(result))
-}
-
 fn unknown_call(m: &mut Machine, mut call: Call) -> Result<Outcome> {
     let (t, ctx, inst) = (m.t, m.ctx(), call.inst);
     let mut has_effects = call.contract.function.has(AttrKind::Convergent);
@@ -268,11 +302,8 @@ fn unknown_call(m: &mut Machine, mut call: Call) -> Result<Outcome> {
         }
         _ => result,
     };
-    let result = ops::float_flags_on_choice(
-        m,
-        inst,
-        result.into_iter().map(|lane| lane.poisoned_if(t, float_poison)).collect(),
-    )?;
+    let result = result.into_iter().map(|lane| lane.poisoned_if(t, float_poison)).collect();
+    let result = ops::float_flags_on_choice(m, inst, result)?;
     Ok(Outcome { result, unwinding })
 }
 

@@ -16,6 +16,7 @@ enum Goal {
     Length,
     Order,
     Byte,
+    LastByte,
 }
 
 /// One of these functions, by what it does.
@@ -33,9 +34,11 @@ impl Scan {
             "strnlen" => (Goal::Length, true, true),
             "strcmp" => (Goal::Order, true, false),
             "strncmp" => (Goal::Order, true, true),
-            "memcmp" => (Goal::Order, false, true),
+            "memcmp" | "bcmp" => (Goal::Order, false, true),
             "strchr" => (Goal::Byte, true, false),
             "memchr" => (Goal::Byte, false, true),
+            "strrchr" => (Goal::LastByte, true, false),
+            "memrchr" => (Goal::LastByte, false, true),
             _ => return None,
         };
         Some(Self { goal, stops_at_nul, has_limit })
@@ -46,7 +49,7 @@ impl Scan {
         let types = match self.goal {
             Goal::Length => &[size, Type::PTR][..],
             Goal::Order => &[Type::I32, Type::PTR, Type::PTR],
-            Goal::Byte => &[Type::PTR, Type::PTR, Type::I32],
+            Goal::Byte | Goal::LastByte => &[Type::PTR, Type::PTR, Type::I32],
         };
         types.iter().copied().chain(self.has_limit.then_some(size)).collect()
     }
@@ -73,7 +76,12 @@ pub fn string_call(m: &mut Machine, inst: Inst, name: &str, args: &[Val]) -> Res
     if kind.has_limit {
         m.require_defined(args[args.len() - 1], "a length is poison or undef");
     }
-    scan(m, kind, &args, limit, bound).map(|result| Some(smallvec![result]))
+    let mut result = scan(m, kind, &args, limit, bound)?;
+    if name == "bcmp" {
+        let any = m.choose("difference", t.is_zero(result.bits), t.int(32, 1));
+        result.bits = t.ite(t.or(t.is_zero(result.bits), t.is_zero(any)), result.bits, any);
+    }
+    Ok(Some(smallvec![result]))
 }
 
 /// How many bytes lie before the end of the object, or of the string, at most.
@@ -132,19 +140,25 @@ fn scan(m: &mut Machine, scan: Scan, args: &[Lane], limit: Option<Term>, bound: 
         let hit = match scan.goal {
             Goal::Length => FALSE,
             Goal::Order => t.ne(bytes[0].bits, bytes[1].bits),
-            Goal::Byte => t.eq(bytes[0].bits, t.trunc(args[1].bits, 8)),
+            Goal::Byte | Goal::LastByte => t.eq(bytes[0].bits, t.trunc(args[1].bits, 8)),
         };
         found = t.or(found, t.and(going, hit));
         less = t.or(less, t.and(going, t.ult(bytes[0].bits, bytes[bytes.len() - 1].bits)));
-        going = t.and_not(going, t.or(hit, t.and(t.truth(scan.stops_at_nul), t.is_zero(bytes[0].bits))));
-        position = t.ite(going, t.int(width, index + 1), position);
+        let ends = t.and(t.truth(scan.stops_at_nul), t.is_zero(bytes[0].bits));
+        if scan.goal == Goal::LastByte {
+            position = t.ite(t.and(going, hit), t.int(width, index), position);
+            going = t.and_not(going, ends);
+        } else {
+            going = t.and_not(going, t.or(hit, ends));
+            position = t.ite(going, t.int(width, index + 1), position);
+        }
     }
     m.undefined_if(t.all([going, within(bound), t.not(poison)]), "an access is out of bounds");
     m.doubt(t.and(poison, t.truth(scan.stops_at_nul)), Approximation::UndefinedString);
     let result = match scan.goal {
         Goal::Length => Lane::new(position, FALSE),
         Goal::Order => Lane::new(t.ite(found, any_number_of_sign(m, less), t.zero(32)), FALSE),
-        Goal::Byte => {
+        Goal::Byte | Goal::LastByte => {
             let at = Lane { bits: t.add(pointers[0].bits, position), ..pointers[0] };
             Lane::select(t, found, at, m.w.pointer(m.w.number(0), t.zero(width))).poisoned_if(t, args[1].poison)
         }

@@ -236,7 +236,7 @@ impl<'w, 't> Walker<'w, 't> {
     }
 }
 
-fn branch_on(m: &mut Machine, condition: Lane, what: &'static str) -> Result<Term> {
+pub fn branch_on(m: &mut Machine, condition: Lane, what: &'static str) -> Result<Term> {
     let defined = m.require_defined(condition, what).bits;
     let mut bits = defined;
     m.consult(|guide, m| guide.condition(m, &mut bits))?;

@@ -336,6 +336,7 @@ fn read_part(m: &mut Machine, site: Site, ty: Type) -> Result<Val> {
         // Bytes that were not stored as a pointer count as `inttoptr` does.
         let data = read(m, span)?.lane;
         let data = in_memory_order(m, data);
+        m.doubt(t.and(forged, t.truth(m.side == Side::Source)), Approximation::PointerAsData);
         let cast = m.only_if(forged, |m| Ok(pointer_at(m, data)))?.unwrap_or(lane);
         return Ok(smallvec![Lane::select(t, forged, cast, lane)]);
     }
@@ -430,6 +431,8 @@ pub fn bulk_access(m: &mut Machine, inst: Inst, args: &[Val], aligns: [Align; 2]
     };
     let at = access(m, 0, ModRef::WRITE)?;
     if !source.is_pointer() {
+        // Whether each byte draws on an undef value anew is not said anywhere.
+        m.doubt(t.truth(m.w.has_undef(&source)), Approximation::UndefInMemory);
         return change(m, TRUE, at, |at| Change::Fill { at, len, byte: source });
     }
     let from = access(m, 1, ModRef::READ)?;

@@ -2,29 +2,36 @@
 
 use rir_ir::{ApInt, BinOp, CastOp, Flags, Float, FloatKind, FloatPred, FpClass, Inst, Intrinsic};
 
+use super::denormal::{Flush, flushed};
 use crate::semantics::value::any_poison;
 use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Side, Val};
-use crate::smt::term::{Arith, FALSE, Op, Rounding, Term};
+use crate::smt::term::{Arith, Chosen, FALSE, Op, Rounding, TRUE, Term};
 
 /// Flags that allow rewrites instead of changing values.
 pub const REWRITING: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
 
 /// A float taken apart, for uses to which all NaNs are alike.
 #[derive(Clone, Copy)]
-struct Number {
-    sign: Term,
-    magnitude: Term,
-    nan: Term,
+pub(super) struct Number {
+    pub sign: Term,
+    pub magnitude: Term,
+    /// Holds just when the magnitude is that of a NaN.
+    pub nan: Term,
 }
 
-fn number(m: &Machine, kind: FloatKind, bits: Term) -> Number {
+pub(super) fn number(m: &Machine, kind: FloatKind, bits: Term) -> Number {
     let (sign, magnitude) = m.t.number(kind, bits);
     Number { sign, magnitude, nan: m.t.is_nan(kind, m.t.magnitude(bits)) }
 }
 
+/// An operand of arithmetic.
+pub(super) fn operand(m: &mut Machine, kind: FloatKind, lane: Lane) -> Number {
+    flushed(m, kind, number(m, kind, lane.bits), Flush::Input)
+}
+
 /// Whether arithmetic on this kind of float is as IEEE 754 has it.
-pub fn is_modelled(m: &Machine, kind: FloatKind) -> bool {
-    m.subject.has_ieee_denormals && !matches!(kind, FloatKind::X87 | FloatKind::PpcDoubleDouble)
+pub fn is_modelled(kind: FloatKind) -> bool {
+    !matches!(kind, FloatKind::X87 | FloatKind::PpcDoubleDouble)
 }
 
 /// Whether a flag that allows rewrites is wrong on the operation that gives this number. Such a flag may stay with a
@@ -38,7 +45,7 @@ fn misplaced_flags(m: &mut Machine, flags: Flags, magnitude: Term) -> Term {
 /// On an operation that does no arithmetic, a flag that allows rewrites must only be somewhere in the source.
 pub fn rewriting_promises(m: &mut Machine, flags: Flags) {
     if m.side == Side::Target && !m.pair.source.flags.contains(flags & REWRITING) {
-        m.gap(crate::smt::term::TRUE, Approximation::Added("fast-math flag".to_owned()));
+        m.gap(TRUE, Approximation::Added("fast-math flag".to_owned()));
     }
 }
 
@@ -95,10 +102,22 @@ pub fn float_flags_on_choice(m: &mut Machine, inst: Inst, mut lanes: Val) -> Res
 }
 
 /// The result of arithmetic on `inputs`, which are of the kind `from`.
-fn finish(m: &mut Machine, flags: Flags, [from, kind]: [FloatKind; 2], result: Number, inputs: &[Lane]) -> Lane {
-    let t = m.t;
+pub(super) fn finish(
+    m: &mut Machine,
+    flags: Flags,
+    [from, kind]: [FloatKind; 2],
+    result: Number,
+    inputs: &[Lane],
+) -> Lane {
+    let (t, result) = (m.t, flushed(m, kind, result, Flush::Output));
     let mut sign = loose_sign(m, flags, result.sign, result.magnitude);
     let mut magnitude = result.magnitude;
+    if m.side == Side::Source
+        && inputs.len() > 1
+        && inputs.iter().all(|input| m.t.chosen(input.bits) == Chosen::BY_SOURCE | Chosen::EACH_USE)
+    {
+        m.doubt(TRUE, Approximation::UndefArithmetic);
+    }
     let mut poison =
         t.or(any_poison(t, inputs), t.any(inputs.iter().map(|input| breaks_flags(m, flags, from, input.bits))));
     if flags.intersects(REWRITING) {
@@ -112,7 +131,8 @@ fn finish(m: &mut Machine, flags: Flags, [from, kind]: [FloatKind; 2], result: N
         }
         m.out.nans.extend(m.w.is_exact().then(|| t.and(m.state.guard, result.nan)));
         let payload = nan_payload(m, [from, kind], result.magnitude, inputs);
-        sign = t.if_nan(kind, result.nan, m.choose("nan", result.magnitude, FALSE), sign);
+        let usual = if m.w.is_exact() { FALSE } else { sign };
+        sign = t.if_nan(kind, result.nan, m.choose("nan", result.magnitude, usual), sign);
         magnitude = t.if_nan(kind, result.nan, payload, magnitude);
     }
     if flags.contains(Flags::NINF) {
@@ -125,7 +145,13 @@ fn finish(m: &mut Machine, flags: Flags, [from, kind]: [FloatKind; 2], result: N
 fn nan_payload(m: &mut Machine, [from, kind]: [FloatKind; 2], about: Term, inputs: &[Lane]) -> Term {
     let t = m.t;
     let preferred = t.magnitude_of(Float::nan(kind));
-    let wanted = m.choose("nan", about, preferred);
+    // An operation that passes drop, such as a product with one, is to leave its operand as it is.
+    let operand = t.with_any_nan(kind, about);
+    let is_identity = !m.w.is_exact() && from == kind && inputs.iter().any(|input| t.magnitude(input.bits) == operand);
+    let wanted = m.choose("nan", about, if is_identity { operand } else { preferred });
+    if is_identity && wanted == operand {
+        return operand;
+    }
     let (old, new) = (from.precision() - 1, kind.precision() - 1);
     let with_exponent = |fraction| t.concat(t.ones(kind.width() - 1 - new), fraction);
     let from_input = |input: &Lane| {
@@ -142,7 +168,7 @@ fn nan_payload(m: &mut Machine, [from, kind]: [FloatKind; 2], about: Term, input
 }
 
 pub fn float_binary(m: &mut Machine, op: BinOp, flags: Flags, kind: FloatKind, left: Lane, right: Lane) -> Lane {
-    let (a, mut b) = (number(m, kind, left.bits), number(m, kind, right.bits));
+    let (a, mut b) = (operand(m, kind, left), operand(m, kind, right));
     match op {
         BinOp::FSub => b.sign = m.t.not(b.sign),
         BinOp::FDiv => b.sign = loose_sign(m, flags, b.sign, b.magnitude),
@@ -151,7 +177,7 @@ pub fn float_binary(m: &mut Machine, op: BinOp, flags: Flags, kind: FloatKind, l
     finish(m, flags, [kind; 2], arithmetic(m, op, kind, a, b), &[left, right])
 }
 
-fn arithmetic(m: &Machine, op: BinOp, kind: FloatKind, a: Number, b: Number) -> Number {
+pub(super) fn arithmetic(m: &Machine, op: BinOp, kind: FloatKind, a: Number, b: Number) -> Number {
     let (t, x, y) = (m.t, a.magnitude, b.magnitude);
     let infinite = |magnitude| t.eq(magnitude, t.infinity(kind));
     let differ = t.xor(a.sign, b.sign);
@@ -179,7 +205,7 @@ fn less(m: &Machine, a: Number, b: Number, strict_zeros: bool) -> Term {
 
 pub fn float_compare(m: &mut Machine, pred: FloatPred, flags: Flags, kind: FloatKind, left: Lane, right: Lane) -> Lane {
     let t = m.t;
-    let (a, b) = (number(m, kind, left.bits), number(m, kind, right.bits));
+    let [a, b] = [left, right].map(|lane| flushed(m, kind, number(m, kind, lane.bits), Flush::Compared));
     // A set of two or three outcomes is the complement of the rest.
     let complement = (pred.outcomes() & 7).count_ones() >= 2;
     let ordered = match if complement { pred.inverse() } else { pred }.ordered() {
@@ -197,7 +223,7 @@ pub fn float_cast(m: &mut Machine, op: CastOp, flags: Flags, from: Scalar, to: S
     let t = m.t;
     match (from, to) {
         (Scalar::Float(from), Scalar::Float(kind)) => {
-            let number = number(m, from, a.bits);
+            let number = operand(m, from, a);
             let magnitude = t.arith(Arith::Convert(from), kind, kind.width() - 1, &[number.magnitude]);
             finish(m, flags, [from, kind], Number { magnitude, ..number }, &[a])
         }
@@ -258,14 +284,14 @@ pub fn float_intrinsic(
     width: u32,
 ) -> Result<Option<Lane>> {
     use Intrinsic::*;
-    if !is_modelled(m, kind) && !matches!(intrinsic, FAbs | CopySign) || kind == FloatKind::PpcDoubleDouble {
+    if !is_modelled(kind) && !matches!(intrinsic, FAbs | CopySign) || kind == FloatKind::PpcDoubleDouble {
         return Ok(None);
     }
     if matches!(intrinsic, FAbs | CopySign) {
         rewriting_promises(m, flags);
     }
     let (t, first) = (m.t, args[0]);
-    let a = number(m, kind, first.bits);
+    let a = operand(m, kind, first);
     let rounded = |rounding| t.arith(Arith::Round(rounding), kind, kind.width() - 1, &[a.magnitude]);
     let magnitude = match intrinsic {
         FAbs => return Ok(Some(with_sign(m, flags, kind, first, FALSE))),
@@ -292,43 +318,26 @@ pub fn float_intrinsic(
         Ceil => t.ite(a.sign, rounded(Rounding::Down), rounded(Rounding::Up)),
         Round => rounded(Rounding::HalfUp),
         RoundEven | Rint | NearbyInt => rounded(Rounding::HalfEven),
-        _ => return Ok(opaque_function(m, intrinsic, flags, kind, args)),
+        Canonicalize => return Ok(Some(canonicalize(m, flags, kind, first))),
+        _ => return Ok(super::math::function(m, intrinsic.name(), flags, kind, args)),
     };
     Ok(Some(finish(m, flags, [kind; 2], Number { magnitude, ..a }, args)))
 }
 
-/// A function of which only this is known: it makes no poison, takes all NaNs alike, and may be even or odd.
-fn opaque_function(
-    m: &mut Machine,
-    intrinsic: Intrinsic,
-    flags: Flags,
-    kind: FloatKind,
-    args: &[Lane],
-) -> Option<Lane> {
-    use Intrinsic::*;
-    let t = m.t;
-    let floats = match intrinsic {
-        Sqrt | Canonicalize | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Powi | Ldexp => &args[..1],
-        Pow => args,
-        _ => return None,
-    };
-    m.doubt(crate::smt::term::TRUE, Approximation::Intrinsic(format!("llvm.{}", intrinsic.name())));
-    let (first, is_symmetric) = (number(m, kind, args[0].bits), matches!(intrinsic, Sin | Cos | Tan));
-    let whole = |lane: &Lane| {
-        let Number { sign, magnitude, nan } = number(m, kind, lane.bits);
-        t.ite(nan, t.ones(kind.width()), t.concat(t.and_not(sign, t.truth(is_symmetric)), magnitude))
-    };
-    let key = t.join(floats.iter().map(whole).chain(args[floats.len()..].iter().map(|lane| lane.bits)));
-    let bits = t.input("result", (intrinsic, kind), crate::smt::term::Domain::Float(kind), kind.width(), &[key]);
-    let mut result = number(m, kind, bits);
-    result.sign = t.xor(result.sign, t.and(t.truth(matches!(intrinsic, Sin | Tan)), first.sign));
-    Some(finish(m, flags, [kind; 2], result, floats).poisoned_if(t, any_poison(t, args)))
+/// A product with one that passes may not drop: it always flushes, and always quiets a NaN.
+fn canonicalize(m: &mut Machine, flags: Flags, kind: FloatKind, lane: Lane) -> Lane {
+    let (t, stages) = (m.t, [Flush::Compared, Flush::Canonical]);
+    let a = stages.into_iter().fold(number(m, kind, lane.bits), |a, stage| flushed(m, kind, a, stage));
+    let result =
+        finish(m, flags, [kind; 2], Number { magnitude: t.with_preferred_nan(kind, a.magnitude), ..a }, &[lane]);
+    let quiet = t.constant(ApInt::one_bit(kind.width(), kind.precision() - 2));
+    Lane { bits: t.ite(a.nan, t.or(result.bits, quiet), result.bits), ..result }
 }
 
 fn extremum(m: &mut Machine, intrinsic: Intrinsic, flags: Flags, kind: FloatKind, args: &[Lane]) -> Lane {
     use Intrinsic::*;
     let t = m.t;
-    let [a, b] = [0, 1].map(|index| number(m, kind, args[index].bits));
+    let [a, b] = [0, 1].map(|index| operand(m, kind, args[index]));
     let wins =
         if matches!(intrinsic, MinNum | Minimum | MinimumNum) { less(m, a, b, true) } else { less(m, b, a, true) };
     let first = t.or(b.nan, t.and_not(wins, a.nan));
@@ -346,13 +355,24 @@ fn extremum(m: &mut Machine, intrinsic: Intrinsic, flags: Flags, kind: FloatKind
 
 fn multiply_add(m: &mut Machine, must_fuse: bool, flags: Flags, kind: FloatKind, args: &[Lane]) -> Lane {
     let t = m.t;
-    let [a, b, c] = [0, 1, 2].map(|index| number(m, kind, args[index].bits));
+    let [a, b, c] = [0, 1, 2].map(|index| operand(m, kind, args[index]));
     let (x, y) = (a.magnitude.min(b.magnitude), a.magnitude.max(b.magnitude));
     let operands = [t.concat(t.xor(a.sign, b.sign), x), t.concat(FALSE, y), t.concat(c.sign, c.magnitude)];
     let mut result = number(m, kind, t.arith(Arith::Fma, kind, kind.width(), &operands));
     result.nan = t.any([a.nan, b.nan, c.nan, result.nan]);
+    let product = arithmetic(m, BinOp::FMul, kind, a, b);
+    let apart = arithmetic(m, BinOp::FAdd, kind, product, c);
+    let plain = [0.0, 1.0].map(|value| t.magnitude_of(Float::from_f64(kind, value)));
+    if plain.contains(&x) || plain.contains(&y) {
+        return finish(m, flags, [kind; 2], apart, args);
+    } else if c.magnitude == plain[0] {
+        // A product that is too small to keep has a sign of its own, which zero has not.
+        let is_zero = t.or(t.is_zero(x), t.is_zero(y));
+        result = Number { sign: t.and(product.sign, t.implies(is_zero, c.sign)), ..product };
+    }
     if !must_fuse {
-        let apart = arithmetic(m, BinOp::FAdd, kind, arithmetic(m, BinOp::FMul, kind, a, b), c);
+        let product = flushed(m, kind, product, Flush::Output);
+        let apart = arithmetic(m, BinOp::FAdd, kind, product, c);
         let splits = m.choose("splits fmuladd", result.magnitude, FALSE);
         let pick = |part: fn(Number) -> Term| t.ite(splits, part(apart), part(result));
         result = Number { sign: pick(|n| n.sign), magnitude: pick(|n| n.magnitude), nan: pick(|n| n.nan) };

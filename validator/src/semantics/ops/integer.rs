@@ -3,7 +3,7 @@
 use rir_ir::{ApInt, BinOp, CastOp, Flags, IntPred, Intrinsic};
 
 use crate::semantics::value::any_poison;
-use crate::semantics::{Lane, Machine};
+use crate::semantics::{Approximation, Lane, Machine};
 use crate::smt::term::{FALSE, Op, Term};
 
 pub fn int_binary(m: &mut Machine, op: BinOp, flags: Flags, left: Lane, right: Lane) -> Lane {
@@ -74,7 +74,7 @@ pub fn int_cast(m: &Machine, op: CastOp, flags: Flags, a: Lane, width: u32) -> L
 }
 
 /// An intrinsic from integers to an integer of `width` bits; `None` for any other.
-pub fn int_intrinsic(m: &Machine, intrinsic: Intrinsic, args: &[Lane], width: u32) -> Option<Lane> {
+pub fn int_intrinsic(m: &mut Machine, intrinsic: Intrinsic, args: &[Lane], width: u32) -> Option<Lane> {
     use Intrinsic::*;
     let t = m.t;
     let [a, b, c] = [0, 1, 2].map(|index| args.get(index).map_or(FALSE, |lane| lane.bits));
@@ -93,9 +93,29 @@ pub fn int_intrinsic(m: &Machine, intrinsic: Intrinsic, args: &[Lane], width: u3
         SAddSat | UAddSat => (saturate(m, BinOp::Add, signed, a, b, t.add(a, b)), FALSE),
         SSubSat | USubSat => (saturate(m, BinOp::Sub, signed, a, b, t.sub(a, b)), FALSE),
         SShlSat | UShlSat => (saturate(m, BinOp::Shl, signed, a, b, t.shift(Op::Shl, a, b)), shifts_too_far(m, b)),
+        SMulFix | UMulFix | SMulFixSat | UMulFixSat => {
+            fixed_point_product(m, intrinsic, a, b, t.small_value(c)? as u32)
+        }
         _ => return None,
     };
     Some(Lane::new(bits, t.or(any_poison(t, args), poison)))
+}
+
+/// The product, which may be rounded either way, and whether it is poison.
+fn fixed_point_product(m: &mut Machine, intrinsic: Intrinsic, a: Term, b: Term, scale: u32) -> (Term, Term) {
+    use Intrinsic::*;
+    let (t, width, signed) = (m.t, m.t.width(a), matches!(intrinsic, SMulFix | SMulFixSat));
+    let exact = t.mul(t.extend(signed, a, 2 * width), t.extend(signed, b, 2 * width));
+    let is_inexact = t.not(t.is_zero(t.and(exact, t.constant(ApInt::low_bits(2 * width, scale.min(width))))));
+    let goes_up = t.and(is_inexact, m.choose("rounds up", exact, FALSE));
+    let wide = t.add(t.shift_by(if signed { Op::AShr } else { Op::LShr }, exact, scale), t.zext(goes_up, 2 * width));
+    let (bits, overflows) = (t.extract(wide, 0, width), t.loses_bits(signed, wide, width));
+    if matches!(intrinsic, SMulFix | UMulFix) {
+        m.doubt(overflows, Approximation::Intrinsic(format!("llvm.{}", intrinsic.name())));
+        return (bits, overflows);
+    }
+    let greatest = t.constant(if signed { ApInt::signed_max(width) } else { ApInt::all_ones(width) });
+    (t.ite(overflows, t.ite(t.and(t.truth(signed), t.sign(wide)), t.not(greatest), greatest), bits), FALSE)
 }
 
 fn saturate(m: &Machine, op: BinOp, signed: bool, a: Term, b: Term, wrapped: Term) -> Term {

@@ -1,17 +1,26 @@
 //! The instructions that compute a value from their operands, and which code runs each of the others.
 
 mod constant;
+mod denormal;
 mod float;
 mod integer;
+mod math;
 mod pointer;
 mod vector;
+mod x86;
 
 pub use constant::{block_address, constant, lay_out_constants, poison};
-pub use float::{REWRITING, breaks_flags, float_flags_on_choice, float_intrinsic, in_classes, rewriting_promises};
+pub use denormal::Denormals;
+pub use float::{
+    REWRITING, breaks_flags, float_binary, float_flags_on_choice, float_intrinsic, in_classes,
+    is_modelled as is_modelled_float, rewriting_promises,
+};
 pub use integer::{int_binary, int_intrinsic, overflows};
+pub use math::{function as math_function, rounded_otherwise};
 pub use pointer::{Capture, capture, is_based_on, pointer_at};
 use rir_ir::{CastOp, Flags, Inst, Op, Type, Value};
-pub use vector::{regroup, vector_intrinsic, x86_intrinsic};
+pub use vector::{regroup, vector_intrinsic};
+pub use x86::x86_intrinsic;
 
 use super::memory::{access, allocation};
 use super::{Approximation, Lane, Machine, Result, Scalar, Val, calls, unsupported};
@@ -130,7 +139,7 @@ fn compute(m: &mut Machine, op: Op, flags: Flags, ty: Type, operands: &[Value], 
 fn lane_operation(m: &mut Machine, op: Op, flags: Flags, [from, to]: [Scalar; 2], a: Lane, b: Lane) -> Result<Lane> {
     Ok(match (op, from, to) {
         (Op::Bin(_) | Op::FCmp(_) | Op::Cast(_), Scalar::Float(kind), _) | (Op::Cast(_), _, Scalar::Float(kind))
-            if !float::is_modelled(m, kind) || matches!(to, Scalar::Float(kind) if !float::is_modelled(m, kind)) =>
+            if !float::is_modelled(kind) || matches!(to, Scalar::Float(kind) if !float::is_modelled(kind)) =>
         {
             opaque(
                 m,
@@ -159,7 +168,13 @@ fn lane_operation(m: &mut Machine, op: Op, flags: Flags, [from, to]: [Scalar; 2]
 }
 
 /// An operation of which it is only known that equal operands give equal results.
-fn opaque(m: &mut Machine, id: impl std::hash::Hash + Copy, args: &[Lane], to: Scalar, what: Approximation) -> Lane {
+pub fn opaque(
+    m: &mut Machine,
+    id: impl std::hash::Hash + Copy,
+    args: &[Lane],
+    to: Scalar,
+    what: Approximation,
+) -> Lane {
     let t = m.t;
     m.doubt(TRUE, what);
     let key = t.join(args.iter().flat_map(|arg| [arg.bits, arg.object]));

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::{int_binary, int_intrinsic, poison};
 use crate::semantics::value::any_poison;
 use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Side, Val, unsupported};
-use crate::smt::term::{self, FALSE, Term};
+use crate::smt::term::{self, FALSE};
 
 /// An instruction on vectors or aggregates; `from` is the type of its first operand.
 pub fn rearrange(m: &mut Machine, op: Op, from: Type, ty: Type, mut args: Vec<Val>) -> Result<Val> {
@@ -163,38 +163,4 @@ pub fn vector_intrinsic(
         int_intrinsic(m, extremum, &[a, b], t.width(a.bits)).unwrap_or_else(|| int_binary(m, op, Flags::empty(), a, b))
     };
     Ok(args[0].iter().copied().reduce(combine).map(|lane| smallvec![lane]))
-}
-
-/// x86's packed shifts and averages, by the name after `llvm.x86.`; `None` for any other.
-pub fn x86_intrinsic(m: &Machine, name: &str, args: &[Val]) -> Option<Val> {
-    let t = m.t;
-    let (family, operation) =
-        name.split_once('.').and_then(|(family, rest)| Some((family, rest.split_once('.')?.0)))?;
-    let ([values, other], "sse2" | "avx2" | "avx512") = (args, family) else { return None };
-    let width = t.width(values.first()?.bits);
-    let (op, form) = match operation.split_at_checked(4)? {
-        ("pavg", "") if values.len() == other.len() => {
-            let average = |(a, b): (&Lane, &Lane)| {
-                let sum = t.plus(t.add(t.zext(a.bits, width + 1), t.zext(b.bits, width + 1)), 1);
-                Lane::new(t.extract(sum, 1, width), t.or(a.poison, b.poison))
-            };
-            return Some(values.iter().zip(other).map(average).collect());
-        }
-        ("psll", form) => (term::Op::Shl, form),
-        ("psrl", form) => (term::Op::LShr, form),
-        ("psra", form) => (term::Op::AShr, form),
-        _ => return None,
-    };
-    let count = |index: usize| match form {
-        "" if !other.is_empty() => regroup(m, other, 64).first().copied(),
-        "i" => other.first().copied(),
-        "v" => other.get(index).copied(),
-        _ => None,
-    };
-    let clamped = |count: Term| t.zext(t.min(false, count, t.int(t.width(count), width.into())), width);
-    let shift = |(index, value): (usize, &Lane)| {
-        count(index)
-            .map(|count| Lane::new(t.shift(op, value.bits, clamped(count.bits)), t.or(value.poison, count.poison)))
-    };
-    values.iter().enumerate().map(shift).collect()
 }

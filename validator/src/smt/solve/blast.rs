@@ -1,12 +1,18 @@
 //! Turning terms into gates, leaving some of them as free bits until a solution gets them wrong.
 
 use rir_ir::ApInt;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::circuits::Word;
 use super::gates::{Gates, ONE, ZERO};
+use super::order::Order;
 use super::{Budget, GaveUp};
-use crate::smt::term::{Op, Term, Terms, Values};
+use crate::smt::term::{Model, Op, Term, Terms, Values};
+
+/// How many other hard operations one is held against.
+const MAX_RELATED: usize = 8;
+/// Narrower numbers are left to their circuits.
+const MIN_ORDERED_BITS: u32 = 7;
 
 /// What starts as free bits, besides symbols.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +33,15 @@ pub struct Blaster<'a> {
     words: FxHashMap<Term, Word>,
     /// Symbols and operations whose bits are still free.
     free: Vec<Term>,
+    /// The last solution, in which those have the values that the solver gave them.
+    solution: Values<'a>,
+    /// The operations that started as free bits and are no comparisons, and the theorems about them so far.
+    hard: Vec<Term>,
+    theorems: FxHashSet<Term>,
+    order: Order,
+    /// The choices that are known to be equal to one of their arms, and the comparisons that are not in `order` yet.
+    ordered: FxHashSet<Term>,
+    unordered: Vec<Term>,
 }
 
 impl<'a> Blaster<'a> {
@@ -38,6 +53,12 @@ impl<'a> Blaster<'a> {
             gates: Gates::new(&budget.cancel),
             words: FxHashMap::default(),
             free: Vec::new(),
+            solution: Values::new(terms, Model::default()),
+            hard: Vec::new(),
+            theorems: FxHashSet::default(),
+            order: Order::default(),
+            ordered: FxHashSet::default(),
+            unordered: Vec::new(),
         }
     }
 
@@ -49,17 +70,60 @@ impl<'a> Blaster<'a> {
 
     /// Whether all that is required can hold.
     pub fn solve(&mut self) -> Result<bool, GaveUp> {
+        while let Some(comparison) = self.unordered.pop().filter(|_| !self.order.is_full()) {
+            self.add_to_order(comparison)?;
+        }
+        self.order.close(self.terms, &mut self.gates);
         self.gates.solve(self.budget)
+    }
+
+    /// A choice that is compared, as a minimum is, brings in its arms.
+    fn add_to_order(&mut self, comparison: Term) -> Result<(), GaveUp> {
+        let t = self.terms;
+        self.order.add(t, &mut self.gates, comparison, self.words[&comparison][0]);
+        let mut work = t.node(comparison).args().to_vec();
+        while let Some(term) = work.pop().filter(|_| !self.order.is_full()) {
+            let (Op::Ite, [condition, then, otherwise]) = t.view(term) else { continue };
+            if self.ordered.insert(term) {
+                self.blast(condition, self.laziness)?;
+                let holds = self.words[&condition][0];
+                for (arm, is_taken) in [(then, holds), (otherwise, -holds)] {
+                    let equal = self.order.equal(&mut self.gates, term, arm);
+                    self.gates.require_either(-is_taken, equal);
+                    work.push(arm);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// What the last solution gave each free term, arguments before their users.
     pub fn free_values(&mut self) -> Vec<(Term, ApInt)> {
         self.free.sort_unstable();
-        self.free.iter().map(|term| (*term, self.gates.word_value(&self.words[term]))).collect()
+        let found: Vec<_> = self.free.iter().map(|term| (*term, self.gates.word_value(&self.words[term]))).collect();
+        if !self.hard.is_empty() {
+            self.solution = Values::new(self.terms, Model::default());
+            found.iter().for_each(|(term, value)| self.solution.assume(*term, value.clone()));
+        }
+        found
+    }
+
+    /// Rules out what the last solution made of a free operation: by theorems if it broke some, else by the circuit.
+    pub fn correct(&mut self, term: Term, values: &mut Values) -> Result<(), GaveUp> {
+        let Some(position) = self.hard.iter().position(|&own| own == term) else { return self.spell_out(term, values) };
+        let others = &self.hard[position.saturating_sub(MAX_RELATED / 2)..];
+        let (terms, work) = (self.terms.count(), self.solution.work());
+        let mut broken = self.terms.theorems(term, &others[..others.len().min(MAX_RELATED)]);
+        broken.retain(|&theorem| !self.solution.holds(theorem) && self.theorems.insert(theorem));
+        self.budget.spend((self.terms.count() - terms + self.solution.work() - work) as u64 * Budget::PER_TERM)?;
+        if broken.is_empty() {
+            return self.spell_out(term, values);
+        }
+        broken.into_iter().try_for_each(|theorem| self.require(theorem))
     }
 
     /// Ties a free operation to its arguments.
-    pub fn spell_out(&mut self, term: Term, values: &mut Values) -> Result<(), GaveUp> {
+    fn spell_out(&mut self, term: Term, values: &mut Values) -> Result<(), GaveUp> {
         let (t, node) = (self.terms, self.terms.node(term));
         let word = match node.op {
             Op::Symbol(_) => {
@@ -99,6 +163,29 @@ impl<'a> Blaster<'a> {
         }
     }
 
+    fn note_kind(&mut self, term: Term, is_free: bool) {
+        match self.terms.view(term) {
+            (Op::Eq | Op::Ult | Op::Slt, [a, b, _]) => {
+                let is_ordered = self.terms.width(a) >= MIN_ORDERED_BITS && !self.terms.is_const(b);
+                self.unordered.extend(is_ordered.then_some(term));
+            }
+            (
+                Op::Mul
+                | Op::UDiv
+                | Op::URem
+                | Op::SDiv
+                | Op::SRem
+                | Op::UMulOverflow
+                | Op::SMulOverflow
+                | Op::Float(..),
+                _,
+            ) => {
+                self.hard.extend(is_free.then_some(term));
+            }
+            _ => {}
+        }
+    }
+
     fn blast(&mut self, root: Term, laziness: Laziness) -> Result<(), GaveUp> {
         let mut work = vec![root];
         while let Some(&term) = work.last() {
@@ -120,6 +207,9 @@ impl<'a> Blaster<'a> {
                 self.circuit(term)?
             };
             self.words.insert(term, word);
+            if laziness != Laziness::None {
+                self.note_kind(term, is_free);
+            }
         }
         Ok(())
     }

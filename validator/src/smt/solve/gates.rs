@@ -67,6 +67,14 @@ impl Gates {
         self.sat.clause1(lit);
     }
 
+    pub fn require_either(&mut self, a: Lit, b: Lit) {
+        self.sat.clause2(a, b);
+    }
+
+    pub fn require_any(&mut self, [a, b, c]: [Lit; 3]) {
+        self.sat.clause3(a, b, c);
+    }
+
     pub fn require_equal(&mut self, a: Lit, b: Lit) {
         self.sat.clause2(a, -b);
         self.sat.clause2(-a, b);

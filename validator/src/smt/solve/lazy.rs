@@ -205,6 +205,12 @@ impl Search<'_> {
                 }
             }
         }
+        // A guard often asks that something is not poison, which has no symbol in common with the focus.
+        for &atom in &self.own {
+            if !self.facts.guards_of(atom).is_empty() && !self.loaded.contains(&atom) && values.holds(atom) {
+                found.extend(seen.insert(atom).then_some((Tie::Touching, Addition::Fact(atom))));
+            }
+        }
         // Of what is apart, only the claim's own atoms are worth a try.
         found.retain(|(tie, addition)| {
             *tie != Tie::Apart || matches!(addition, Addition::Circuit(atom) if self.own.contains(atom))
@@ -222,7 +228,7 @@ impl Search<'_> {
             Addition::Fact(condition) => self.load(condition),
             Addition::Circuit(term) => {
                 self.symbols.extend(self.facts.support(self.t, term).iter());
-                self.blaster.spell_out(term, values)
+                self.blaster.correct(term, values)
             }
         }
     }

@@ -5,6 +5,7 @@ mod circuits;
 mod gates;
 mod hints;
 mod lazy;
+mod order;
 mod search;
 mod solver;
 #[cfg(test)]
@@ -13,5 +14,5 @@ mod tests;
 pub use crate::budget::{Budget, GaveUp};
 pub use hints::{Hints, Site};
 pub use lazy::{Facts, is_contradictory};
-pub use search::{Problem, Search};
+pub use search::{Problem, Search, independent};
 pub use solver::satisfy;

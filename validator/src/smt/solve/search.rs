@@ -57,26 +57,24 @@ fn instance(t: &Terms, term: Term, guess: &Substitution) -> Term {
     term[0]
 }
 
-/// Disjunctions of the violations, no two of which share a choice of the source.
-fn independent(t: &Terms, violations: &[Term]) -> Vec<Term> {
-    let mut groups: Vec<Term> = Vec::new();
+/// The positions of the violations, in groups no two of which share a choice of the source.
+pub fn independent(t: &Terms, violations: &[Term]) -> Vec<Vec<usize>> {
     let mut owner = FxHashMap::<Term, usize>::default();
-    let mut members: Vec<Vec<Term>> = Vec::new();
-    for &violation in violations {
-        let (mut merged, mut choices) = (violation, t.choices_in(&[violation], Chosen::BY_SOURCE));
+    let mut groups: Vec<(Vec<usize>, Vec<Term>)> = Vec::new();
+    for (position, &violation) in violations.iter().enumerate() {
+        let (mut members, mut choices) = (vec![position], t.choices_in(&[violation], Chosen::BY_SOURCE));
         for index in 0..choices.len() {
             if let Some(&group) = owner.get(&choices[index]) {
-                merged = t.or(merged, std::mem::replace(&mut groups[group], FALSE));
-                choices.append(&mut members[group]);
+                members.append(&mut groups[group].0);
+                choices.append(&mut groups[group].1);
             }
         }
+        choices.sort_unstable();
+        choices.dedup();
         owner.extend(choices.iter().map(|&choice| (choice, groups.len())));
-        groups.push(merged);
-        members.push(choices);
+        groups.push((members, choices));
     }
-    let mut seen = rustc_hash::FxHashSet::from_iter([FALSE]);
-    groups.retain(|&group| seen.insert(group));
-    groups
+    groups.into_iter().map(|(members, _)| members).filter(|members| !members.is_empty()).collect()
 }
 
 impl<'a> Search<'a> {
@@ -90,9 +88,13 @@ impl<'a> Search<'a> {
             terms.insert(1, solved[choice]);
         }
         let premise = instance(t, problem.premise, &likeliest);
-        let mut groups = Vec::new();
-        for mut violation in independent(t, &problem.violations) {
-            let before = t.count();
+        let (mut groups, mut shapes) = (Vec::new(), rustc_hash::FxHashSet::default());
+        let mut seen = rustc_hash::FxHashSet::default();
+        for members in independent(t, &problem.violations) {
+            let (before, mut violation) = (t.count(), t.any(members.into_iter().map(|at| problem.violations[at])));
+            if !seen.insert(violation) {
+                continue;
+            }
             let guessed = instance(t, violation, &likeliest);
             if guessed == FALSE {
                 continue;
@@ -104,6 +106,10 @@ impl<'a> Search<'a> {
                 violation = t.and(switch, violation);
             }
             let claim = t.and(problem.premise, violation);
+            // The lanes of a vector mostly pose one question over again.
+            if problem.axioms.is_empty() && problem.premise == TRUE && !shapes.insert(t.shape(claim)) {
+                continue;
+            }
             let mut instances = t.propagate(t.all([premise, switch, guessed]));
             if instances != FALSE && solved != likeliest {
                 instances = t.propagate(t.and(instances, instance(t, claim, &solved)));

@@ -55,7 +55,7 @@ impl<'a> Solver<'a> {
             }
             if lemmas.is_empty() {
                 for term in wrong {
-                    self.blaster.spell_out(term, &mut values)?;
+                    self.blaster.correct(term, &mut values)?;
                 }
             }
             lemmas.into_iter().chain(broken).try_for_each(|fact| self.require(fact))?;

@@ -67,6 +67,95 @@ fn float_circuits_round_as_ieee_does() {
     }
 }
 
+#[test]
+fn theorems_about_integers_hold_for_every_small_case() {
+    let t = &Terms::new(None);
+    let inputs = [0, 1, 2].map(|id| t.input("int", id, Domain::Integer, 3, &[]));
+    let [a, b, c] = inputs;
+    let ops = [Op::Mul, Op::UDiv, Op::URem, Op::SDiv, Op::SRem, Op::UMulOverflow, Op::SMulOverflow];
+    let mut operands = vec![[a, b], [c, b], [t.mul(a, b), b], [t.ones(3), a], [a, t.shift(Op::Shl, t.int(3, 2), b)]];
+    operands.extend([4, 6].map(|width| [t.concat(t.extract(c, 0, width - 3), a), t.sext(b, width)]));
+    operands.push([t.concat(c, a), t.zext(b, 6)]);
+    let build =
+        |(op, args): (Op, &[Term; 2])| t.build(op, if TESTS.contains(&op) { 1 } else { t.width(args[0]) }, args);
+    let hard: Vec<Term> = ops.iter().flat_map(|&op| operands.iter().map(move |args| (op, args))).map(build).collect();
+    let hard: Vec<Term> = hard.into_iter().filter(|&term| ops.contains(&t.view(term).0)).collect();
+    let theorems: Vec<(Term, Term)> =
+        hard.iter().flat_map(|&term| t.theorems(term, &hard).into_iter().map(move |theorem| (term, theorem))).collect();
+    assert!(theorems.len() > 500);
+    for row in 0..1 << 9 {
+        let mut values = Values::new(t, Model::default());
+        inputs.iter().zip([0, 3, 6]).for_each(|(&input, shift)| values.assume(input, ApInt::new(3, row >> shift)));
+        for &(term, theorem) in &theorems {
+            assert!(values.holds(theorem), "{:?} in row {row:o}", t.node(term));
+        }
+    }
+}
+
+#[test]
+fn theorems_and_rewrites_of_floats_hold() {
+    use FloatKind::*;
+    let t = &Terms::new(None);
+    let float = |id, kind: FloatKind| t.magnitude(t.input("float", id, Domain::Float(kind), kind.width(), &[]));
+    let (flag, int) = (t.input("int", (), Domain::Integer, 1, &[]), t.input("int", (), Domain::Integer, 32, &[]));
+    // Each operation is held against its value on the values of its operands, whatever it was rewritten to.
+    let mut cases: Vec<(Op, Vec<Term>, Term)> = Vec::new();
+    let mut apply = |arith, kind: FloatKind, args: &[Term]| {
+        let term = t.arith(arith, kind, if arith == Arith::ToUnsigned { 9 } else { kind.width() - 1 }, args);
+        cases.push((Op::Float(arith, kind), args.to_vec(), term));
+        term
+    };
+    let mut compared = Vec::new();
+    for (narrow, wide) in [(Half, Single), (BFloat, Single), (Single, Double)] {
+        let [x, y] = [0, 1].map(|id| apply(Arith::Convert(narrow), wide, &[float(id, narrow)]));
+        let [one, third] = [1.0, 1.0 / 3.0].map(|value| t.magnitude_of(rir_ir::Float::from_f64(wide, value)));
+        let mut results = vec![x, t.ite(flag, x, one), apply(Arith::Add, wide, &[x, y, flag])];
+        for [a, b] in [[x, y], [x, x], [x, one], [third, y]] {
+            results.extend([Arith::Mul, Arith::Div, Arith::Rem].map(|arith| apply(arith, wide, &[a, b])));
+            compared.push([a, b]);
+        }
+        let whole = apply(Arith::FromUnsigned, wide, &[t.extract(int, 0, 8)]);
+        apply(Arith::ToUnsigned, wide, &[whole]);
+        for arith in [Arith::Sqrt, Arith::Round(Rounding::Up), Arith::Round(Rounding::HalfEven)] {
+            results.extend([x, whole].map(|operand| apply(arith, wide, &[operand])));
+        }
+        results.extend([int, t.int(32, 5), t.ones(32), t.int(32, 2000)].map(|by| apply(Arith::Scale, wide, &[x, by])));
+        results.into_iter().for_each(|result| _ = apply(Arith::Convert(wide), narrow, &[result]));
+    }
+    cases.extend(
+        compared.iter().flat_map(|&[a, b]| [Op::Eq, Op::Ult].map(|op| (op, vec![a, b], t.build(op, 1, &[a, b])))),
+    );
+    let theorems: Vec<Term> = cases.iter().flat_map(|case| t.theorems(case.2, &[])).collect();
+    for seed in 1..400 {
+        let mut values = Values::new(t, Model::random(seed, &[].into()));
+        for (op, args, term) in &cases {
+            let args: Vec<ApInt> = args.iter().map(|&arg| values.get(arg)).collect();
+            assert_eq!(values.get(*term), operation(*op, t.width(*term), &args), "{op:?} of {args:?}");
+        }
+        assert!(theorems.iter().all(|&theorem| values.holds(theorem)), "with seed {seed}");
+    }
+}
+
+#[test]
+fn the_order_of_wide_numbers_is_that_of_narrow_ones() {
+    // Four numbers can be in any order at three bits too, where no clauses about order are added.
+    for seed in 0..150u64 {
+        let pick = |position: u64, count: u64| (crate::smt::term::hash_of((seed, position)) % count) as usize;
+        let [narrow, wide] = [3, 16].map(|width| {
+            let t = &Terms::new(None);
+            let mut pool: Vec<Term> = (0..4).map(|id| t.input("int", id, Domain::Integer, width, &[])).collect();
+            pool.extend([t.min(seed % 2 == 0, pool[0], pool[1]), t.max(seed % 3 == 0, pool[1], pool[2])]);
+            let literal = |at: u64| {
+                let test = t.build(TESTS[pick(at, 3)], 1, &[pool[pick(at + 1, 6)], pool[pick(at + 2, 6)]]);
+                t.not_if(pick(at + 3, 2) == 0, test)
+            };
+            let claim = t.all((0..6).map(|index| literal(4 * index)));
+            satisfy(t, claim, &[], &Budget::new(u64::MAX, &Cancel::new())).unwrap().is_some()
+        });
+        assert_eq!(narrow, wide, "with seed {seed}");
+    }
+}
+
 const WIDTH: u32 = 3;
 
 /// A term with its value for each pair of inputs, computed without any normalisation.

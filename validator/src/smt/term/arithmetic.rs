@@ -26,7 +26,7 @@ pub(super) struct Polynomials {
     terms: FxHashMap<Rc<Polynomial>, Term>,
 }
 
-fn normalised(mut parts: Polynomial) -> Polynomial {
+pub(super) fn normalised(mut parts: Polynomial) -> Polynomial {
     parts.sort_by(|a, b| a.0.cmp(&b.0));
     parts.dedup_by(|later, earlier| {
         let same = later.0 == earlier.0;
@@ -39,12 +39,25 @@ fn normalised(mut parts: Polynomial) -> Polynomial {
     parts
 }
 
-fn negated(parts: &Polynomial) -> impl Iterator<Item = (Monomial, ApInt)> {
+pub(super) fn negated(parts: &Polynomial) -> impl Iterator<Item = (Monomial, ApInt)> {
     parts.iter().map(|(monomial, coefficient)| (monomial.clone(), -coefficient))
 }
 
+fn products(left: &Polynomial, right: &Polynomial) -> Polynomial {
+    let times = |(x, p): &(Monomial, ApInt), (y, q): &(Monomial, ApInt)| {
+        let mut monomial: Monomial = x.iter().chain(y).copied().collect();
+        monomial.sort_unstable();
+        (monomial, p * q)
+    };
+    left.iter().flat_map(|own| right.iter().map(move |other| times(own, other))).collect()
+}
+
+pub(super) fn product(left: &Polynomial, right: &Polynomial) -> Polynomial {
+    normalised(products(left, right))
+}
+
 impl Terms {
-    fn polynomial(&self, term: Term) -> Rc<Polynomial> {
+    pub(super) fn polynomial(&self, term: Term) -> Rc<Polynomial> {
         if let Some(known) = self.polynomials.borrow().of_term.get(&term) {
             return Rc::clone(known);
         }
@@ -160,7 +173,7 @@ impl Terms {
     }
 
     pub fn mul(&self, a: Term, b: Term) -> Term {
-        let (a, b) = self.ordered(a, b);
+        let (a, b) = self.commuted(a, b);
         let width = self.width(a);
         if width == 1 {
             return self.and(a, b);
@@ -178,14 +191,7 @@ impl Terms {
         if left.len() * right.len() > MAX_MONOMIALS || degree(&left) + degree(&right) > MAX_DEGREE {
             return self.intern(Op::Mul, width, &[a, b]);
         }
-        let mut parts = Vec::new();
-        for (x, p) in left.iter() {
-            for (y, q) in right.iter() {
-                let mut monomial: Monomial = x.iter().chain(y).copied().collect();
-                monomial.sort_unstable();
-                parts.push((monomial, p * q));
-            }
-        }
+        let parts = products(&left, &right);
         let respell = left.len() * right.len() == 1 || parts.iter().any(|(_, coefficient)| coefficient.is_zero());
         self.term_for(normalised(parts), width, (!respell).then_some((Op::Mul, a, b)))
     }
@@ -224,6 +230,7 @@ impl Terms {
         match (op, divisor.as_ref().and_then(ApInt::exact_log2)) {
             (Op::UDiv, Some(log)) => self.shift_by(Op::LShr, a, log),
             (Op::URem, Some(log)) => self.and(a, self.constant(ApInt::low_bits(width, log))),
+            (Op::URem | Op::SRem, _) if a == b => self.zero(width),
             (Op::SDiv, Some(0)) => a,
             (Op::SRem, Some(0)) => self.zero(width),
             (Op::SDiv, _) if spare > 0 => self.divide(Op::UDiv, a, b),
@@ -283,7 +290,7 @@ impl Terms {
     }
 
     pub fn mul_overflows(&self, signed: bool, a: Term, b: Term) -> Term {
-        let (a, b) = self.ordered(a, b);
+        let (a, b) = self.commuted(a, b);
         let width = self.width(a);
         let op = if signed { Op::SMulOverflow } else { Op::UMulOverflow };
         if let Some(folded) = self.fold(op, 1, &[a, b]) {

@@ -20,6 +20,12 @@ impl Terms {
         if left.zeros & right.ones | left.ones & right.zeros != 0 {
             return FALSE;
         }
+        if self.is_identity(a, b) {
+            return TRUE;
+        }
+        if let Some([x, y]) = self.compared_narrow(a, b) {
+            return self.eq(x, y);
+        }
         self.eq_of_parts(a, b).or_else(|| self.eq_of_sums(a, b)).unwrap_or_else(|| self.intern(Op::Eq, 1, &[a, b]))
     }
 
@@ -38,6 +44,10 @@ impl Terms {
             }
             ((Op::Xor, [x, y, _]), (Op::Const(_), _)) if self.is_const(y) || b == self.zero(width) => {
                 self.eq(x, self.xor(y, b))
+            }
+            ((Op::UDiv, [x, y, _]), (Op::Const(_), _)) if self.is_const(x) || self.is_const(y) => {
+                let above = self.value(b).filter(|value| !value.is_all_ones())?.plus(1);
+                self.and_not(self.quotient_below(x, y, &above)?, self.ult(a, b))
             }
             ((Op::Ite, [c, p, q]), (Op::Ite, [d, r, s])) if c == d && (p == r || q == s) => {
                 self.ite(c, self.eq(p, r), self.eq(q, s))
@@ -99,17 +109,38 @@ impl Terms {
         if width <= 64 && (left.max(width) < right.ones || left.ones >= right.max(width)) {
             return self.truth(left.ones < right.ones);
         }
+        if let Some([x, y]) = self.compared_narrow(a, b) {
+            return self.ult(x, y);
+        }
         let spare = self.spare_bits(a).min(self.spare_bits(b));
         match (self.value(a), self.value(b)) {
             (Some(least), _) if least.is_all_ones() => FALSE,
             (Some(least), _) => self.not(self.ult(b, self.constant(least.plus(1)))),
             (_, Some(bound)) if bound.is_zero() => FALSE,
+            (_, Some(bound))
+                if let (Op::UDiv, [x, y, _]) = self.view(a)
+                    && let Some(below) = self.quotient_below(x, y, &bound) =>
+            {
+                below
+            }
             (_, Some(bound)) if bound.is_one() => self.is_zero(a),
             (_, Some(bound)) if bound.is_all_ones() => self.ne(a, b),
             _ if spare > 0 && spare < width => {
                 self.ult(self.extract(a, 0, width - spare), self.extract(b, 0, width - spare))
             }
             _ => self.intern(Op::Ult, 1, &[a, b]),
+        }
+    }
+
+    /// Whether `a / b` is less than a bound other than zero, said without dividing; `None` unless one is a constant.
+    fn quotient_below(&self, a: Term, b: Term, bound: &ApInt) -> Option<Term> {
+        match (self.value(a), self.value(b)) {
+            (Some(dividend), _) => Some(self.ult(self.constant(dividend.udiv(bound)), b)),
+            (_, Some(divisor)) => Some(match divisor.overflowing_umul(bound) {
+                (limit, false) => self.ult(a, self.constant(limit)),
+                _ => TRUE,
+            }),
+            _ => None,
         }
     }
 

@@ -40,7 +40,7 @@ impl Terms {
                 self.or(infinite(a), self.is_zero(b)),
                 self.ite(infinite(b), self.zero(kind.width() - 1), self.pack(kind, self.finite_quotient(kind, a, b))),
             ),
-            Arith::Rem | Arith::Fma => return None,
+            Arith::Rem | Arith::Fma | Arith::Sqrt | Arith::Scale => return None,
             Arith::Round(rounding) => self.ite(self.is_nan(kind, a), nan, self.whole(kind, a, rounding)),
             Arith::Convert(from) => {
                 let finite = self.pack(kind, self.unpack(from, a));

@@ -7,6 +7,7 @@ mod arithmetic;
 mod bitwise;
 mod compare;
 mod eval;
+mod expand;
 mod float;
 mod float_circuit;
 mod known;
@@ -14,6 +15,7 @@ mod model;
 mod rewrite;
 mod slice;
 mod smtlib;
+mod theorems;
 mod varying;
 
 use std::cell::RefCell;
@@ -376,6 +378,14 @@ impl Terms {
         if (self.is_const(a), a) <= (self.is_const(b), b) { (a, b) } else { (b, a) }
     }
 
+    /// [`Self::ordered`], where a choice between the two orders of two terms is no choice.
+    fn commuted(&self, a: Term, b: Term) -> (Term, Term) {
+        match (self.view(a), self.view(b)) {
+            ((Op::Ite, [c, p, q]), (Op::Ite, [d, r, s])) if (c, p, q) == (d, s, r) => self.ordered(p, q),
+            _ => self.ordered(a, b),
+        }
+    }
+
     /// The terms under `roots` that can be reached through terms for which `enter` holds, arguments first.
     pub fn cone(&self, roots: &[Term], enter: impl Fn(Term) -> bool) -> Vec<Term> {
         let (mut seen, mut found, mut work) = (FxHashSet::default(), Vec::new(), roots.to_vec());
@@ -387,6 +397,26 @@ impl Terms {
         }
         found.sort_unstable();
         found
+    }
+
+    /// Equal for two terms that differ only in which symbols they use.
+    pub fn shape(&self, root: Term) -> Vec<(Op, u32, Chosen, [usize; 3])> {
+        let (mut positions, mut names) = (FxHashMap::from_iter([(FALSE, usize::MAX)]), FxHashMap::default());
+        let (mut shape, mut work) = (Vec::new(), vec![root]);
+        while let Some(&term) = work.last() {
+            let node = self.node(term);
+            if positions.contains_key(&term) {
+                work.pop();
+            } else if let Some(&missing) = node.args().iter().find(|arg| !positions.contains_key(arg)) {
+                work.push(missing);
+            } else {
+                let next = Op::Symbol(names.len() as u32);
+                let op = if let Op::Symbol(index) = node.op { *names.entry(index).or_insert(next) } else { node.op };
+                positions.insert(term, shape.len());
+                shape.push((op, node.width, self.chosen(term), node.args.map(|arg| positions[&arg])));
+            }
+        }
+        shape
     }
 
     /// The variables under `roots` that have any of these flags.

@@ -68,6 +68,34 @@ impl Terms {
         changed.get(&root).copied().unwrap_or(root)
     }
 
+    /// Replaces terms under `root`, none of which is older than the one at `first`.
+    pub fn replace_from(&self, root: Term, first: usize, with: &Substitution) -> Term {
+        let order = self.cone(&[root], |term| term.index() >= first);
+        self.rebuild(&order, |old, new| with.get(&old).copied().unwrap_or(new)).get(&root).copied().unwrap_or(root)
+    }
+
+    /// The condition of the newest choice between numbers that lies at most `depth` operations below `root`.
+    pub fn nearby_choice(&self, root: Term, depth: u32) -> Option<Term> {
+        match self.view(root) {
+            (Op::Ite, [condition, ..]) if self.width(root) > 1 && self.entry(root).constant_leaves == 0 => {
+                Some(condition)
+            }
+            _ => self.node(root).args().iter().filter_map(|&arg| self.nearby_choice(arg, depth.checked_sub(1)?)).max(),
+        }
+    }
+
+    /// `root` where `condition` is known to be `truth`, as far as that matters at most `depth` operations below.
+    pub fn given(&self, root: Term, condition: Term, truth: Term, depth: u32) -> Term {
+        let node = self.node(root);
+        if root == condition {
+            return truth;
+        } else if root < condition || depth == 0 || node.args().is_empty() {
+            return root;
+        }
+        let args = node.args.map(|arg| self.given(arg, condition, truth, depth - 1));
+        if args == node.args { root } else { self.build(node.op, node.width, &args[..node.args().len()]) }
+    }
+
     /// `root` with the values of `model` for all symbols but those with one of the flags `kept`.
     pub fn specialise(&self, root: Term, model: &mut Model, kept: Chosen) -> Term {
         model.settle();

@@ -2,8 +2,8 @@
 
 use rir_ir::{Attr, AttrKind, Context, Function, Inst, Type};
 
-use super::Side;
-use super::attributes::Contract;
+use crate::semantics::Side;
+use crate::semantics::attributes::Contract;
 
 /// How many bytes a function accesses through a pointer argument, at least.
 #[derive(Clone, Copy)]

@@ -13,7 +13,6 @@ pub mod pass;
 pub mod passes;
 pub mod pattern;
 pub mod rule_log;
-mod scalar_evolution;
 mod scoped_map;
 pub mod simplify;
 pub mod transform;

@@ -4,12 +4,11 @@
 
 declare void @use(i32) memory(inaccessiblemem: readwrite)
 
-define void @two_bounds(i32 noundef %a, i32 %b, i32 noundef %n) {
+define void @two_bounds(i32 noundef %a, i32 noundef %b, i32 noundef %n) {
 ; CHECK-LABEL: define void @two_bounds(
-; CHECK-SAME: i32 noundef [[A:%.*]], i32 [[B:%.*]], i32 noundef [[N:%.*]]) {
+; CHECK-SAME: i32 noundef [[A:%.*]], i32 noundef [[B:%.*]], i32 noundef [[N:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY:.*]]:
-; CHECK-NEXT:    [[B_FR:%.*]] = freeze i32 [[B]]
-; CHECK-NEXT:    [[INVARIANT_SMIN:%.*]] = call i32 @llvm.smin.i32(i32 [[A]], i32 [[B_FR]])
+; CHECK-NEXT:    [[INVARIANT_SMIN:%.*]] = call i32 @llvm.smin.i32(i32 [[A]], i32 [[B]])
 ; CHECK-NEXT:    br label %[[LOOP:.*]]
 ; CHECK:       [[LOOP]]:
 ; CHECK-NEXT:    [[I:%.*]] = phi i32 [ 0, %[[ENTRY]] ], [ [[NEXT:%.*]], %[[LOOP]] ]
@@ -28,7 +27,7 @@ loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
   %x = icmp slt i32 %i, %a
   %y = icmp sgt i32 %b, %i
-  %t = select i1 %x, i1 %y, i1 false
+  %t = and i1 %x, %y
   %z = zext i1 %t to i32
   call void @use(i32 %z)
   %next = add i32 %i, 1

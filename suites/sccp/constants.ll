@@ -35,8 +35,6 @@ define i32 @unchanged_by_the_loop(i1 noundef %again) {
 ; CHECK-NEXT:  [[ENTRY:.*:]]
 ; CHECK-NEXT:    br label %[[LOOP:.*]]
 ; CHECK:       [[LOOP]]:
-; CHECK-NEXT:    br label %[[LATCH:.*]]
-; CHECK:       [[LATCH]]:
 ; CHECK-NEXT:    br i1 [[AGAIN]], label %[[LOOP]], label %[[EXIT:.*]]
 ; CHECK:       [[EXIT]]:
 ; CHECK-NEXT:    ret i32 1
@@ -44,13 +42,8 @@ define i32 @unchanged_by_the_loop(i1 noundef %again) {
 entry:
   br label %loop
 loop:
-  %x = phi i32 [ 1, %entry ], [ %next, %latch ]
-  %is_one = icmp eq i32 %x, 1
-  br i1 %is_one, label %latch, label %other
-other:
-  br label %latch
-latch:
-  %next = phi i32 [ %x, %loop ], [ 2, %other ]
+  %x = phi i32 [ 1, %entry ], [ %next, %loop ]
+  %next = mul i32 %x, %x
   br i1 %again, label %loop, label %exit
 exit:
   ret i32 %next

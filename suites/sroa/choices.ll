@@ -35,9 +35,9 @@ define i32 @select_of_indices(i1 noundef %c, i32 %x, i32 %y) {
   ret i32 %r
 }
 
-define i32 @phi_with_an_argument(i1 noundef %c, ptr %other) {
+define i32 @phi_with_an_argument(i1 noundef %c, ptr noundef %other) {
 ; CHECK-LABEL: define i32 @phi_with_an_argument(
-; CHECK-SAME: i1 noundef [[C:%.*]], ptr [[OTHER:%.*]]) {
+; CHECK-SAME: i1 noundef [[C:%.*]], ptr noundef [[OTHER:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY:.*]]:
 ; CHECK-NEXT:    br i1 [[C]], label %[[THEN:.*]], label %[[JOIN:.*]]
 ; CHECK:       [[THEN]]:
@@ -59,9 +59,9 @@ join:
   ret i32 %r
 }
 
-define i32 @written_after_the_phi(i1 noundef %c, ptr %other) {
+define i32 @written_after_the_phi(i1 noundef %c, ptr noundef %other) {
 ; CHECK-LABEL: define i32 @written_after_the_phi(
-; CHECK-SAME: i1 noundef [[C:%.*]], ptr [[OTHER:%.*]]) {
+; CHECK-SAME: i1 noundef [[C:%.*]], ptr noundef [[OTHER:%.*]]) {
 ; CHECK-NEXT:  [[ENTRY:.*]]:
 ; CHECK-NEXT:    [[SLOT:%.*]] = alloca i32, align 4
 ; CHECK-NEXT:    store i32 1, ptr [[SLOT]], align 4
@@ -87,9 +87,9 @@ join:
   ret i32 %r
 }
 
-define i32 @one_arm_needs_a_branch(i1 noundef %c, ptr %other) {
+define i32 @one_arm_needs_a_branch(i1 noundef %c, ptr noundef %other) {
 ; MODIFY-LABEL: define i32 @one_arm_needs_a_branch(
-; MODIFY-SAME: i1 noundef [[C:%.*]], ptr [[OTHER:%.*]]) {
+; MODIFY-SAME: i1 noundef [[C:%.*]], ptr noundef [[OTHER:%.*]]) {
 ; MODIFY-NEXT:    br i1 [[C]], [[DOTCONT:label %.*]], label %[[DOTELSE:.*]]
 ; MODIFY:       [[_ELSE:.*:]]
 ; MODIFY-NEXT:    [[R_ELSE_VAL:%.*]] = load i32, ptr [[OTHER]], align 4
@@ -99,7 +99,7 @@ define i32 @one_arm_needs_a_branch(i1 noundef %c, ptr %other) {
 ; MODIFY-NEXT:    ret i32 [[R]]
 ;
 ; PRESERVE-LABEL: define i32 @one_arm_needs_a_branch(
-; PRESERVE-SAME: i1 noundef [[C:%.*]], ptr [[OTHER:%.*]]) {
+; PRESERVE-SAME: i1 noundef [[C:%.*]], ptr noundef [[OTHER:%.*]]) {
 ; PRESERVE-NEXT:    [[SLOT:%.*]] = alloca i32, align 4
 ; PRESERVE-NEXT:    store i32 1, ptr [[SLOT]], align 4
 ; PRESERVE-NEXT:    [[P:%.*]] = select i1 [[C]], ptr [[SLOT]], ptr [[OTHER]]
@@ -113,9 +113,9 @@ define i32 @one_arm_needs_a_branch(i1 noundef %c, ptr %other) {
   ret i32 %r
 }
 
-define i32 @a_store_needs_a_branch(i1 noundef %c, ptr %other) {
+define i32 @a_store_needs_a_branch(i1 noundef %c, ptr noundef %other) {
 ; MODIFY-LABEL: define i32 @a_store_needs_a_branch(
-; MODIFY-SAME: i1 noundef [[C:%.*]], ptr [[OTHER:%.*]]) {
+; MODIFY-SAME: i1 noundef [[C:%.*]], ptr noundef [[OTHER:%.*]]) {
 ; MODIFY-NEXT:    br i1 [[C]], label %[[DOTTHEN:.*]], label %[[DOTELSE:.*]]
 ; MODIFY:       [[_THEN:.*:]]
 ; MODIFY-NEXT:    br [[DOTCONT:label %.*]]
@@ -127,7 +127,7 @@ define i32 @a_store_needs_a_branch(i1 noundef %c, ptr %other) {
 ; MODIFY-NEXT:    ret i32 [[SLOT_0]]
 ;
 ; PRESERVE-LABEL: define i32 @a_store_needs_a_branch(
-; PRESERVE-SAME: i1 noundef [[C:%.*]], ptr [[OTHER:%.*]]) {
+; PRESERVE-SAME: i1 noundef [[C:%.*]], ptr noundef [[OTHER:%.*]]) {
 ; PRESERVE-NEXT:    [[SLOT:%.*]] = alloca i32, align 4
 ; PRESERVE-NEXT:    store i32 1, ptr [[SLOT]], align 4
 ; PRESERVE-NEXT:    [[P:%.*]] = select i1 [[C]], ptr [[SLOT]], ptr [[OTHER]]

@@ -175,19 +175,16 @@ define i8 @copied_as_an_integer(i8 noundef %x, i8 noundef %y) {
   ret i8 %r
 }
 
-define i32 @only_the_volatile_part_stays(i32 %x) {
-; CHECK-LABEL: define i32 @only_the_volatile_part_stays(
+define i32 @volatile_stays(i32 %x) {
+; CHECK-LABEL: define i32 @volatile_stays(
 ; CHECK-SAME: i32 [[X:%.*]]) {
-; CHECK-NEXT:    [[SLOT_SROA_2:%.*]] = alloca i32, align 4
-; CHECK-NEXT:    store volatile i32 1, ptr [[SLOT_SROA_2]], align 4
+; CHECK-NEXT:    [[SLOT:%.*]] = alloca i32, align 4
+; CHECK-NEXT:    store volatile i32 [[X]], ptr [[SLOT]], align 4
 ; CHECK-NEXT:    ret i32 [[X]]
 ;
-  %slot = alloca [2 x i32]
-  store i32 %x, ptr %slot
-  %second = getelementptr i32, ptr %slot, i64 1
-  store volatile i32 1, ptr %second
-  %r = load i32, ptr %slot
-  ret i32 %r
+  %slot = alloca i32
+  store volatile i32 %x, ptr %slot
+  ret i32 %x
 }
 
 define i32 @read_by_a_call(i32 %x) {

@@ -5,6 +5,7 @@ pub mod cost;
 pub mod effects;
 pub mod frontier;
 pub mod pointer;
+pub(crate) mod scalar_evolution;
 pub mod tags;
 
 mod bits;

@@ -9,6 +9,7 @@ mod instsimplify;
 mod loops;
 mod mem2reg;
 mod objc_arc;
+mod print_evolution;
 mod sccp;
 mod simplifycfg;
 mod sroa;
@@ -24,6 +25,7 @@ pub const ALL: &[&Pass] = &[
     &gvn::PASS,
     &instcombine::PASS,
     &instsimplify::PASS,
+    &loops::indvars::PASS,
     &loops::lcssa::PASS,
     &loops::licm::PASS,
     &loops::print::PASS,
@@ -32,7 +34,7 @@ pub const ALL: &[&Pass] = &[
     &loops::unswitch::PASS,
     &mem2reg::PASS,
     &objc_arc::PASS,
-    &crate::scalar_evolution::PASS,
+    &print_evolution::PASS,
     &sccp::PASS,
     &simplifycfg::PASS,
     &sroa::PASS,

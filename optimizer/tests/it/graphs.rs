@@ -49,6 +49,7 @@ proptest! {
             "mem2reg,loop-simplify,lcssa,simple-loop-unswitch".to_owned(),
             "loop-mssa(simple-loop-unswitch<nontrivial>),mem2reg,simple-loop-unswitch<nontrivial>".to_owned(),
             "sccp,sroa,sccp".to_owned(),
+            "sroa,indvars,loop-rotate,indvars".to_owned(),
             "gvn,sroa,gvn<split-backedge-load-pre>".to_owned(),
             "loop-mssa(licm,loop-rotate,licm),sroa,loop-mssa(loop-rotate,licm)".to_owned(),
             format!("mem2reg,adce,early-cse,{ALL_OPTIONS}"),

@@ -5,6 +5,7 @@
 
 mod editor;
 mod execution;
+pub mod indvars;
 pub mod lcssa;
 pub mod licm;
 mod metadata;

@@ -43,7 +43,7 @@ entry:
   br label %loop
 loop:
   %x = phi i32 [ 1, %entry ], [ %next, %loop ]
-  %next = mul i32 %x, %x
+  %next = and i32 %x, 3
   br i1 %again, label %loop, label %exit
 exit:
   ret i32 %next

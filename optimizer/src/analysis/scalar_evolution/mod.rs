@@ -78,8 +78,9 @@ pub struct Limits {
     iterations: u32,
     /// How far up the dominator tree conditions are looked for.
     climb: usize,
-    /// Whether a recurrence has the flags of its phi's step even where breaking them only makes the phi poison.
-    trusts_steps: bool,
+    /// Whether it concludes two things that LLVM does, though they do not follow: that a recurrence has the flags of its
+    /// phi's step, and that a loop which must end does so as soon as one of two needed conditions holds.
+    takes_liberties: bool,
     sharpens_ranges: bool,
     uses_finiteness: bool,
 }
@@ -87,7 +88,7 @@ pub struct Limits {
 impl Limits {
     /// For a pass that changes the function: it asks far more often than the printer, and acts on the answers.
     pub fn for_transformation(options: &Settings) -> Self {
-        Self { climb: 16, trusts_steps: false, ..Self::new(options) }
+        Self { climb: 16, takes_liberties: false, ..Self::new(options) }
     }
 
     /// As LLVM's printer has them.
@@ -102,7 +103,7 @@ impl Limits {
             inlined_factors: number("scev-mulops-inline-threshold", 32),
             iterations: number("scalar-evolution-max-iterations", 100),
             climb: 128,
-            trusts_steps: true,
+            takes_liberties: true,
             sharpens_ranges: options.switch("scalar-evolution-use-expensive-range-sharpening").unwrap_or(false),
             uses_finiteness: options.switch("scalar-evolution-finite-loop").unwrap_or(true),
         }

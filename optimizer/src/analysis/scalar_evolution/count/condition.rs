@@ -51,7 +51,7 @@ impl<'a> Evolution<'a> {
         parts: &Parts<'a>,
     ) -> Option<ExitCount<'a>> {
         let either_exits = (op == BinOp::Or) == truth;
-        let exit = Exit { is_only: exit.is_only && !either_exits, ..exit };
+        let exit = Exit { is_only: exit.is_only && !either_exits && self.limits.takes_liberties, ..exit };
         let [first, second] = [a, b].map(|part| self.count_condition((part, truth), exit, parts));
         let is_neutral = |part| self.number_of(part).map(|fixed| fixed.is_one() == (op == BinOp::And));
         if let Some(keeps_first) = is_neutral(b).or_else(|| is_neutral(a).map(|neutral| !neutral)) {

@@ -74,7 +74,7 @@ impl<'a> Evolution<'a> {
         let (f, header) = (self.f, self.loops.header(of));
         let is_before_latch =
             |user: Inst| self.shape(of).latch.is_some_and(|latch| self.dom.dominates(f.block_of(user), latch));
-        self.limits.trusts_steps
+        self.limits.takes_liberties
             || f.phis(header).all(|other| phi == other.into() || !self.is_analysable(other.into()))
             || self.poison_is_noticed(next, of, is_before_latch)
             || self.poison_is_noticed(phi, of, |user| f.block_of(user) == header)

@@ -111,6 +111,17 @@ impl<'a> Indvars<'_, 'a> {
         })
     }
 
+    /// A counter that is about to be tested must not become poison where that did no harm before.
+    fn keep_safe_flags(&mut self, step: Inst, exit: Exit) {
+        let (Op::Bin(_), Some(expr), before) = (self.f.op(step), self.expr(step), self.f.flags(step)) else { return };
+        let shown =
+            [(NoWrap::UNSIGNED, Flags::NUW), (NoWrap::SIGNED, Flags::NSW)].into_iter().filter(|it| expr.has(it.0));
+        if !self.poison_is_noticed(step, exit) {
+            self.keep_provable_flags(step);
+        }
+        self.f.set_flags(step, before & self.f.flags(step) & shown.map(|it| it.1).collect());
+    }
+
     fn replace_exit_test(&mut self, exit: Exit) -> Option<()> {
         let se = self.se;
         if self.is_invariant(self.f.operand(exit.branch, 0)) || self.tests_counter_already(exit).is_some() {
@@ -127,11 +138,7 @@ impl<'a> Indvars<'_, 'a> {
         }
         let last = se.at_iteration(if tests_step { se.advanced(counter, self.own) } else { counter }, count);
         self.can_expand(last, self.entry()).then_some(())?;
-        if let (Op::Bin(_), Some(expr)) = (self.f.op(step), self.expr(step)) {
-            let proved =
-                [(NoWrap::UNSIGNED, Flags::NUW), (NoWrap::SIGNED, Flags::NSW)].into_iter().filter(|it| expr.has(it.0));
-            self.f.set_flags(step, self.f.flags(step) & proved.map(|it| it.1).collect());
-        }
+        self.keep_safe_flags(step, exit);
         let (mut tested, mut limit) =
             (Value::Inst(if tests_step { step } else { phi }), self.expand(last, self.entry()));
         let wide = self.expr(tested)?;

@@ -115,8 +115,9 @@ fn of_min_max(c: &mut Combiner, inst: Inst) -> Option<Value> {
         (x + y) - ordered(op:min_max(a, b)) if [a, b] == [x, y] && (c.one_use(left) || c.one_use(right)) => { opposite(op) }(a, b);
         (x + y) - one(UMin(y, z)) if c.one_use(left) => x + USubSat(y, z);
         x - one(op:min_max(x -[NSW] y, 0)) if picks(op).is_signed() => { opposite(op) }(x, y);
-        t @ !x - op:min_max(t, y) if c.use_count_at_most(t, 2) && let Some(y) = c.inverted(y) => { opposite(op) }(x, y) - x;
-        op:min_max(t @ !x, y) - t if c.use_count_at_most(t, 2) && let Some(y) = c.inverted(y) => x - { opposite(op) }(x, y);
+        // With its last other use gone, the `not` moves out of the min or max and cancels the new one.
+        t @ !x - m @ _op:min_max(t, y) if c.use_count_at_most(t, 2) && c.inverse(y).is_some() => !m - x;
+        m @ _op:min_max(t @ !x, y) - t if c.use_count_at_most(t, 2) && c.inverse(y).is_some() => x - !m;
         x - one(USubSat(x, y)) => UMin(x, y);
         one(UMax(x, y)) - y => USubSat(x, y);
         x - one(UMin(x, y)) => USubSat(x, y);

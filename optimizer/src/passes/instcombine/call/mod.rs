@@ -6,6 +6,7 @@ mod integer;
 pub mod library;
 mod markers;
 mod object_size;
+mod pointer;
 mod transfer;
 
 use rir_ir::Intrinsic::{Assume, FMulAdd, Fma, Memcpy, MemcpyInline, Memmove, Memset, MemsetInline};
@@ -29,6 +30,7 @@ pub fn visit(c: &mut Combiner, call: Inst) -> Option<Value> {
     }
     rules! { c, call:
         try match c.f.intrinsic(c.ctx, call) { Some(op) => intrinsic(c, call, op), None => library::visit(c, call) };
+        try pass_over_null(c, call);
         try mark_non_null(c, call);
         try mark_allocation(c, call);
         try mark_alignment(c, call);
@@ -41,7 +43,6 @@ fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     let args = c.f.call_args(c.ctx, call).to_vec();
     let commutes = Operator::from(op).commuted().is_some() || matches!(op, Fma | FMulAdd);
     let is_plain = passes_on_poison(op) && !c.ctx.is_aggregate(c.ty(call));
-    let is_barrier = |op| matches!(op, Intrinsic::LaunderInvariantGroup | Intrinsic::StripInvariantGroup);
     rules! { c, call:
         ordered(op(x, y)) if commutes && x.is_const() && !y.is_const() => { c.swap_operands(call) };
         ordered(op(x, y)) if commutes && let Some(pair) = algebra::symmetric_pair(c, x, y)
@@ -50,7 +51,6 @@ fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         _ if op == Intrinsic::StackRestore && let Some(gone) = markers::restore_stack(c, call) => gone;
         _ if matches!(op, Memcpy | MemcpyInline | Memmove) && let Some(value) = transfer::copy(c, call) => value;
         _ if matches!(op, Memset | MemsetInline) && let Some(value) = transfer::fill(c, call) => value;
-        op(inner:intrinsic(p)) if is_barrier(op) && is_barrier(inner) => op(p);
         try memory::masked::visit(c, call, op);
         try by_family(c, call, op, *args.first()?);
         _ if is_plain && let Some(value) = args.iter().find_map(|&arg| hoist::into_select(c, call, arg)) => value;
@@ -61,6 +61,9 @@ fn intrinsic(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
 
 fn by_family(c: &mut Combiner, call: Inst, op: Intrinsic, first: Value) -> Option<Value> {
     match op {
+        Intrinsic::PtrMask | Intrinsic::LaunderInvariantGroup | Intrinsic::StripInvariantGroup => {
+            pointer::visit(c, call, op)
+        }
         Assume => assume::visit(c, call),
         Ctlz | Cttz | Ctpop | Bswap | BitReverse | Fshl | Fshr => bits::visit(c, call, op),
         _ if op.name().starts_with("vector.") => vector::reduce::visit(c, call, op),
@@ -76,6 +79,16 @@ impl Combiner<'_> {
         self.f.edit_call(ctx, call, |data| data.attrs.set(place, ctx.with_attr(data.attrs.at(place), attr)));
         call.into()
     }
+}
+
+/// An argument that must not be null is not the null of a select.
+fn pass_over_null(c: &mut Combiner, call: Inst) -> Option<Value> {
+    let (index, pointer) = c.f.call_args(c.ctx, call).iter().enumerate().find_map(|(index, &arg)| {
+        let (_, a, b) = c.as_select(arg)?;
+        let (_, kept) = both(a, b).into_iter().find(|&(null, _)| c.is_zero(null))?;
+        c.f.call_has_attr(c.ctx, call, AttrPlace::Param(index), AttrKind::NonNull).then_some((index, kept))
+    })?;
+    Some(c.set_operand(call, index, pointer))
 }
 
 fn mark_non_null(c: &mut Combiner, call: Inst) -> Option<Value> {

@@ -4,7 +4,7 @@ use rir_ir::Access;
 
 use crate::analysis::alias::{Aliasing, Location};
 use crate::analysis::effects::{may_access_memory, may_throw, will_return};
-use crate::analysis::pointer::{is_dereferenceable, null_is_valid, strip_casts, strip_constant_offset};
+use crate::analysis::pointer::{is_dereferenceable, null_is_valid, object_size, strip_casts, strip_constant_offset};
 use crate::passes::instcombine::control::{erase_before_unreachable, mark_unreachable_from};
 use crate::passes::instcombine::prelude::*;
 use crate::simplify::constant::load_from;
@@ -43,6 +43,15 @@ fn is_null(c: &Combiner, pointer: Value) -> bool {
     c.is_zero(base) && !null_is_valid(c.ctx, c.f, c.ty(pointer))
 }
 
+/// The object that a pointer indexes, if an access can only be to its first element.
+fn only_element(c: &Combiner, pointer: Value, accessed: Type) -> Option<Value> {
+    let (Op::Gep(element), &[object, _]) = c.parts(pointer).filter(|_| c.has(pointer, Flags::INBOUNDS))? else {
+        return None;
+    };
+    let is_single = object_size(c.ctx, c.f, object)? <= c.ctx.alloc_size(element)?.fixed()?;
+    (is_single && c.ctx.store_size(accessed)?.min > 0).then_some(object)
+}
+
 /// Whether a `bitcast` can turn one type into the other.
 fn has_same_bits(c: &Combiner, from: Type, to: Type) -> bool {
     from == to
@@ -69,6 +78,7 @@ pub fn load(c: &mut Combiner, inst: Inst, access: Access) -> Option<Value> {
     }
     let can_load = |c: &Combiner, pointer| is_dereferenceable(c.ctx, c.f, pointer, ty, access.align);
     rules! { c, pointer:
+        _ if let Some(start) = only_element(c, pointer, ty) => { c.set_operand(inst, 0, start) };
         try super::aggregate::load(c, inst, access);
         try forwarded(c, inst, access);
         p if is_null(c, p) || c.is_undef(p) => { unreachable_here(c, inst) };
@@ -143,6 +153,7 @@ pub fn store(c: &mut Combiner, inst: Inst, access: Access) -> Option<Value> {
         |c: &Combiner| Location::of(c.ctx, c.f, inst).is_some_and(|it| Aliasing::new(c.ctx, c.f).is_constant(it));
     rules! { c, value, pointer:
         x, p if is_null(c, p) => { (!c.is_poison(x)).then(|| c.set_operand(inst, 0, c.ctx.poison(c.ty(x))))? };
+        x, p if let Some(start) = only_element(c, p, c.ty(x)) => { c.set_operand(inst, 1, start) };
         x, _ if c.is_poison(x) || is_constant(c) => { c.erase(inst) };
         x, _ if c.ctx.is_aggregate(c.ty(x)) => { super::aggregate::store(c, inst, access)? };
         try after_access(c, inst);

@@ -91,12 +91,16 @@ fn of_gep(c: &mut Combiner, gep: Inst, source: Type) -> Option<Value> {
     // Two steps that each stay in one object also do so together; without that, their sum may wrap.
     let shared = flags & c.flags(base);
     let joined = if shared.contains(INBOUNDS) { shared } else { shared & NUW };
+    let bytes = Op::Gep(Type::I8);
     let is_forward = |c: &Combiner, x, y| c.has(index, NSW) && c.non_negative(x) && c.non_negative(y);
     rules! { c, base, index:
         same(p, x), y
             if base.as_inst().is_some_and(|it| c.f.operands(it).len() == 2) && c.ty(x) == c.ty(y)
             && let Some(sum) = c.simplify_bin(Add, x, y)
             => { step(c, source, joined, &[p, sum]) };
+        bytes(p, C1), x + C2 if let Some(size) = c.ctx.alloc_size(source).and_then(|size| size.fixed()) && C1.width() == C2.width()
+            && let offset = C1 + C2 * ApInt::new(C2.width(), size) && (offset.is_zero() || c.one_use(base) && c.one_use(index))
+            => { let front = step(c, Type::I8, NO_FLAGS, &[p, c.int_like(x, offset)]); step(c, source, NO_FLAGS, &[front, x]) };
         p, one(SExtLike(x +[NSW] C))
             => { let wide = build!(c, SExt(x, { c.ty(index) })); let front = step(c, source, NO_FLAGS, &[p, wide]);
                  step(c, source, NO_FLAGS, &[front, c.int_like(index, C.sext(c.width(index)))]) };

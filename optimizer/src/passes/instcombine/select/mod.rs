@@ -65,7 +65,7 @@ fn of_like_operations(c: &mut Combiner, inst: Inst) -> Option<Value> {
         op:cast(x), op(y) if c.ty(x) == c.ty(y) && lanes_fit(c, x) && (both_die || (c.is_vector(test) && op == BitCast)) => op[flags](Select(test, x, y));
         { Op::FNeg }(x), { Op::FNeg }(y) if one_dies => { Op::FNeg }[flags | own](Select[flags | own](test, x, y));
         op:min_max(z, x), op(z, y) if one_dies => op(Select(test, x, y), z);
-        { Intrinsic::Ldexp }(x, n), { Intrinsic::Ldexp }(y, m) if one_dies && c.ty(n) == c.ty(m)
+        { Intrinsic::Ldexp }(x, n), { Intrinsic::Ldexp }(y, m) if one_dies && c.ty(n) == c.ty(m) && (x == y || n == m || c.not_undef(test))
             => { let args = [(x, y), (n, m)].map(|(a, b)| if a == b { a } else { build!(c, Select(test, a, b)) });
                  c.intrinsic(Intrinsic::Ldexp, flags | own & (Flags::NNAN | Flags::NINF), c.ty(inst), &args) };
         p:icmp(z, x), p(z, y) if one_dies && lanes_fit(c, x) && !z.is_const() => p(z, Select(test, x, y));

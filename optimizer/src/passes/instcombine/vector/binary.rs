@@ -149,6 +149,8 @@ pub fn select(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let is_masked = |op| matches!(op, Intrinsic::MaskedLoad | Intrinsic::MaskedGather);
     rules! { c, inst:
         try select_of_reversed(c, inst);
+        Select(one({ Op::ExtractElement }(tests, C)), x, y) if let Some((count, length)) = c.lane_count(tests).zip(c.lane_count(inst)) && C.limited(count) < count
+            => Select[c.flags(inst)]({ c.permute(tests, &vec![C.limited(count); length as usize]) }, x, y);
         Select(mask, load @ one(op:intrinsic(_, mask, _)), K) if is_masked(op) && let _ = c.set_operand(load.as_inst()?, 2, K) => load;
         Select(mask, K, load @ one(op:intrinsic(_, !mask, _))) if is_masked(op) && !c.adds_poison_lane(c.f.operand(load.as_inst()?, 1))
             && let _ = c.set_operand(load.as_inst()?, 2, K) => load;

@@ -21,6 +21,7 @@ pub fn visit(c: &mut Combiner, inst: Inst) -> Option<Value> {
         x if is_plain && !c.is_vector(inst) && let Some(lane) = of_slice(c, x, ty) => lane;
         one(ExtractElement(v, i)) if is_plain && !c.is_vector(inst)
             => { let whole = build!(c, BitCast(v, { c.ctx.with_scalar(c.ty(v), ty) })); c.extract(whole, i) };
+        one(ExtractElement(v, _)) if is_plain && c.lane_count(v) == Some(1) => BitCast(v);
         one(op:logic(one(BitCast(x)), y)) if are_int_vectors && is_home(c, x) => op(x, BitCast(y));
         one(op:logic(x, K)) if are_int_vectors => op(BitCast(x), BitCast(K));
         one(Select(test, one(BitCast(x)), y)) if is_home(c, x) && c.ctx.lanes(ty) == c.ctx.lanes(c.ty(source))

@@ -1,16 +1,16 @@
 //! Intrinsics on whole vectors.
 
 use rir_ir::Intrinsic::{ReduceAnd, ReduceMul, ReduceOr, ReduceSMax, ReduceSMin, ReduceUMax, ReduceUMin, ReduceXor};
-use rir_ir::Intrinsic::{VectorExtract, VectorReverse};
+use rir_ir::Intrinsic::{VectorExtract, VectorInsert, VectorReverse};
 
 use crate::passes::instcombine::prelude::*;
 
 pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
     let [vector] = c.operands(call);
-    if op == VectorExtract {
-        let [_, start] = c.operands(call);
-        let (start, length, _) = (c.int_of(start)?.limited(u32::MAX), c.lane_count(call)?, c.lane_count(vector)?);
-        return Some(c.permute(vector, &(start..start + length).collect::<Vec<_>>()));
+    rules! { c, call:
+        VectorExtract(whole, C) if let Some((start, length)) = c.lane_count(whole).map(|count| C.limited(count)).zip(c.lane_count(call))
+            => { c.permute(whole, &(start..start + length).collect::<Vec<_>>()) };
+        VectorInsert(whole, part, C) => { with_part(c, whole, part, C.limited(u32::MAX))? };
     }
     if !matches!(
         op,
@@ -19,6 +19,18 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         return None;
     }
     of_permutation(c, vector).map(|source| c.set_operand(call, 0, source)).or_else(|| of_booleans(c, op, vector))
+}
+
+/// A vector with a shorter one in its lanes from `start` on, as two shuffles.
+fn with_part(c: &mut Combiner, whole: Value, part: Value, start: u32) -> Option<Value> {
+    let (count, length) = (c.lane_count(whole)?, c.lane_count(part)?);
+    let padded = c.permute(
+        part,
+        &(0..count).map(|lane| if lane < length { lane } else { rir_ir::POISON_LANE }).collect::<Vec<_>>(),
+    );
+    let pick =
+        |lane: u32| lane.checked_sub(start).filter(|&within| within < length).map_or(lane, |within| count + within);
+    Some(c.shuffle(whole, padded, &(0..count).map(pick).collect::<Vec<_>>()))
 }
 
 /// The vector with the same lanes in another order.

@@ -17,6 +17,7 @@ pub fn visit(c: &mut Combiner, inst: Inst, mask: &[u32]) -> Option<Value> {
     let f = c.flags(a) & c.flags(b);
     rules! { c, a, b:
         BitCast(x), _ if is_unary && c.one_use(a) && c.lane_count(x) == Some(count) => BitCast({ c.permute(x, mask) });
+        BitCast(x), BitCast(y) if c.ty(x) == c.ty(y) && c.lane_count(x) == Some(count) && (c.one_use(a) || c.one_use(b)) => BitCast({ c.shuffle(x, y, mask) });
         x, x if !is_unary => { c.permute(x, &folded) };
         x, y if c.is_undef(x) && !c.is_undef(y) => { c.shuffle(y, x, &commuted(mask, count)) };
         InsertElement(rest, _, C), _ if !mask.contains(&C.limited(count)) && C.limited(count) < count

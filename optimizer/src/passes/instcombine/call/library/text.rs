@@ -1,5 +1,7 @@
 //! Reading constant strings.
 
+use rir_ir::ConstData;
+
 use super::*;
 use crate::analysis::pointer::{object_size, strip_constant_offset};
 use crate::simplify::constant;
@@ -13,6 +15,12 @@ fn read(c: &Combiner, pointer: Value, last: Option<u8>) -> Option<Vec<u8>> {
     let length = object_size(c.ctx, c.f, object)?.checked_sub(start.to_u64()?)?;
     // This also shows that an empty rest is that of a constant.
     let pointer = pointer.as_const().filter(|&pointer| constant::load(c.ctx, Type::I8, pointer, 0).is_some())?;
+    let contents = c.ctx.as_global(object.as_const()?).and_then(|global| c.ctx.global(global).definitive_initializer());
+    if let ConstData::Bytes(all) = c.ctx.const_data(contents?) {
+        let rest = &all[all.len() - length as usize..];
+        let end = rest.iter().take(MAX_LENGTH).position(|&byte| Some(byte) == last).map_or(rest.len(), |at| at + 1);
+        return (end <= MAX_LENGTH).then(|| rest[..end].to_vec());
+    }
     let mut bytes = Vec::new();
     while (bytes.len() as u64) < length && (last.is_none() || bytes.last().copied() != last) {
         let byte = constant::load(c.ctx, Type::I8, pointer, bytes.len() as i64).filter(|_| bytes.len() < MAX_LENGTH)?;

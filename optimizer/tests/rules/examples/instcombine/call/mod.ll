@@ -5,6 +5,12 @@ declare noalias ptr @aligned_alloc(i64 allocalign, i64) allockind("alloc,uniniti
 declare noalias ptr @malloc(i64) allockind("alloc,uninitialized") allocsize(0) "alloc-family"="malloc" nounwind willreturn memory(inaccessiblemem: readwrite)
 declare void @take(ptr)
 
+define void @null_is_passed_over(i1 %b, ptr %p, ptr %f) {
+  %a = select i1 %b, ptr null, ptr %p
+  call void %f(ptr nonnull %a)
+  ret void
+}
+
 define void @cannot_unwind(ptr %f) nounwind {
   call void %f()
   ret void
@@ -13,12 +19,6 @@ define void @cannot_unwind(ptr %f) nounwind {
 define ptr @aligned_allocation() {
   %a = call ptr @aligned_alloc(i64 8, i64 16)
   ret ptr %a
-}
-
-define ptr @laundered_twice(ptr %p) {
-  %a = call ptr @llvm.launder.invariant.group(ptr %p)
-  %e = call ptr @llvm.strip.invariant.group(ptr %a)
-  ret ptr %e
 }
 
 define <2 x i4> @shuffled_arguments(<2 x i4> %u, <2 x i4> %v) {

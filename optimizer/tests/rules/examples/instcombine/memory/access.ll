@@ -1,6 +1,23 @@
 target datalayout = "n8:16:32:64"
 
 declare void @use(...)
+declare void @take(ptr)
+
+define i16 @load_of_only_element(i64 %i) {
+  %a = alloca i16
+  call void @take(ptr %a)
+  %e = getelementptr inbounds i16, ptr %a, i64 %i
+  %k = load i16, ptr %e
+  ret i16 %k
+}
+
+define void @store_to_only_element(i16 %x, i64 %i) {
+  %a = alloca i16
+  %e = getelementptr inbounds i16, ptr %a, i64 %i
+  store i16 %x, ptr %e
+  call void @take(ptr %a)
+  ret void
+}
 
 define { i8, i8 } @load_of_struct(ptr %p) {
   %a = load { i8, i8 }, ptr %p

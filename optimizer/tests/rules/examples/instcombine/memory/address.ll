@@ -4,6 +4,13 @@ declare void @use(...)
 @at = constant [3 x i8] c"at\00"
 @word = constant [5 x i8] c"word\00"
 
+define ptr @constant_moves_first(ptr %p, i64 %i) {
+  %a = getelementptr i8, ptr %p, i64 -4
+  %e = add i64 %i, 3
+  %k = getelementptr i16, ptr %a, i64 %e
+  ret ptr %k
+}
+
 define ptr @sum_of_variables(ptr %p, i64 %i, i64 %j) {
   %a = add nsw i64 %i, %j
   %e = getelementptr inbounds i16, ptr %p, i64 %a

@@ -237,7 +237,7 @@ define i4 @of_like_operations.3(i1 %x, i4 %y, i4 %z, i4 %w) {
   ret i4 %c
 }
 
-define half @of_like_operations.4(i1 %x, half %y, i32 %z, half %w, i32 %u) {
+define half @of_like_operations.4(i1 noundef %x, half %y, i32 %z, half %w, i32 %u) {
   %a = call half @llvm.ldexp(half %y, i32 %z)
   %b = call half @llvm.ldexp(half %w, i32 %u)
   %c = select i1 %x, half %a, half %b

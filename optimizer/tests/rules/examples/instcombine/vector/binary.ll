@@ -2,6 +2,12 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define <2 x i4> @select_on_a_lane(<2 x i1> %b, <2 x i4> %u, <2 x i4> %v) {
+  %a = extractelement <2 x i1> %b, i64 1
+  %e = select i1 %a, <2 x i4> %u, <2 x i4> %v
+  ret <2 x i4> %e
+}
+
 define <2 x i8> @masked_load_first(<2 x i1> %b, ptr %p, <2 x i8> %u) {
   %a = call <2 x i8> @llvm.masked.load(ptr %p, <2 x i1> %b, <2 x i8> %u)
   %e = select <2 x i1> %b, <2 x i8> %a, <2 x i8> splat (i8 0)

@@ -2,6 +2,12 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define <2 x i4> @only_lane_to_vector(<1 x i8> %u, i64 %i) {
+  %a = extractelement <1 x i8> %u, i64 %i
+  %e = bitcast i8 %a to <2 x i4>
+  ret <2 x i4> %e
+}
+
 define half @only_lane_inserted(<1 x i16> %u, i16 %x, i64 %i) {
   %a = insertelement <1 x i16> %u, i16 %x, i64 %i
   %e = bitcast <1 x i16> %a to half

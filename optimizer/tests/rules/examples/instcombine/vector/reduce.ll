@@ -2,6 +2,16 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define <2 x i4> @part(<4 x i4> %s) {
+  %a = call <2 x i4> @llvm.vector.extract(<4 x i4> %s, i64 2)
+  ret <2 x i4> %a
+}
+
+define <4 x i4> @with_part(<4 x i4> %s, <2 x i4> %u) {
+  %a = call <4 x i4> @llvm.vector.insert(<4 x i4> %s, <2 x i4> %u, i64 2)
+  ret <4 x i4> %a
+}
+
 define i1 @any(<4 x i1> %b) {
   %a = call i1 @llvm.vector.reduce.or(<4 x i1> %b)
   ret i1 %a

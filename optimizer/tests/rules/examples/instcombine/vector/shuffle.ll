@@ -2,6 +2,13 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
+define <2 x i16> @of_two_bitcasts(<2 x half> %fv, <2 x half> %gv) {
+  %a = bitcast <2 x half> %fv to <2 x i16>
+  %e = bitcast <2 x half> %gv to <2 x i16>
+  %k = shufflevector <2 x i16> %a, <2 x i16> %e, <2 x i32> <i32 1, i32 2>
+  ret <2 x i16> %k
+}
+
 define <2 x i4> @narrow_select(<2 x i1> %b, <4 x i4> %s, <4 x i4> %t) {
   %a = shufflevector <2 x i1> %b, <2 x i1> poison, <4 x i32> <i32 0, i32 1, i32 poison, i32 poison>
   %e = select <4 x i1> %a, <4 x i4> %s, <4 x i4> %t

@@ -94,6 +94,18 @@ impl Chooser<'_> {
         [types.next().flatten().filter(|&first| types.all(|ty| ty == Some(first))), widest]
     }
 
+    /// The bits of the narrowest scalar or lane that is read. A copy reads single bytes.
+    pub fn finest_read(&self) -> u32 {
+        let read = |slice: &Slice| match self.f.op(slice.user) {
+            Op::Load(_) if self.partition.splits(slice) => Some(8 * self.partition.size() as u32),
+            Op::Load(_) => Some(self.ctx.scalar_bits(self.f.ty(slice.user))),
+            Op::Call(_) => (slice.operand == 1).then_some(8),
+            Op::Store(_) => None,
+            _ => Some(8),
+        };
+        self.partition.slices().filter_map(read).min().unwrap_or(u32::MAX)
+    }
+
     fn is_patched(&self) -> bool {
         let writes = |slice: &&Slice| {
             slice.operand == usize::from(matches!(self.f.op(slice.user), Op::Store(_)))

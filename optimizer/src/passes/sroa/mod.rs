@@ -25,7 +25,7 @@ use crate::transform::dead::erase;
 use crate::transform::promote::Forwarded;
 use crate::transform::ssa::SsaUpdater;
 use form::Chooser;
-use rewrite::Rewriter;
+use rewrite::{Rewriter, Target};
 use slices::{Partition, Slices};
 
 pub const PASS: Pass = Pass {
@@ -158,7 +158,8 @@ impl Sroa<'_> {
     /// Returns the phis and selects that must be unfolded before the new alloca can be promoted.
     fn rewrite_partition(&mut self, old: Inst, slices: &Slices, partition: &Partition, number: usize) -> InstSet {
         let (ctx, (declared, old_align)) = (self.ctx, shape(self.f, old));
-        let (ty, form) = Chooser { ctx, f: self.f, partition }.choose(declared);
+        let chooser = Chooser { ctx, f: self.f, partition };
+        let ((ty, form), finest_read) = (chooser.choose(declared), chooser.finest_read());
         let mut slot = old;
         if ty != declared || partition.begin != 0 {
             let align = Some(old_align.at_offset(partition.begin)).filter(|&align| align > ctx.abi_align(ty));
@@ -172,11 +173,11 @@ impl Sroa<'_> {
             );
             mem2reg::declare_fragment(ctx, self.f, old, slot, partition.begin..partition.end);
         }
+        let target = Target { slot, is_new: slot != old, form, finest_read };
         let (waiting, mut is_promotable) = (self.work.after_promotion.len(), true);
         for &slice in partition.slices() {
             let builder = Builder::before(ctx, self.f, slice.user);
-            is_promotable &=
-                Rewriter::new(builder, &mut self.work, partition, slice, (slot, slot != old, form)).rewrite();
+            is_promotable &= Rewriter::new(builder, &mut self.work, partition, slice, target).rewrite();
         }
         self.work.phi_entries.clear();
         let choices = std::mem::take(&mut self.work.choices);

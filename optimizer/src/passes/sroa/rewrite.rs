@@ -11,18 +11,29 @@ use crate::analysis::effects::{is_lifetime_marker, is_volatile};
 use crate::builder::Builder;
 use crate::transform::bits::{fills_bytes, is_integer, stored_bytes};
 
+/// The alloca that a partition becomes.
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// It may be the old one.
+    pub slot: Inst,
+    pub is_new: bool,
+    pub form: Form,
+    /// The bits of the narrowest scalar or lane that is read from it.
+    pub finest_read: u32,
+}
+
 pub struct Rewriter<'a> {
     /// Stands before the user.
     b: Builder<'a>,
     work: &'a mut Work,
     slice: Slice,
     user: Inst,
-    /// The new alloca, which may be the old one.
     slot: Inst,
     is_new: bool,
     ty: Type,
     align: Align,
     form: Form,
+    finest_read: u32,
     /// Where in the new alloca the user's bytes start, and how many lie in it.
     offset: u64,
     size: u64,
@@ -38,7 +49,7 @@ impl<'a> Rewriter<'a> {
         work: &'a mut Work,
         partition: &Partition,
         slice: Slice,
-        (slot, is_new, form): (Inst, bool, Form),
+        Target { slot, is_new, form, finest_read }: Target,
     ) -> Self {
         let ((ty, align), bytes) = (shape(b.f, slot), partition.overlap(&slice));
         let (offset, size, skipped) =
@@ -54,6 +65,7 @@ impl<'a> Rewriter<'a> {
             ty,
             align,
             form,
+            finest_read,
             offset,
             size,
             skipped,
@@ -154,10 +166,13 @@ impl<'a> Rewriter<'a> {
     }
 
     /// In memory, poison spoils only its own bytes, and only until they are overwritten. In an integer that is patched
-    /// together it would spoil all of them for good.
+    /// together it would spoil all of them for good, and a poison lane would spoil those that it is merged with.
     fn without_poison(&mut self, value: Value) -> Value {
-        let is_harmless = !matches!(self.form, Form::Integer { is_patched: true, .. })
-            || Query::new(self.b.ctx, self.b.f).at(self.user).is_never_poison(value);
+        let (ctx, ty) = (self.b.ctx, self.b.type_of(value));
+        let worked_as = if let Form::Integer { ty, .. } = self.form { ty } else { self.ty };
+        let merges_lanes = ctx.is_vector(ty) && ctx.scalar_bits(ty).max(self.finest_read) < ctx.scalar_bits(worked_as);
+        let is_harmless = !(merges_lanes || matches!(self.form, Form::Integer { is_patched: true, .. }))
+            || Query::new(ctx, self.b.f).at(self.user).is_never_poison(value);
         if is_harmless { value } else { self.b.freeze(value) }
     }
 
@@ -170,7 +185,10 @@ impl<'a> Rewriter<'a> {
         let wanted = if self.is_split { bytes_type(ctx, self.size) } else { loaded };
         let are_integers = is_integer(ctx, self.ty) && is_integer(ctx, wanted);
         let reads_past_end = are_integers && stored_bytes(ctx, wanted) > self.size && !access.volatile;
-        let takes_whole = self.is_whole && (is_convertible(ctx, self.ty, wanted) || reads_past_end);
+        // Loaded as one number from memory that may be cut later, a vector would take on the poison of any lane.
+        let merges_lanes =
+            self.form == Form::Memory && ctx.is_vector(wanted) && ctx.scalar_bits(wanted) < ctx.scalar_bits(self.ty);
+        let takes_whole = self.is_whole && !merges_lanes && (is_convertible(ctx, self.ty, wanted) || reads_past_end);
         let mut value = if self.works_on_values(loaded) {
             self.read_part()
         } else if takes_whole {
@@ -222,7 +240,7 @@ impl<'a> Rewriter<'a> {
             value = self.b.extract_bytes(value, bytes_type(ctx, self.size), self.skipped);
         }
         let stored = self.b.type_of(value);
-        if self.is_whole {
+        if self.is_whole || matches!(self.form, Form::Vector(_)) {
             value = self.without_poison(value);
         }
         self.work.dead.push(self.user);

@@ -247,6 +247,19 @@ exit:
   ret void
 }
 
+define i8 @ranges_are_joined(ptr %p) {
+; CHECK-LABEL: define i8 @ranges_are_joined(
+; CHECK-SAME: ptr [[P:%.*]]) {
+; CHECK-NEXT:    [[A:%.*]] = load i8, ptr [[P]], align 1, !range [[RNG0:![0-9]+]]
+; CHECK-NEXT:    [[R:%.*]] = add i8 [[A]], [[A]]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %a = load i8, ptr %p, !range !{i8 120, i8 -120}
+  %b = load i8, ptr %p, !range !{i8 -120, i8 -100, i8 0, i8 2}
+  %r = add i8 %a, %b
+  ret i8 %r
+}
+
 define i32 @volatile_stays(ptr %p) {
 ; CHECK-LABEL: define i32 @volatile_stays(
 ; CHECK-SAME: ptr [[P:%.*]]) {
@@ -258,3 +271,8 @@ define i32 @volatile_stays(ptr %p) {
   %r = load volatile i32, ptr %p
   ret i32 %r
 }
+;.
+; PRE: [[RNG0]] = !{i8 0, i8 2, i8 120, i8 -100}
+;.
+; NOPRE: [[RNG0]] = !{i8 0, i8 2, i8 120, i8 -100}
+;.

@@ -29,24 +29,32 @@ join:
   ret i32 %r
 }
 
-define i32 @unchanged_by_the_loop(i1 noundef %again) {
-; CHECK-LABEL: define i32 @unchanged_by_the_loop(
-; CHECK-SAME: i1 noundef [[AGAIN:%.*]]) {
-; CHECK-NEXT:  [[ENTRY:.*:]]
+define void @unchanged_by_the_loop(i8 noundef %n) {
+; CHECK-LABEL: define void @unchanged_by_the_loop(
+; CHECK-SAME: i8 noundef [[N:%.*]]) {
+; CHECK-NEXT:  [[ENTRY:.*]]:
 ; CHECK-NEXT:    br label %[[LOOP:.*]]
 ; CHECK:       [[LOOP]]:
+; CHECK-NEXT:    [[I:%.*]] = phi i8 [ [[N]], %[[ENTRY]] ], [ [[I_NEXT:%.*]], %[[LOOP]] ]
+; CHECK-NEXT:    call void @use(i32 1)
+; CHECK-NEXT:    [[I_NEXT]] = lshr i8 [[I]], 4
+; CHECK-NEXT:    [[AGAIN:%.*]] = icmp ne i8 [[I_NEXT]], 0
 ; CHECK-NEXT:    br i1 [[AGAIN]], label %[[LOOP]], label %[[EXIT:.*]]
 ; CHECK:       [[EXIT]]:
-; CHECK-NEXT:    ret i32 1
+; CHECK-NEXT:    ret void
 ;
 entry:
   br label %loop
 loop:
   %x = phi i32 [ 1, %entry ], [ %next, %loop ]
+  %i = phi i8 [ %n, %entry ], [ %i.next, %loop ]
   %next = and i32 %x, 3
+  call void @use(i32 %next)
+  %i.next = lshr i8 %i, 4
+  %again = icmp ne i8 %i.next, 0
   br i1 %again, label %loop, label %exit
 exit:
-  ret i32 %next
+  ret void
 }
 
 define i32 @undef_agrees_with_anything(i1 noundef %c) {

@@ -234,3 +234,13 @@ join:
   %r = and i8 %v, 15
   ret i8 %r
 }
+
+define i8 @shift_that_keeps_its_bits(i8 range(i8 1, 4) %x, i8 range(i8 1, 8) %by) {
+; CHECK-LABEL: define range(i8 2, -63) i8 @shift_that_keeps_its_bits(
+; CHECK-SAME: i8 range(i8 1, 4) [[X:%.*]], i8 range(i8 1, 8) [[BY:%.*]]) {
+; CHECK-NEXT:    [[R:%.*]] = shl nuw i8 [[X]], [[BY]]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %r = shl nuw i8 %x, %by
+  ret i8 %r
+}

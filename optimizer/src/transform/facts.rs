@@ -4,6 +4,7 @@ use rir_ir::{ApInt, Attr, AttrKind, AttrPlace, AttrSet, Attrs, Context, Function
 
 use super::debug::merge_locations;
 use super::profile::weights;
+use crate::analysis::ConstantRange;
 use crate::analysis::tags::common_access_tag;
 
 /// Whether two instructions differ at most in their operands and in what [`merge`] reconciles.
@@ -164,26 +165,31 @@ fn stricter_accuracy(ctx: &Context, a: Md, b: Md) -> Md {
     if error(a) < error(b) { a } else { b }
 }
 
-/// The `!range` that allows what either allows; `None` if that is everything, or one of them wraps.
+/// The `!range` that allows what either allows; `None` if that is everything.
 fn union_of_ranges(ctx: &Context, a: Md, b: Md) -> Option<Md> {
     if a == b {
         return Some(a);
     }
     let ty = ctx.const_type(ctx.md_as_const((*ctx.md_items(a).first()?)?)?);
-    let pairs = |md: Md| {
-        (0..ctx.md_items(md).len() / 2).map(move |at| ctx.md_int_at(md, 2 * at).zip(ctx.md_int_at(md, 2 * at + 1)))
-    };
-    let is_plain = |(low, high): &(&ApInt, &ApInt)| Some(low.width()) == ctx.int_width(ty) && low.slt(high);
-    let mut ranges: Vec<_> = pairs(a).chain(pairs(b)).map(|pair| pair.filter(is_plain)).collect::<Option<_>>()?;
-    ranges.sort_by(|x, y| x.0.scmp(y.0));
-    ranges.dedup_by(|next, last| {
-        let touches = next.0.sle(last.1);
-        if touches && last.1.slt(next.1) {
-            last.1 = next.1;
+    let mut listed: Vec<_> = [a, b].into_iter().flat_map(|md| ConstantRange::listed_in(ctx, md)).collect();
+    listed.iter().all(|range| Some(range.width()) == ctx.int_width(ty)).then_some(())?;
+    listed.sort_by(|x, y| x.lower().scmp(y.lower()));
+    let mut ranges = Vec::<ConstantRange>::new();
+    for range in listed {
+        match ranges.last_mut().and_then(|last| Some((last.exact_union(&range)?, last))) {
+            Some((both, last)) => *last = both,
+            None => ranges.push(range),
         }
-        touches
-    });
-    let bounds = ranges.into_iter().flat_map(|(low, high)| [low, high]);
+    }
+    // The last may wrap round into the first ones.
+    while let [first, .., last] = &mut ranges[..]
+        && let Some(both) = last.exact_union(first)
+    {
+        *last = both;
+        ranges.remove(0);
+    }
+    let bounds = ranges.iter().flat_map(|range| [range.lower(), range.upper()]);
+    ranges.iter().all(|range| !range.is_full()).then_some(())?;
     Some(ctx.md_tuple(bounds.map(|bound| ctx.md_value(ctx.int(ty, bound.clone())))))
 }
 

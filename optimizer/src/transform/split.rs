@@ -132,13 +132,17 @@ fn gather(ctx: &Context, f: &mut Function, block: Block, preds: &[Block], suffix
     for &pred in preds.iter().filter(|&&pred| moved.insert(pred)) {
         f.replace_operand(f.terminator(pred), block, gathering);
     }
+    let edges = f.predecessors(gathering).count();
     for phi in phi_list(f, block) {
         let mut taken = Vec::new();
-        for index in (0..f.operands(phi).len()).rev() {
+        let is_moved = |from: &Block| if let [only] = preds { from == only } else { moved.contains(from) };
+        let mut end = f.operands(phi).len();
+        while taken.len() < edges
+            && let Some(index) = f.phi_blocks(phi)[..end].iter().rposition(is_moved)
+        {
             let from = f.phi_blocks(phi)[index];
-            if moved.contains(&from) {
-                taken.push((f.swap_remove_incoming(phi, index), from));
-            }
+            taken.push((f.swap_remove_incoming(phi, index), from));
+            end = index;
         }
         let value = match taken.first() {
             None => ctx.poison(f.ty(phi)).into(),

@@ -186,7 +186,8 @@ impl Gvn<'_> {
     /// The nearest dominating access of the same pointer in its `!invariant.group`, which has seen the same value.
     pub(super) fn access_in_group(&self, load: Inst) -> Option<Inst> {
         let (ctx, f) = (self.ctx, &*self.f);
-        let pointer = Some(f.operand(load, 0)).filter(|_| f.metadata(load).has(MdKind::INVARIANT_GROUP))?;
+        let pointer =
+            Some(strip_casts(ctx, f, f.operand(load, 0))).filter(|_| f.metadata(load).has(MdKind::INVARIANT_GROUP))?;
         let is_member = |&other: &Inst| {
             f.metadata(other).has(MdKind::INVARIANT_GROUP)
                 && Location::of(ctx, f, other).is_some_and(|location| location.pointer == pointer)

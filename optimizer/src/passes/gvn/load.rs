@@ -52,7 +52,7 @@ impl Gvn<'_> {
         }
         let mut sources = Sources::default();
         for found in dependences {
-            let available = match self.dead.contains(found.block) {
+            let available = match self.dead.contains(found.block) || !self.dom.is_reachable(found.block) {
                 true => Some(Available::Stored(ctx.poison(ty).into(), 0)),
                 false => found.address.and_then(|address| self.available(load, found.on, address)),
             };

@@ -1,7 +1,8 @@
 //! What is known of an instruction's result, given what is known of its operands.
 
 use rir_ir::{
-    AttrKind, BinOp, CastOp, Const, ConstData, Flags, FloatPred, FpClass, Inst, IntPred, Intrinsic, MdKind, Op, Value,
+    ApInt, AttrKind, BinOp, CastOp, Const, ConstData, Flags, FloatPred, FpClass, Inst, IntPred, Intrinsic, MdKind, Op,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -139,7 +140,12 @@ impl Solver<'_> {
             return Overdefined;
         }
         let flags = self.f.flags(inst) & (Flags::NUW | Flags::NSW);
-        Lattice::of_range(self.range(left).binary(op, flags, &self.range(right)))
+        let (left, right) = (self.range(left), self.range(right));
+        Lattice::of_range(if op.is_shift() {
+            shifted(op, flags, &left, &right)
+        } else {
+            left.binary(op, flags, &right)
+        })
     }
 
     fn cast(&self, inst: Inst, op: CastOp, source: Value) -> Lattice {
@@ -190,6 +196,7 @@ impl Solver<'_> {
         let (args, intrinsic) = (f.call_args(ctx, call), f.intrinsic(ctx, call));
         match (intrinsic, args) {
             (Some(VScale), _) => return Lattice::of_range(self.query().vscale_range(ctx.scalar_bits(f.ty(call)))),
+            (Some(SCmp | UCmp), _) if args.iter().any(|&arg| self.state(arg) == Overdefined) => return Overdefined,
             (Some(known), _) if known != Other && self.is_waiting(args) => return Unknown,
             (Some(Abs), &[value, poisons]) => {
                 return Lattice::of_range(self.range(value).abs(!self.query().is_zero(poisons)));
@@ -250,5 +257,35 @@ impl Solver<'_> {
             (_, &Constant(it)) if pred == IntPred::Ne => NotConstant(it),
             _ => own,
         }
+    }
+}
+
+/// The range of a shift. It ends up in the function's attributes, so it is LLVM's: that takes an amount of the width or
+/// more to shift all bits out, and gives up on a left shift that may lose bits.
+fn shifted(op: BinOp, flags: Flags, value: &ConstantRange, amount: &ConstantRange) -> ConstantRange {
+    let (width, (min, max)) = (value.width(), value.bounds(false));
+    let (least, most) = (amount.umin().limited(width), amount.umax().limited(width));
+    let exact = value.binary(op, Flags::empty(), amount);
+    let keeps_bits = flags.contains(Flags::NUW) || (flags.contains(Flags::NSW) && value.is_all_non_negative());
+    match op {
+        BinOp::LShr => ConstantRange::inclusive(min.lshr(most), max.lshr(least)),
+        BinOp::AShr => {
+            let [least, most] = [least, most].map(|it| ApInt::new(width, it.min(width - 1).into()));
+            value.binary(op, Flags::empty(), &ConstantRange::inclusive(least, most))
+        }
+        _ if keeps_bits => {
+            // A shift that does not wrap leaves the sign bit alone, if that was clear.
+            let spare = u32::from(flags.contains(Flags::NSW) && value.is_all_non_negative());
+            let [room, most_room] = [&max, &min].map(|it| (it.leading_zeros() - spare).min(width - 1));
+            if least > most_room {
+                return ConstantRange::empty(width);
+            }
+            let of_max = if least <= room { max.shl(most.min(room)) } else { min.shl(least) };
+            let further = Some(least.max(room + 1)).filter(|&by| by <= most.min(most_room));
+            let of_smaller = further.map(|by| ApInt::all_ones(width).lshr(spare).lshr(by).shl(by));
+            ConstantRange::inclusive(min.shl(least), of_smaller.map_or(of_max.clone(), |it| it.umax(&of_max)))
+        }
+        _ if least == most || most <= max.leading_zeros() || most < min.leading_ones() => exact,
+        _ => ConstantRange::full(width),
     }
 }

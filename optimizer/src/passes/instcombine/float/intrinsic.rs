@@ -28,7 +28,8 @@ pub fn visit(c: &mut Combiner, call: Inst, op: Intrinsic) -> Option<Value> {
         op(one(FNeg(x))) if matches!(op, Sin | Tan) => FNeg[f](op[f](x));
         CopySign(x, y) if sign(c, y) == Some(false) => FAbs[f](x);
         CopySign(x, y) if sign(c, y) == Some(true) => FNeg[f](FAbs[f](x));
-        CopySign(x, inner @ CopySign(_, y)) => CopySign[f & c.flags(inner)](x, y);
+        CopySign(x, inner @ CopySign(_, y)) if !(f | c.flags(inner)).contains(NSZ) || c.not_undef(y)
+            => CopySign[f & c.flags(inner)](x, y);
         CopySign(K, _) if let Some(k) = c.float_of(K) && k.is_negative()
             => { c.set_operand(call, 0, c.ctx.float(c.ty(K), k.abs())) };
         Sqrt(square @ FMul(x, x)) if (f & c.flags(square)).contains(Flags::FAST) => FAbs[f](x);

@@ -31,14 +31,17 @@ pub fn extract(c: &mut Combiner, inst: Inst) -> Option<Value> {
     let count = c.ctx.lanes(c.ty(vector))?.count;
     let lane = c.int_of(index).map(|index| index.limited(count)).filter(|&lane| lane < count);
     let (cheap, f) = (is_cheap(c, vector, index, 0), vector.as_inst().map_or(NO_FLAGS, |inst| c.f.flags(inst)));
+    // An undef index could take a different lane of each operand.
+    let splits =
+        |c: &Combiner, x, y| cheap && (c.not_undef(index) || c.splat_scalar(x).or(c.splat_scalar(y)).is_some());
     rules! { c, vector:
         try widen_index(c, inst, 1);
         try lane.and_then(|lane| of_bitcast(c, vector, lane));
         FNeg(x) if cheap => FNeg[f]({ c.extract(x, index) });
-        ordered(op:binary(x, y)) if cheap && (lane.is_some() || !op.is_division())
+        ordered(op:binary(x, y)) if splits(c, x, y) && (lane.is_some() || !op.is_division())
             => op[f]({ c.extract(x, index) }, { c.extract(y, index) });
-        ordered(p:icmp(x, y)) if cheap => p[f]({ c.extract(x, index) }, { c.extract(y, index) });
-        ordered(p:fcmp(x, y)) if cheap => p[f]({ c.extract(x, index) }, { c.extract(y, index) });
+        ordered(p:icmp(x, y)) if splits(c, x, y) => p[f]({ c.extract(x, index) }, { c.extract(y, index) });
+        ordered(p:fcmp(x, y)) if splits(c, x, y) => p[f]({ c.extract(x, index) }, { c.extract(y, index) });
         InsertElement(rest, _, C) if lane.is_some() && C.to_u64() != lane.map(u64::from)
             => { c.set_operand(inst, 0, rest) };
         one(Select(test, x, y)) if !c.is_vector(test) && index.is_const() && (x.is_const() || y.is_const())

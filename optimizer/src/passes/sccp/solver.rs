@@ -77,7 +77,7 @@ pub struct Solver<'a> {
     /// The blocks visited since values were last given up on.
     unsettled: Vec<Block>,
     stale: Vec<Inst>,
-    is_stale: EntitySet<Inst>,
+    is_stale: SecondaryMap<Inst, bool>,
     /// The place of the first visit of a block, which will see all that follows anyway.
     cursor: Option<Inst>,
     /// Those that read an instruction's state without having it as an operand.
@@ -101,7 +101,7 @@ impl<'a> Solver<'a> {
             visited: EntitySet::new(),
             unsettled: Vec::new(),
             stale: Vec::new(),
-            is_stale: EntitySet::new(),
+            is_stale: SecondaryMap::new(),
             cursor: None,
             readers: FxHashMap::default(),
             recursive_calls: Vec::new(),
@@ -137,7 +137,7 @@ impl<'a> Solver<'a> {
         while !self.new_blocks.is_empty() || !self.stale.is_empty() {
             while let Some(inst) = self.stale.pop() {
                 cancel.check()?;
-                self.is_stale.remove(inst);
+                self.is_stale[inst] = false;
                 self.visit(inst);
             }
             while let Some(block) = self.new_blocks.pop() {
@@ -175,7 +175,7 @@ impl<'a> Solver<'a> {
     fn mark_stale(&mut self, inst: Inst) {
         let (f, block) = (self.f, self.f.block_of(inst));
         let is_ahead = self.cursor.is_some_and(|at| f.block_of(at) == block && f.comes_before(at, inst));
-        if self.visited.contains(block) && !is_ahead && self.is_stale.insert(inst) {
+        if self.visited.contains(block) && !is_ahead && !std::mem::replace(&mut self.is_stale[inst], true) {
             self.stale.push(inst);
         }
     }

@@ -5,7 +5,7 @@
 
 use rir_tool::Cancel;
 
-use crate::align::{self, LEVELS, Level, Outcome};
+use crate::align::{self, Level, Outcome};
 use crate::budget::{Budget, GaveUp};
 use crate::explore::Explorer;
 use crate::refine::{Checker, Finding};
@@ -98,7 +98,8 @@ impl<'a> Strategy<'a> {
     }
 
     fn decide(&mut self, explore: &mut impl FnMut(u64) -> Option<Finding>) -> Result<Finding> {
-        let (budget, (first, rest)) = (self.options.budget, LEVELS.split_at(1));
+        let (budget, levels) = (self.options.budget, align::levels(&self.pairs[0]));
+        let (first, rest) = levels.split_at(1);
         let allowance = self.size * TICKS_PER_INSTRUCTION;
         if self.aligns(first, budget / 40 + allowance)? {
             return Ok(self.within_limit(Finding::Proved));

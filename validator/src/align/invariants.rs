@@ -25,6 +25,8 @@ pub enum Property {
         width: u32,
         signed: bool,
     },
+    /// So many of its low bits stay as they start.
+    KeepsLowBits(u32),
     /// It compares so with its start, or with the bound at this position.
     Compares(IntPred, Option<usize>),
 }
@@ -95,6 +97,7 @@ fn lacks(w: &mut World, property: Property, lane: Lane, start: Lane, bounds: &[T
         Property::NotNegative => t.sign(lane.bits),
         Property::NotNull => w.is_null(Side::Target, lane),
         Property::Fits { width, signed } => t.loses_bits(signed, lane.bits, width),
+        Property::KeepsLowBits(count) => t.ne(t.trunc(lane.bits, count), t.trunc(start.bits, count)),
         Property::Compares(pred, bound) => {
             t.not(t.compare(pred, lane.bits, bound.map_or(start.bits, |position| bounds[position])))
         }
@@ -131,6 +134,9 @@ impl Invariants {
                 limits = bounds(m.w, iteration.first_term, iteration.back, variable);
                 let (from_start, to_bound) =
                     if step > 0 { ([Sge, Uge], [Slt, Ult, Sle, Ule]) } else { ([Sle, Ule], [Sgt, Ugt, Sge, Uge]) };
+                let kept = step.trailing_zeros();
+                properties
+                    .extend((1..t.width(variable.head.bits)).contains(&kept).then_some(Property::KeepsLowBits(kept)));
                 properties.extend(from_start.map(|pred| Property::Compares(pred, None)));
                 properties.extend(
                     (0..limits.len())
@@ -147,10 +153,10 @@ impl Invariants {
                 }
                 let [at_entry, at_head, at_next] = [variable.entry, variable.head, variable.next]
                     .map(|lane| lacks(m.w, property, lane, variable.entry, &limits));
-                let bound = if let Property::Compares(_, bound) = property {
-                    bound.map_or(variable.entry.bits, |position| limits[position])
-                } else {
-                    FALSE
+                let bound = match property {
+                    Property::Compares(_, Some(position)) => limits[position],
+                    Property::Compares(_, None) | Property::KeepsLowBits(_) => variable.entry.bits,
+                    _ => FALSE,
                 };
                 let is_sound =
                     variable.head.draws == FALSE || m.w.lemmas.never(guard, is_steady(bound), Effort::Glance)?;

@@ -54,8 +54,20 @@ struct Attempt<'a> {
 
 /// How closely memory is looked at, and whether invariants are guessed, from the cheapest attempt to the dearest.
 pub type Level = (Detail, bool);
-pub const LEVELS: [Level; 4] =
-    [(Detail::Coarse, false), (Detail::Words, false), (Detail::Words, true), (Detail::Bytes, false)];
+
+pub fn levels(pair: &Pair) -> [Level; 4] {
+    // Where no block or access has come or gone, what is missing is more likely an invariant than a closer look.
+    let [before, after] = pair.both().map(|subject| {
+        let f = subject.f;
+        (f.blocks().count(), f.all_insts().filter(|&inst| f.op(inst).access().is_some()).count())
+    });
+    [
+        (Detail::Coarse, false),
+        (Detail::Words, before == after),
+        (Detail::Words, before != after),
+        (Detail::Bytes, false),
+    ]
+}
 
 pub fn prove(pair: &Pair, levels: &[Level], undef: bool, budget: &Budget) -> Result<Outcome> {
     if let Some(difference) = pair.unchecked_difference() {

@@ -114,13 +114,17 @@ pub fn shapes(pair: &Pair) -> Vec<Shape> {
         });
         let merged =
             hollow.iter().filter_map(|&id| Some((header(id), hollow_successor(source.f, &source.schedule, id)?)));
-        found.push(Shape { cuts: merged.collect(), ..Shape::default() });
+        let merged = Shape { cuts: merged.collect(), ..Shape::default() };
         let innermost: Vec<CycleId> = others
             .iter()
             .copied()
             .filter(|&id| after == 0 || others.iter().all(|&other| source.schedule.cycles[other].parent != Some(id)))
             .collect();
-        found.extend([treated(&innermost, Treatment::Unrolled), treated(&innermost, Treatment::Deleted)]);
+        let has_grown = pair.target.f.all_insts().count() > source.f.all_insts().count();
+        let is_unrolled = has_grown && merged.cuts.is_empty() && innermost.len() == before - after;
+        found.push(merged);
+        found.insert(if is_unrolled { 0 } else { found.len() }, treated(&innermost, Treatment::Unrolled));
+        found.push(treated(&innermost, Treatment::Deleted));
     } else if before > 0 && pair.target.f.all_insts().count() > source.f.all_insts().count() + 2 && before == after {
         let all: Vec<CycleId> = if before == 1 { vec![0] } else { others };
         found.extend([1, 2].map(|count| treated(&all, Treatment::Peeled(count))));

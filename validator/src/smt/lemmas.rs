@@ -7,6 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::logic::{Bdd, Logic, NEVER};
+use super::ranges::{self, Finding};
 use super::solve::{Budget, Facts, GaveUp, is_contradictory};
 use super::term::{Chosen, FALSE, Model, Op, TRUE, Term, Terms, Values, hash_of};
 
@@ -49,13 +50,15 @@ pub struct Lemmas<'t> {
     samples: [Values<'t>; 2],
     equalities: FxHashMap<(Term, Term, Bdd, bool), Result<(), Effort>>,
     pairs_left: u32,
+    /// The claims that the solver left open: how many facts it had, and how many ticks.
+    open: FxHashMap<Term, (usize, u64)>,
     cases: FxHashMap<Term, std::rc::Rc<[(Term, Term)]>>,
 }
 
 impl<'t> Lemmas<'t> {
     pub fn new(t: &'t Terms, budget: &'t Budget) -> Self {
         let samples = [1, 2].map(|seed| Values::new(t, Model::tame(seed)));
-        let (logic, facts, path_atoms, dead_paths, equalities, cases) = Default::default();
+        let (logic, facts, path_atoms, dead_paths, equalities, open, cases) = Default::default();
         Self {
             t,
             budget,
@@ -68,6 +71,7 @@ impl<'t> Lemmas<'t> {
             samples,
             equalities,
             pairs_left: 0,
+            open,
             cases,
         }
     }
@@ -375,8 +379,19 @@ impl<'t> Lemmas<'t> {
             Effort::Guess => (self.patience / 5).min(self.budget.left() / 4),
             Effort::Full => self.patience.min(self.budget.left() / 2),
         };
+        match ranges::decide(self.t, &mut self.logic, &mut self.facts, claim, focus) {
+            Finding::Impossible => return Ok(true),
+            Finding::Likely if effort == Effort::Guess => return self.pay().map(|()| false),
+            _ => {}
+        }
+        // With no new fact and no more time, the answer is as before.
+        if self.open.get(&claim).is_some_and(|&(facts, tried)| facts == self.facts.count() && tried >= ticks) {
+            return Ok(false);
+        }
+        self.open.insert(claim, (self.facts.count(), ticks));
         match self.budget.with_limit(ticks, || is_contradictory(self.t, &mut self.facts, claim, focus, self.budget)) {
             Err(GaveUp::Budget) => self.pay().map(|()| false),
+            Ok(true) => Ok(self.open.remove(&claim).is_some()),
             answer => answer,
         }
     }

@@ -91,3 +91,30 @@ fn what_a_deleted_loop_leaves_is_known() {
         &[("%n", "0"), ("ret i32 %n", "%r = and i32 %n, 65535; ret i32 %r")],
     );
 }
+
+#[test]
+fn a_counter_keeps_the_low_bits_that_its_step_leaves_alone() {
+    let body = |align| {
+        format!(
+            "e: br label %l; l: %i = phi i64 [0, %e], [%j, %l]; %q = getelementptr i8, ptr %p, i64 %i; store i8 1, ptr %q, align {align}; \
+             %j = add i64 %i, 8; %c = icmp ult i64 %j, %n; br i1 %c, label %l, label %x; x: ret void"
+        )
+    };
+    proved_until_edited(
+        "define void @f(ptr noundef align 16 %p, i64 noundef %n)",
+        &body(1),
+        &body(8),
+        &[("align 8", "align 16")],
+    );
+}
+
+#[test]
+fn a_counter_stays_in_its_range() {
+    let body = |pred| counting("300", &format!("%b = icmp {pred} i32 %i, 100; %t = select i1 %b, i32 %n, i32 %s"));
+    proved_until_edited(
+        HEADER,
+        &body("slt"),
+        &body("samesign ult"),
+        &[("icmp samesign ult i32 %i, 100", "icmp slt i32 %i, 0")],
+    );
+}

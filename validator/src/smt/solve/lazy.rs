@@ -21,6 +21,7 @@ const LOOSE_PER_ROUND: usize = 6;
 pub struct Facts {
     /// The guards under which each condition is ruled out.
     guards: FxHashMap<Term, Vec<Term>>,
+    count: usize,
     /// The conditions, in the order in which they came.
     conditions: Vec<Term>,
     /// How many of them are in the two indexes, which are filled only when needed.
@@ -38,7 +39,12 @@ impl Facts {
         }
         if guards.last() != Some(&guard) {
             guards.push(guard);
+            self.count += 1;
         }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     pub fn guards_of(&self, condition: Term) -> &[Term] {
@@ -67,7 +73,7 @@ impl Facts {
         self.by_atom.get(&atom).map_or(&[], Vec::as_slice)
     }
 
-    fn with_symbol(&mut self, t: &Terms, symbol: Term) -> &[Term] {
+    pub fn with_symbol(&mut self, t: &Terms, symbol: Term) -> &[Term] {
         for index in self.indexed[1]..self.conditions.len() {
             let condition = self.conditions[index];
             for &symbol in self.support(t, condition).iter() {

@@ -45,7 +45,10 @@ impl Gvn<'_> {
                 };
                 let available =
                     if is_load { Available::Loaded(inst, offset) } else { Available::Stored(value, offset) };
-                (self.can_extract(value, ty) && (is_exact || inst != load)).then_some(available)
+                // A lane that is loaded is poison if any of its bytes is, so it says nothing of a part of them.
+                let is_whole =
+                    !is_load || self.keeps_lanes(source, ty, offset) || self.query().at(load).is_never_poison(value);
+                (self.can_extract(value, ty) && is_whole && (is_exact || inst != load)).then_some(available)
             }
             (Op::Select, _) => {
                 let [if_true, if_false] = [1, 2].map(|arm| self.earlier_load(load, f.operand(inst, arm), inst));
@@ -83,6 +86,12 @@ impl Gvn<'_> {
         let offset = (base == other).then(|| (inner - outer).to_u64())??;
         let end = offset.checked_add(self.ctx.store_size(ty)?.fixed()?)?;
         (end <= size && is_plain(self.ctx, ty) && fills_bytes(self.ctx, ty)).then_some(offset)
+    }
+
+    /// Whether each lane of a `part` at this offset is made of whole lanes of a `source`.
+    fn keeps_lanes(&self, source: Type, part: Type, offset: u64) -> bool {
+        let bits = |ty| self.ctx.size_in_bits(self.ctx.scalar_type(ty)).map_or(0, |bits| bits.min);
+        source == part || [bits(part), 8 * offset].iter().all(|at| at.is_multiple_of(bits(source)))
     }
 
     /// Whether casts and shifts can take a `ty` out of the bytes of `value`.

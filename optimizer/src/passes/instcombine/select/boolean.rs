@@ -32,6 +32,8 @@ fn lazy(c: &mut Combiner, inst: Inst, op: BinOp, left: Value, right: Value) -> O
     let either_like = c.logic_like(if c.op(left) == Some(Select) { left } else { right }, dual(op));
     // The truth of `left` for which `right` is looked at.
     let passing = op == And;
+    // Another condition may choose the constant where this one does not.
+    let may_retest = !c.has_undef_lane(c.f.operand(inst, if passing { 2 } else { 1 }));
     rules! { c, left, right:
         _, _ if c.implies_poison(right, left) => op(left, right);
         one(lazy(x, y)), z if c.implies_poison(z, y) => lazy(x, op(y, z));
@@ -47,8 +49,8 @@ fn lazy(c: &mut Combiner, inst: Inst, op: BinOp, left: Value, right: Value) -> O
         ordered(flipped(x, y)), !same(x, y) if op == And => x ^ y;
         ordered(same(x, y)), y => left;
         _, flipped(x, y) if c.implies(left, passing, x) == Some(!passing) => { c.set_operand(inst, if passing { 1 } else { 2 }, y) };
-        flipped(x, y), _ if c.implies(right, passing, x) == Some(!passing) && c.op(left) != Some(Select) => { c.set_operand(inst, 0, y) };
-        ordered(flipped(x, y)), _ if c.implies(right, passing, y) == Some(!passing) => { c.set_operand(inst, 0, x) };
+        flipped(x, y), _ if may_retest && c.implies(right, passing, x) == Some(!passing) && c.op(left) != Some(Select) => { c.set_operand(inst, 0, y) };
+        ordered(flipped(x, y)), _ if may_retest && c.implies(right, passing, y) == Some(!passing) => { c.set_operand(inst, 0, x) };
         _, _ if op == Or && let Some(select) = conditions::as_select(c, left, right) => select;
     }
     None

@@ -469,3 +469,20 @@ define float @extended_undef() {
   %r = fpext half undef to float
   ret float %r
 }
+
+define i8 @lane_of_a_load(ptr %p, <2 x i8> noundef %x, i1 %index) {
+; CHECK-LABEL: define i8 @lane_of_a_load(
+; CHECK-SAME: ptr [[P:%.*]], <2 x i8> noundef [[X:%.*]], i1 [[INDEX:%.*]]) {
+; CHECK-NEXT:    [[V:%.*]] = load <2 x i8>, ptr [[P]], align 2, !noundef [[META0:![0-9]+]]
+; CHECK-NEXT:    [[SUM:%.*]] = add <2 x i8> [[V]], [[X]]
+; CHECK-NEXT:    [[R:%.*]] = extractelement <2 x i8> [[SUM]], i1 [[INDEX]]
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %v = load <2 x i8>, ptr %p, !noundef !{}
+  %sum = add <2 x i8> %v, %x
+  %r = extractelement <2 x i8> %sum, i1 %index
+  ret i8 %r
+}
+;.
+; CHECK: [[META0]] = !{}
+;.

@@ -319,6 +319,9 @@ impl<'m> Machine<'m> {
             } else {
                 Stop::Unclear(callee.origin)
             });
+        } else if self.is_local(w, callee) {
+            // It may be a trampoline, and each side has its own address for it.
+            return Err(Stop::Unclear(callee.origin));
         } else if callee.is_null() {
             self.coverage.wants_object = true;
             return Err(if body.null_is_valid {
@@ -332,6 +335,10 @@ impl<'m> Machine<'m> {
             Callee::Body(f) => return self.enter(w, f, contract, &request.args).map(|()| Flow::Moved),
             Callee::Library(library) if let Some(flow) = self.library_call(w, library, step, call, &mut request)? => {
                 return Ok(flow);
+            }
+            // Only for the allocators that are carried out does the result get the alignment that is asked for.
+            _ if contract.params.iter().any(|param| param.has.contains(Has::ALIGNMENT)) => {
+                return Err(Stop::Unsupported);
             }
             _ => {}
         }

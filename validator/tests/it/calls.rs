@@ -160,3 +160,15 @@ fn what_llvm_takes_for_granted_of_undef_is_not_refuted() {
     );
     stays_open("define float @f()", "%r = fadd float undef, undef; ret float %r", "ret float undef");
 }
+
+#[test]
+fn an_unknown_callee_keeps_its_promise_of_alignment() {
+    let call = |align| format!("%r = call {align} ptr %g(i64 allocalign 8); ret ptr %r");
+    assert_ne!(report("define ptr @f(ptr %g)", &call(""), &call("align 8")).verdict, Verdict::Refuted);
+}
+
+#[test]
+fn a_local_that_is_called_is_the_same_on_both_sides() {
+    let call = |attr| format!("%a = alloca i8; call void %a(ptr {attr} @f); ret void");
+    assert_ne!(report("define void @f()", &call(""), &call("nonnull")).verdict, Verdict::Refuted);
+}

@@ -18,8 +18,10 @@ mod names;
 mod prose;
 mod run_line;
 mod spelling;
+mod strings;
 mod unused;
 
+use std::cell::LazyCell;
 use std::fmt;
 use std::ops::Range;
 
@@ -147,9 +149,24 @@ pub fn lint(text: &[u8], uses: &Uses) -> Vec<Finding> {
     if !text.is_ascii() {
         mistakes.extend(comment::lines(text).filter_map(|line| lookalike::check(line.text, &names)));
     }
+    // Some tests do keep their checks in a string, such as a docstring or the IR that a script parses.
+    let plain_strings = LazyCell::new(|| {
+        let has_checks = |string: &[u8]| comment::lines(string).any(|line| names.starts_directive(line.text));
+        strings::spanning_lines(text).into_iter().filter(|span| !has_checks(&text[span.clone()])).collect::<Vec<_>>()
+    });
+    let is_in_string = |word: &[u8]| {
+        let at = offset_in(text, word);
+        plain_strings.get(plain_strings.partition_point(|span| span.end <= at)).is_some_and(|span| span.contains(&at))
+    };
     for comment in comment::comments(text, &names).filter(|it| lookalike::check(it.text, &names).is_none()) {
         match run_line::check(&comment).map_or_else(|| names.read(&comment), Reading::Mistake) {
             Reading::Harmless => {}
+            // With a colon or a suffix, a near miss is too like a directive to be anything else.
+            Reading::Mistake(mistake) if comment.after_colon().is_some() || names.resembles(comment.word) => {
+                mistakes.push(mistake);
+            }
+            Reading::Stranger(stranger) if comment.word.starts_with(b"CHECK") => strangers.push(stranger),
+            _ if is_in_string(comment.word) => {}
             Reading::Mistake(mistake) => mistakes.push(mistake),
             Reading::Stranger(stranger) => strangers.push(stranger),
         }

@@ -93,6 +93,24 @@ fn prose_and_code_are_left_alone() {
 }
 
 #[test]
+fn text_in_a_string_of_several_lines_is_no_directive() {
+    let forms = [("s = R\"(", ")\";"), ("s = R\"x(\n)\"", ")x\";"), ("s = r#\"", "\"#;"), ("s = \"\"\"", "\"\"\""), ("'''", "'''")];
+    for (open, close) in forms {
+        let around = |lines: &str| format!("// CHECK: a\n{open}\n{lines}\n{close}\n");
+        let text = "# REG: {{x}}\nRUN make -j4\n; CHECK %x";
+        assert_eq!(kinds(&around(text), &["CHECK"]), [], "{open}");
+        assert_eq!(kinds(&(around("") + text), &["CHECK"]).len(), 3, "after {open}");
+        assert_eq!(kinds(&format!("// {open}\n{text}\n// {close}\n"), &["CHECK"]).len(), 3, "{open} in a comment");
+        assert_eq!(kinds(&around(&format!("// CHECK: b\n{text}")), &["CHECK"]).len(), 3, "checks in {open}");
+        for dead in ["// CHECK-NOT ret", "// CHEKC: ret", "// CHECK-OLD: ret"] {
+            assert_eq!(kinds(&around(dead), &["CHECK"]).len(), 1, "{dead} in {open}");
+        }
+    }
+    assert_eq!(kinds("// CHECK: a\nasm(\"nop \\\r\n# REG: {{x}} \\\n\");\n", &["CHECK"]), []);
+    assert_eq!(kinds("// CHECK: a\nc = '\"';\n# REG: {{x}}\n\"\n", &["CHECK"]), [(3, Kind::UnusedPrefix)]);
+}
+
+#[test]
 fn a_heading_that_names_a_directive_is_left_alone() {
     for heading in ["CHECK-NEXT.", "CHECK-DAG (overlapping matches)"] {
         assert_eq!(findings(&format!("; CHECK: a\n\n;----\n; {heading}\n;----\n"), &["CHECK"]), [], "{heading}");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
-use crate::warm::OWN_VARIABLES;
+use crate::protocol::OWN_VARIABLES;
 
 pub(crate) type Variables = BTreeMap<OsString, OsString>;
 

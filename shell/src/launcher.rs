@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rustix::process::Pid;
 
-use crate::process::{self, Child, Group, Groups, Launch};
+use crate::child::Child;
+use crate::process::{self, Group, Groups, Launch, Spawned};
 use crate::{ColdReason, Environment, Started, warm};
 
 #[derive(Clone, Debug)]
@@ -119,7 +120,7 @@ impl Launcher {
         let (child, started, count) =
             match self.may_warm(launch).and_then(|()| self.pool.start(launch, stdio, &self.progress)) {
                 Ok(fork) => (Child::Warm(fork), Started::Warm, &self.warm_starts),
-                Err(reason) => (Child::cold(launch, stdio)?, Started::Cold(reason), &self.cold_starts),
+                Err(reason) => (Child::Cold(Spawned::start(launch, stdio)?), Started::Cold(reason), &self.cold_starts),
             };
         count.fetch_add(1, Ordering::Relaxed);
         Ok((child, started))

@@ -17,13 +17,21 @@
 
 mod bash;
 mod builtins;
+mod child;
 mod environment;
+mod external;
 mod glob;
 mod hook;
 mod host;
+mod interpret;
 mod launcher;
 mod pipeline;
+mod prefix;
 mod process;
+#[path = "../preload/protocol.rs"]
+#[cfg_attr(not(warm_starts), allow(dead_code))]
+mod protocol;
+mod redirect;
 mod session;
 mod state;
 pub mod syntax;

@@ -3,7 +3,8 @@
 use std::iter::Peekable;
 
 use super::{Context, Reply};
-use crate::pipeline::{Output, literal};
+use crate::prefix::literal;
+use crate::redirect::Output;
 use crate::state::Abort;
 
 pub(super) fn echo(context: Context<'_>) -> Result<Reply, Abort> {

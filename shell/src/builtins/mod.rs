@@ -7,7 +7,8 @@ use std::path::Path;
 
 use rustix::process::Resource;
 
-use crate::pipeline::{Output, Redirections, literal, update_env};
+use crate::prefix::{literal, update_env};
+use crate::redirect::{Output, Redirections};
 use crate::state::{Abort, State};
 use crate::syntax::Word;
 use crate::{CommandRecord, Session};

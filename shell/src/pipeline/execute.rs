@@ -11,7 +11,7 @@ use rir_tool::Invocation;
 
 use super::plan::{Stage, Work};
 use super::pump::{CHUNK, Pump, Sink};
-use super::redirect::Output;
+use crate::redirect::Output;
 use super::streams::{CommandHost, Handle, Link, Recording, Streams};
 use crate::process::Launch;
 use crate::state::{Abort, Function, State, is_our_trouble};

@@ -8,9 +8,7 @@ mod execute;
 mod negation;
 mod plan;
 mod plan_bash;
-mod prefix;
 mod pump;
-mod redirect;
 mod spool;
 mod streams;
 
@@ -18,12 +16,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
-pub(crate) use prefix::{literal, update_env};
-pub(crate) use redirect::{Output, Redirections};
-
 use self::plan::{Plan, Stage, Work};
 use crate::bash::subset;
 use crate::process::Launch;
+use crate::redirect::Redirections;
 use crate::state::{Abort, State};
 use crate::syntax::Pipeline;
 use crate::{CommandRecord, Session, Shell};

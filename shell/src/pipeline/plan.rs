@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use super::negation::Negation;
-use super::prefix::{self, Peeled};
-use super::redirect::{Output, Redirections};
+use crate::prefix::{self, Peeled};
+use crate::redirect::{Output, Redirections};
 use crate::process::{Launch, Limit};
 use crate::state::{Abort, Function, State};
 use crate::syntax::{Command, Dialect, Pipeline};

@@ -13,7 +13,7 @@ use rustix::fs::Access;
 
 use super::negation::Negation;
 use super::plan::{Place, Plan, Stage, Work};
-use super::redirect::Redirections;
+use crate::redirect::Redirections;
 use crate::bash::{builtins, subset};
 use crate::process::{Launch, Limit};
 use crate::state::{Abort, Function, State};

@@ -11,7 +11,8 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 
 use super::spool::Spool;
-use crate::process::{self, Child, Group, Strays};
+use crate::child::Child;
+use crate::process::{self, Group, Strays};
 use crate::state::Abort;
 use crate::whole_file::{Awaited, TICK};
 use crate::{CommandRecord, Session, Shell, Started};

@@ -10,7 +10,7 @@ use rir_tool::Host;
 use rustix::event::PollFlags;
 
 use super::pump::{Pump, Sink};
-use super::redirect::{Output, Redirections};
+use crate::redirect::{Output, Redirections};
 use crate::host::standard_descriptor;
 use crate::state::{Abort, is_our_trouble};
 use crate::whole_file::{self, Awaited, Wait};

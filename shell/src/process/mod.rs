@@ -6,7 +6,7 @@ mod tree;
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
@@ -18,7 +18,7 @@ pub use groups::Group;
 pub(crate) use groups::Groups;
 pub(crate) use tree::{Strays, has_strays, kill_trees};
 
-use crate::{Environment, warm};
+use crate::Environment;
 
 /// A resource limit, both soft and hard. `None` is unlimited.
 pub(crate) type Limit = (Resource, Option<u64>);
@@ -34,14 +34,14 @@ pub(crate) struct Launch {
     pub limits: Vec<Limit>,
 }
 
-/// A running process that leads a process group of its own.
-pub(crate) enum Child {
-    Cold { process: std::process::Child, exit_signal: Option<OwnedFd> },
-    Warm(warm::Fork),
+/// A process that was started afresh, and leads a process group of its own.
+pub(crate) struct Spawned {
+    process: std::process::Child,
+    exit_signal: Option<OwnedFd>,
 }
 
-impl Child {
-    pub fn cold(launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> io::Result<Self> {
+impl Spawned {
+    pub fn start(launch: &Launch, stdio: [BorrowedFd<'_>; 3]) -> io::Result<Self> {
         let mut command = Command::new(&launch.program);
         command.arg0(&launch.args[0]).args(&launch.args[1..]).current_dir(&launch.dir).process_group(0);
         command.env_clear().envs(launch.env.iter());
@@ -56,38 +56,23 @@ impl Child {
         }
         let process = spawn_patiently(&mut command)?;
         let exit_signal = exit_signal(Pid::from_child(&process));
-        Ok(Self::Cold { process, exit_signal })
+        Ok(Self { process, exit_signal })
     }
 
     pub fn pid(&self) -> Pid {
-        match self {
-            Self::Cold { process, .. } => Pid::from_child(process),
-            Self::Warm(fork) => fork.pid(),
-        }
+        Pid::from_child(&self.process)
     }
 
-    /// Becomes readable when the process ends. Without one, ask [`Self::has_ended_quietly`].
     pub fn exit_signal(&self) -> Option<BorrowedFd<'_>> {
-        match self {
-            Self::Cold { exit_signal, .. } => exit_signal.as_ref().map(AsFd::as_fd),
-            Self::Warm(fork) => Some(fork.exit_signal()),
-        }
+        self.exit_signal.as_ref().map(AsFd::as_fd)
     }
 
     pub fn has_ended_quietly(&mut self) -> bool {
-        match self {
-            Self::Cold { process, exit_signal: None } => !matches!(process.try_wait(), Ok(None)),
-            _ => false,
-        }
+        self.exit_signal.is_none() && !matches!(self.process.try_wait(), Ok(None))
     }
 
-    /// The exit status, or minus the number of the fatal signal.
-    pub fn wait(self) -> io::Result<i32> {
-        let status = match self {
-            Self::Cold { mut process, .. } => process.wait()?,
-            Self::Warm(fork) => ExitStatus::from_raw(fork.wait()?),
-        };
-        Ok(status.code().unwrap_or_else(|| -status.signal().unwrap_or(libc::SIGKILL)))
+    pub fn wait(mut self) -> io::Result<ExitStatus> {
+        self.process.wait()
     }
 }
 

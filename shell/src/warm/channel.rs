@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
-use super::protocol::{self, Header, MAX_BYTES, MAX_STRINGS};
+use crate::protocol::{self, Header, MAX_BYTES, MAX_STRINGS};
 
 /// Closing it ends the copy, and any fork that it is running.
 pub(super) struct Channel(UnixStream);

@@ -19,7 +19,7 @@ use rustix::fs::{MemfdFlags, SealFlags};
 use super::demand::{Demand, Progress};
 use super::libraries::Stamp;
 use super::maps::Mapping;
-use super::protocol::HUGE_PAGE;
+use crate::protocol::HUGE_PAGE;
 
 /// How many commands repay the making of an image.
 const COST: u64 = 150;

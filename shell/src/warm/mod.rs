@@ -5,9 +5,6 @@
 #[cfg_attr(not(warm_starts), allow(dead_code))]
 mod demand;
 mod llvm;
-#[path = "../../preload/protocol.rs"]
-#[cfg_attr(not(warm_starts), allow(dead_code))]
-mod protocol;
 mod reason;
 
 #[cfg(warm_starts)]
@@ -32,5 +29,4 @@ mod pool;
 pub(crate) use demand::Progress;
 pub(crate) use llvm::is_llvm_tool;
 pub(crate) use pool::{Fork, Pool};
-pub(crate) use protocol::OWN_VARIABLES;
 pub use reason::ColdReason;

@@ -18,9 +18,9 @@ use super::demand::{Demand, Progress};
 use super::images::{self, Code, Images};
 use super::libraries::{Libraries, Stamp};
 use super::maps::Mapping;
-use super::{ColdReason, llvm, protocol, safety};
-use crate::Environment;
-use crate::process::{Child, Launch};
+use super::{ColdReason, llvm, safety};
+use crate::process::{Launch, Spawned};
+use crate::{Environment, protocol};
 
 /// How many commands repay the tuning of a copy.
 const TUNING_COST: u64 = 64;
@@ -61,7 +61,7 @@ impl Drop for Lane {
 
 /// The process of a paused copy. Closing the channel ends it.
 struct Paused {
-    process: Option<Child>,
+    process: Option<Spawned>,
     channel: Channel,
 }
 
@@ -78,7 +78,7 @@ impl Paused {
         let idle =
             Launch { program: launch.program.clone(), args, dir: "/".into(), env, umask: None, limits: Vec::new() };
         let ((channel, socket), (output, output_end)) = (Channel::pair()?, io::pipe()?);
-        let process = Child::cold(&idle, [socket.as_fd(), output_end.as_fd(), output_end.as_fd()])?;
+        let process = Spawned::start(&idle, [socket.as_fd(), output_end.as_fd(), output_end.as_fd()])?;
         Ok((Self { process: Some(process), channel }, output))
     }
 
@@ -129,7 +129,7 @@ impl Drop for Paused {
     fn drop(&mut self) {
         self.channel.close();
         // Only so that it is reaped: how it ended is of no interest.
-        let _ = self.process.take().map(Child::wait);
+        let _ = self.process.take().map(Spawned::wait);
     }
 }
 

@@ -10,7 +10,8 @@ use super::channel::Request;
 use super::images::Images;
 pub(crate) use super::paused::Fork;
 use super::paused::PausedCopy;
-use super::{ColdReason, OWN_VARIABLES, Progress, protocol, safety};
+use super::{ColdReason, Progress, safety};
+use crate::protocol::{self, OWN_VARIABLES};
 use crate::environment::Variables;
 use crate::process::Launch;
 

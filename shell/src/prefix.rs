@@ -8,7 +8,7 @@ use crate::state::Abort;
 use crate::syntax::Word;
 use crate::{Session, whole_file};
 
-pub(super) struct Peeled<'w> {
+pub(crate) struct Peeled<'w> {
     /// Each `not`, `--crash` and `!`, in order.
     pub nots: Vec<&'w str>,
     /// The command's own environment, if there was an `env`.
@@ -17,7 +17,7 @@ pub(super) struct Peeled<'w> {
     pub words: &'w [Word],
 }
 
-pub(super) fn peel<'w>(mut words: &'w [Word], shell_env: &Environment) -> Result<Peeled<'w>, Abort> {
+pub(crate) fn peel<'w>(mut words: &'w [Word], shell_env: &Environment) -> Result<Peeled<'w>, Abort> {
     let (mut nots, mut env) = (Vec::new(), None);
     while let Some((first, rest)) = words.split_first() {
         match first.text.as_str() {
@@ -63,7 +63,7 @@ pub(crate) fn literal(word: &Word) -> Result<&str, Abort> {
 }
 
 /// Replaces each `%{readfile:PATH}`, the one substitution that waits until its command runs.
-pub(super) fn read_files<'w>(words: &'w [Word], dir: &Path, session: &Session<'_>) -> Result<Cow<'w, [Word]>, Abort> {
+pub(crate) fn read_files<'w>(words: &'w [Word], dir: &Path, session: &Session<'_>) -> Result<Cow<'w, [Word]>, Abort> {
     const OPEN: &str = "%{readfile:";
     let mut result = Cow::Borrowed(words);
     for (index, word) in words.iter().enumerate().filter(|(_, word)| !word.is_glob && word.text.contains(OPEN)) {

@@ -43,7 +43,7 @@ pub struct Launcher {
     pool: warm::Pool,
     pub(crate) progress: warm::Progress,
     /// Each command leads a process group.
-    groups: Groups,
+    pub(crate) groups: Groups,
     killed: AtomicBool,
     empty_input: OnceLock<OwnedFd>,
     cold_starts: AtomicU64,

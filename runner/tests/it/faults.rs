@@ -140,11 +140,9 @@ fn a_signal_during_discovery_leaves_nothing_behind() {
 #[test]
 fn a_runner_that_is_killed_leaves_no_process() {
     let server = "; RUN: sh -c 'sleep 600 >/dev/null 2>&1 & echo $! > %S/server'\n";
-    // A process is listed just after it starts, and before the next of its pipeline does.
-    let hanging = HANGING.replace('\n', " | touch %S/listed\n");
-    let sandbox = Sandbox::with(&[("a.ll", &[server, &hanging].concat())]);
+    let sandbox = Sandbox::with(&[("a.ll", &[server, HANGING].concat())]);
     let mut runner = sandbox.command(".").stdout(Stdio::null()).spawn().unwrap();
-    eventually("the test starts", || sandbox.path("pid").exists() && sandbox.path("listed").exists());
+    eventually("the test starts", || sandbox.path("pid").exists());
     runner.kill().unwrap();
     runner.wait().unwrap();
     assert_ends(&sandbox.read("pid"));

@@ -152,11 +152,12 @@ fn start(
     let stderr = stderr.map(|(output, link)| descriptor(pump, index, output, link)).transpose()?;
     let stdio = [stdin, stdout, stderr.as_ref().map_or(stdout, AsFd::as_fd)];
     pump.begin(index, &launch.program);
+    let reserved = pump.reserve(index)?;
     let (child, started) = session.launcher.start(launch, stdio).map_err(|error| {
         let message = format!("Could not create process ({}) due to {error}", launch.program.display());
         if is_our_trouble(&error) { Abort::Unresolved(message) } else { Abort::Refused(message) }
     })?;
-    pump.adopt(index, child, started);
+    pump.adopt(index, child, started, reserved);
     Ok(())
 }
 

@@ -12,7 +12,7 @@ use rustix::process::Pid;
 
 use super::spool::Spool;
 use crate::child::Child;
-use crate::process::{self, Group, Strays};
+use crate::process::{self, Group, Reservation, Strays};
 use crate::state::Abort;
 use crate::whole_file::{Awaited, TICK};
 use crate::{CommandRecord, Session, Shell, Started};
@@ -110,11 +110,21 @@ impl<'p> Pump<'p> {
         slot.began = Some(Instant::now());
     }
 
-    pub fn adopt(&mut self, index: usize, child: Child, started: Started) {
+    /// Lists the process of command `index` before it starts, by a pipe of ours that it writes to or reads.
+    pub fn reserve(&self, index: usize) -> io::Result<Reservation> {
+        let is_its = |inflow: &&Inflow| {
+            inflow.writer == index || inflow.writer + 1 == index && inflow.sink == Sink::NextProcess
+        };
+        let launcher = self.session.launcher;
+        let pipe = self.inflows.iter().rfind(is_its).map(|inflow| inflow.pipe.as_fd());
+        launcher.groups.expect(pipe.map_or_else(|| launcher.empty_input(), Ok)?)
+    }
+
+    pub fn adopt(&mut self, index: usize, child: Child, started: Started, reserved: Reservation) {
         let slot = &mut self.slots[index];
         slot.record.started = started;
         slot.group = Some(child.pid());
-        slot.listed = Some(self.session.launcher.enlist(child.pid()));
+        slot.listed = Some(reserved.fill(child.pid()));
         slot.child = Some(child);
     }
 

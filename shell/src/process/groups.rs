@@ -2,9 +2,13 @@
 //!
 //! No code of ours runs after SIGKILL, so the list is also kept in an unnamed file, a line for each slot. The janitor
 //! is a `sh` that waits for its input to close, which happens however we end, and then kills what the file names.
+//!
+//! A process has no number until it runs, and we may be killed just then. So while it starts, its slot names a pipe
+//! that it is given, and the janitor looks in `/proc` for the groups whose leaders hold that pipe.
 
 use std::fs::File;
 use std::io;
+use std::os::fd::BorrowedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -13,40 +17,75 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustix::process::Pid;
 
 /// Its standard output is the file.
-const JANITOR: &str = r#"read -r _; while read -r group; do [ -z "$group" ] || kill -s KILL -- "-$group"; done <&1"#;
+const JANITOR: &str = r#"
+read -r _
+while read -r entry; do
+    case $entry in
+    pipe:*)
+        ls -l /proc/[0-9]*/fd/[012] | while read -r link; do
+            link=${link#*/proc/}
+            case $link in *" $entry") kill -s KILL -- "-${link%%/*}" ;; esac
+        done ;;
+    ?*) kill -s KILL -- "-$entry" ;;
+    esac
+done <&1"#;
 /// The length of a line, without its end.
-const WIDTH: usize = 15;
+const WIDTH: usize = 31;
+
+/// A line of the list.
+#[derive(Clone, Copy, PartialEq)]
+enum Slot {
+    Free,
+    /// A process is about to start with the pipe that has this inode.
+    Starting(u64),
+    Running(Pid),
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct Groups(Arc<Mutex<List>>);
 
 #[derive(Default)]
 struct List {
-    slots: Vec<Option<Pid>>,
+    slots: Vec<Slot>,
     janitor: Option<Janitor>,
 }
 
 /// A process group that is on the list until this is dropped.
 pub struct Group {
+    _slot: Reservation,
+    pub(crate) id: Pid,
+}
+
+/// A slot that is taken until this is dropped.
+pub(crate) struct Reservation {
     groups: Groups,
     slot: usize,
-    pub(crate) id: Pid,
 }
 
 impl Groups {
     pub fn enlist(&self, id: Pid) -> Group {
+        Group { _slot: self.reserve(Slot::Running(id)), id }
+    }
+
+    /// Keeps a slot for a process that will get `pipe` as a standard stream. Only our commands may hold that pipe.
+    pub fn expect(&self, pipe: BorrowedFd<'_>) -> io::Result<Reservation> {
+        Ok(self.reserve(Slot::Starting(rustix::fs::fstat(pipe)?.st_ino)))
+    }
+
+    pub fn all(&self) -> Vec<Pid> {
+        let running = |slot: &Slot| if let Slot::Running(id) = *slot { Some(id) } else { None };
+        self.list().slots.iter().filter_map(running).collect()
+    }
+
+    fn reserve(&self, entry: Slot) -> Reservation {
         let mut list = self.list();
         if list.slots.is_empty() {
             // Tests can run without one.
             list.janitor = Janitor::start().ok();
         }
-        let slot = list.slots.iter().position(Option::is_none).unwrap_or(list.slots.len());
-        list.set(slot, Some(id));
-        Group { groups: self.clone(), slot, id }
-    }
-
-    pub fn all(&self) -> Vec<Pid> {
-        self.list().slots.iter().flatten().copied().collect()
+        let slot = list.slots.iter().position(|&slot| slot == Slot::Free).unwrap_or(list.slots.len());
+        list.set(slot, entry);
+        Reservation { groups: self.clone(), slot }
     }
 
     fn list(&self) -> MutexGuard<'_, List> {
@@ -54,17 +93,30 @@ impl Groups {
     }
 }
 
-impl Drop for Group {
+impl Reservation {
+    /// The process has started.
+    pub fn fill(self, id: Pid) -> Group {
+        self.groups.list().set(self.slot, Slot::Running(id));
+        Group { _slot: self, id }
+    }
+}
+
+impl Drop for Reservation {
     fn drop(&mut self) {
-        self.groups.list().set(self.slot, None);
+        self.groups.list().set(self.slot, Slot::Free);
     }
 }
 
 impl List {
-    fn set(&mut self, slot: usize, group: Option<Pid>) {
-        self.slots.resize(self.slots.len().max(slot + 1), None);
-        self.slots[slot] = group;
-        let line = format!("{:WIDTH$}\n", group.map(|id| id.as_raw_pid().to_string()).unwrap_or_default());
+    fn set(&mut self, slot: usize, entry: Slot) {
+        self.slots.resize(self.slots.len().max(slot + 1), Slot::Free);
+        self.slots[slot] = entry;
+        let text = match entry {
+            Slot::Free => String::new(),
+            Slot::Starting(inode) => format!("pipe:[{inode}]"),
+            Slot::Running(id) => id.as_raw_pid().to_string(),
+        };
+        let line = format!("{text:WIDTH$}\n");
         // A janitor whose file is out of date could kill a stranger that has been given the number since.
         self.janitor
             .take_if(|janitor| janitor.file.write_all_at(line.as_bytes(), (slot * (WIDTH + 1)) as u64).is_err());
@@ -92,5 +144,27 @@ impl Drop for Janitor {
         // These fail only if it has gone already.
         let _ = self.process.kill();
         let _ = self.process.wait();
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::os::fd::AsFd;
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+
+    #[test]
+    fn a_process_that_has_only_just_started_is_found_by_its_pipe() {
+        let groups = Groups::default();
+        let (ours, theirs) = (io::pipe().unwrap().0, io::pipe().unwrap().0);
+        let _reserved = groups.expect(ours.as_fd()).unwrap();
+        let [mut command, mut stranger] =
+            [ours, theirs].map(|pipe| Command::new("sleep").arg("60").stdin(pipe).process_group(0).spawn().unwrap());
+        // Waiting closes the janitor's input, as our end would.
+        groups.list().janitor.as_mut().unwrap().process.wait().unwrap();
+        assert_eq!(command.wait().unwrap().signal(), Some(libc::SIGKILL));
+        rustix::process::kill_process(Pid::from_child(&stranger), rustix::process::Signal::TERM).unwrap();
+        assert_eq!(stranger.wait().unwrap().signal(), Some(libc::SIGTERM));
     }
 }

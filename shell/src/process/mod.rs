@@ -15,7 +15,7 @@ use rustix::fs::Mode;
 use rustix::process::{Pid, Resource, Rlimit};
 
 pub use groups::Group;
-pub(crate) use groups::Groups;
+pub(crate) use groups::{Groups, Reservation};
 pub(crate) use tree::{Strays, has_strays, kill_trees};
 
 use crate::Environment;

@@ -8,8 +8,9 @@ use std::{env, fs};
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::execute::{Prepared, Role};
 use crate::files;
+use crate::prepared::Prepared;
+use crate::role::Role;
 use crate::suite::{Discovered, LOCAL_CONFIGS, NEVER_SEARCHED, Opt, ROOT_CONFIGS, Test};
 
 pub struct Inputs<'a> {

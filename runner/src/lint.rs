@@ -8,8 +8,9 @@ use rir_checker::lint::{Finding, Use, Uses};
 use rir_shell::syntax::Word;
 use rir_tool::MemoryHost;
 
-use crate::execute::{Prepared, Role};
 use crate::files;
+use crate::prepared::Prepared;
+use crate::role::Role;
 use crate::script::Command;
 
 /// The checks of a test that can never fail. `commands` are its expanded RUN lines, if they expand.

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use rir_program::{is_dumb_terminal, terminal_takes_color};
 use serde::Serialize;
 
-use crate::report::log;
+use crate::log;
 
 /// The least severe kind of message that is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize)]

@@ -8,8 +8,8 @@ use rir_checker::{Format, Style};
 
 use super::Exit;
 use crate::error::{Error, Result};
-use crate::execute::{Prepared, Refusal};
 use crate::messages::{self, Color};
+use crate::prepared::{Prepared, Refusal};
 use crate::record::Place;
 use crate::report::github::{GitHubOptions, Problem};
 use crate::report::print;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::execute::Prepared;
+use crate::prepared::Prepared;
 use crate::report::print;
 use crate::script::Features;
 use crate::suite::{Discovered, Suite};

@@ -10,7 +10,7 @@ use crate::messages::{self, Color};
 use crate::record::{Code, Place, Record};
 use crate::report::json::SavedReport;
 use crate::report::{Event, LeftOut, Reporter, Summary, SummaryOptions, ValidationSummary, emit, finish_all};
-use crate::schedule::{Flaw, audit};
+use crate::shard::{Flaw, audit};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -220,7 +220,7 @@ impl RunArgs {
         let tests = &selection.selected;
         // The reports of shards are joined later, so each leaves out the tests of the others.
         for test in selection.excluded.iter().filter(|_| selection.shard.is_none()) {
-            emit(reporters, Event::Recorded(&Record::of(test, Code::Excluded, "")));
+            emit(reporters, Event::Recorded(&test.record(Code::Excluded, "")));
         }
         if tests.is_empty() {
             return Ok(Ending { failures: 0, stop: None });

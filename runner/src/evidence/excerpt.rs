@@ -2,23 +2,14 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
-
 use crate::focus::global_in;
+use crate::record::Excerpt;
 
 const MOST_LINES: usize = 300;
 const LINE_BYTES: usize = 400;
 /// How many lines of a test are shown on each side of the failing one.
 const REACH: usize = 25;
 const LABEL: &str = "-LABEL:";
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Excerpt {
-    /// Each with its number, from 1.
-    pub lines: Vec<(usize, String)>,
-    /// Whether lines are missing at the end.
-    pub is_cut: bool,
-}
 
 fn numbered(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     (1..).zip(text.lines())

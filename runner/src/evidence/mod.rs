@@ -1,35 +1,8 @@
-//! What the HTML report shows of a failure: its checks beside the output, and the IR before and after `opt`.
+//! Gathering what the HTML report shows of a failure: its checks beside the output, and the IR before and after `opt`.
 //!
 //! A [`Witness`] notes what passes through the tools while a test runs. Of that, only excerpts are kept.
 
 mod excerpt;
 mod witness;
 
-use serde::{Deserialize, Serialize};
-
-pub use excerpt::Excerpt;
 pub use witness::{Sightings, Witness};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Evidence {
-    /// The lines around the record's first place.
-    pub source: Excerpt,
-    /// What FileCheck was given, if that place is a check.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub checked: Option<Excerpt>,
-    /// The line of that at which the check failed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub mismatch: Option<usize>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub transforms: Vec<Transform>,
-}
-
-/// What one `opt` made of one function, or of the module.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Transform {
-    /// The line of the RUN.
-    pub line: usize,
-    pub function: Option<String>,
-    pub before: Excerpt,
-    pub after: Excerpt,
-}

@@ -8,10 +8,10 @@ use rir_checker::CommandLine;
 use rir_shell::{Call, Dispatch, Hook, Observed};
 use rir_tool::MemoryHost;
 
-use super::{Evidence, Excerpt, Transform, excerpt};
-use crate::execute::{Role, TestTools};
+use super::excerpt;
 use crate::focus::global_in;
-use crate::record::Record;
+use crate::record::{Evidence, Excerpt, Record, Transform};
+use crate::role::{Role, Tools};
 
 const MOST_TRANSFORMS: usize = 6;
 
@@ -30,7 +30,7 @@ pub struct Sightings(RefCell<Vec<Sighting>>);
 /// Leaves each command to `inner`, and adds to `sightings` if they are wanted.
 pub struct Witness<'a> {
     pub inner: &'a dyn Hook,
-    pub tools: &'a TestTools<'a>,
+    pub tools: &'a dyn Tools,
     pub sightings: Option<&'a Sightings>,
 }
 

@@ -11,11 +11,12 @@ use rir_shell::syntax::{self, Dialect};
 use rir_shell::{Obstacle, quote};
 
 use super::tools::BASH;
-use super::{Executor, Refusal, Role, command_text, lines};
+use super::{Executor, lines};
 use crate::files;
+use crate::prepared::{Refusal, command_text};
+use crate::role::Role;
 use crate::script::Command;
-use crate::suite::{Opt, Test};
-use crate::validate::Mode;
+use crate::suite::{Mode, Opt, Test};
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^ \t|&;()<>]+").expect("a valid regex"));
 /// `env -i`, with the options that follow it.

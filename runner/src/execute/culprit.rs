@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rir_shell::{CommandRecord, Outcome, Transcript};
 
-use super::Role;
+use crate::role::Role;
 
 /// How much of a tool's error goes into a headline.
 const MOST_BYTES: usize = 300;

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use rir_shell::Outcome;
 use rir_tool::Cancel;
 
-use super::{Executor, Helper, Prepared, Refusal, explain};
+use super::{Executor, explain};
 use crate::files;
-use crate::record::{Code, Record};
+use crate::prepared::{Prepared, Refusal};
+use crate::record::{Code, Helper, Record};
 use crate::script::{Command, Script};
 use crate::suite::python::{Bridge, Delegation, HandedBack, TestHandle};
 use crate::suite::{Config, Test};
@@ -39,12 +40,12 @@ impl Executor<'_> {
         };
         let mut record = match python.run_test(handle, &how, &cancel, &mut run_script) {
             Ok(Some(record)) => record,
-            Ok(None) if self.cancel.is_cancelled() => Record::of(test, Code::Skipped, ""),
+            Ok(None) if self.cancel.is_cancelled() => test.record(Code::Skipped, ""),
             Ok(None) => match parts.last().filter(|part| part.record.code == Code::Timeout) {
-                Some(part) => Record::of(test, Code::Timeout, &part.record.output),
-                None => Record::of(test, Code::Timeout, explain::timeout_message(self.time_limit(test))),
+                Some(part) => test.record(Code::Timeout, &part.record.output),
+                None => test.record(Code::Timeout, explain::timeout_message(self.time_limit(test))),
             },
-            Err(cause) => Record::of(test, Code::Unresolved, cause.to_string()),
+            Err(cause) => test.record(Code::Unresolved, cause.to_string()),
         };
         record.usage.helpers.extend(test.config.needs_python.clone().map(Helper::Python));
         parts.into_iter().for_each(|part| part.add_to(&mut record));

@@ -10,8 +10,8 @@ use std::{fmt, io};
 
 use rir_shell::{CommandRecord, Outcome, Transcript, split_file_part};
 
-use super::Prepared;
 use crate::files;
+use crate::prepared::Prepared;
 use crate::script::Script;
 
 /// Why a failed `diff` is left as it is.

@@ -17,10 +17,9 @@ use super::expected::Obstacle;
 use super::tools::CheckFailure;
 use crate::files;
 use crate::focus::Outline;
-use crate::record::{Attempts, Code, Place, Record, TO_REPRODUCE};
+use crate::record::{Attempts, Code, Objection, Place, Record, RunResult, TO_REPRODUCE};
 use crate::script::Command;
 use crate::suite::Test;
-use crate::validate::{Objection, RunResult};
 
 /// How much of each end of a stream is shown.
 const SHOWN_BYTES: usize = 32 << 10;
@@ -255,7 +254,7 @@ impl<'t> Explanation<'t> {
 
     /// `rerun` is the result of [`own_command`]. `has_color` says that the text may hold colours.
     pub fn into_record(mut self, code: Code, rerun: &str, has_color: bool) -> Record {
-        let mut record = Record::of(self.test, code, "");
+        let mut record = self.test.record(code, "");
         if code.is_failure() {
             let path = self.test.suite.home.join(&self.test.path);
             let path = files::shortened(&path).to_string_lossy();

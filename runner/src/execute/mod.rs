@@ -12,36 +12,30 @@ mod explain;
 mod faults;
 mod options;
 mod prepare;
-mod refusal;
 mod tools;
-mod usage;
 
 use std::fs;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
 use std::time::{Duration, Instant};
-
-use rir_checker::{Format, Style};
-use rir_shell::{Hook, Launcher, LauncherOptions, Line, Outcome, Session, Shell, Transcript};
-use rir_tool::Cancel;
 
 pub(crate) use culprit::ending;
 pub use options::ExecutionOptions;
 pub(crate) use options::seconds;
-pub use prepare::Prepared;
-pub use refusal::Refusal;
-pub use tools::{Role, TestTools};
-pub use usage::{Helper, Usage};
+use rir_checker::{Format, Style};
+use rir_shell::{Hook, Launcher, LauncherOptions, Line, Outcome, Session, Shell, Transcript};
+use rir_tool::Cancel;
+pub use tools::TestTools;
 
 use self::explain::Explanation;
 use self::options::Marks;
 use self::prepare::Runnable;
 use self::tools::ToolPolicy;
 use crate::evidence::{Sightings, Witness};
-use crate::record::{Attempts, Code, LISTED_AS_UNSUPPORTED, Record};
+use crate::prepared::{Prepared, Refusal};
+use crate::record::{Attempts, Code, Helper, LISTED_AS_UNSUPPORTED, Record, RunResult, Usage};
 use crate::script::Command;
-use crate::suite::{Discovered, Kind, Opt, SuiteOptions, Test};
-use crate::validate::{Cache, Mode, RunResult, Validation, ValidationOptions};
+use crate::suite::{Discovered, Kind, Mode, Opt, SuiteOptions, Test};
+use crate::validate::{Cache, Means, Validation};
 use crate::{focus, lint};
 
 /// What the tests of a run share.
@@ -51,7 +45,6 @@ pub struct Executor<'a> {
     marks: Marks,
     launcher: Launcher,
     policy: ToolPolicy,
-    /// Opened by the first test that has something to validate.
     cache: std::sync::OnceLock<Option<Cache>>,
     cancel: Cancel,
     /// How diagnostics that people will read are rendered.
@@ -102,7 +95,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Says whether the records of failures get [`Evidence`](crate::evidence::Evidence), which costs copies of all IR.
+    /// Says whether the records of failures get [`Evidence`](crate::record::Evidence), which costs copies of all IR.
     pub fn keeping_evidence(self, keeps_evidence: bool) -> Self {
         Self { keeps_evidence, ..self }
     }
@@ -142,14 +135,14 @@ impl<'a> Executor<'a> {
 
     pub fn run(&self, test: &Test) -> Record {
         if self.marks.unsupported.has(test) && !self.marks.unsupported_not.has(test) {
-            return Record::of(test, Code::Unsupported, LISTED_AS_UNSUPPORTED);
+            return test.record(Code::Unsupported, LISTED_AS_UNSUPPORTED);
         }
         let run = || match test.python.zip(self.found.python.as_ref()) {
             Some((handle, python)) => self.delegate(test, handle, python),
             None => self.run_script(test, 0).unwrap_or_else(|refusal| self.refused(test, refusal)),
         };
         let mut record = panic::catch_unwind(AssertUnwindSafe(run))
-            .unwrap_or_else(|_| Record::of(test, Code::Unresolved, "rir-lit panicked. Please report this as a bug."));
+            .unwrap_or_else(|_| test.record(Code::Unresolved, "rir-lit panicked. Please report this as a bug."));
         // Under a name of its own, so that no reader of a report takes it for the whole test's result.
         for function in focus::present(test, &self.options.functions) {
             record.name.extend([":@", function]);
@@ -214,11 +207,11 @@ impl<'a> Executor<'a> {
         let prepared = self.prepare(test)?;
         let expects_failure = self.expects_failure(&prepared)?;
         if expects_failure && self.options.exclude_xfail {
-            return Ok(Record::of(test, Code::Excluded, "excluding XFAIL tests"));
+            return Ok(test.record(Code::Excluded, "excluding XFAIL tests"));
         }
         prepared.check_applies(!self.marks.unsupported_not.has(test))?;
         if self.options.no_execute || test.suite.kind.is_lit() && self.found.lit.no_execute {
-            return Ok(Record::of(test, if expects_failure { Code::XPass } else { Code::Pass }, ""));
+            return Ok(test.record(if expects_failure { Code::XPass } else { Code::Pass }, ""));
         }
         let mut runnable = self.runnable(&prepared, prepared.expand()?)?;
         self.slice(&prepared, &mut runnable)?;
@@ -323,17 +316,16 @@ impl<'a> Executor<'a> {
         Record { evidence: run.sightings.and_then(|it| it.into_evidence(&record, input_line)).map(Box::new), ..record }
     }
 
-    pub fn validation_options(&self) -> &ValidationOptions {
-        &self.options.validation
-    }
-
-    /// The functions that `--function` names.
-    pub fn functions(&self) -> &[String] {
-        &self.options.functions
-    }
-
-    pub fn cache(&self) -> Option<&Cache> {
-        self.cache.get_or_init(|| self.options.validation.open_cache()).as_ref()
+    /// The verdicts on the `opt` runs that `validation` has seen. What is left when `cancel` stops it is unknown.
+    pub fn judge(&self, validation: &Validation, test: &Test, cancel: &Cancel) -> Vec<RunResult> {
+        validation.judge(&Means {
+            launcher: &self.launcher,
+            tools: &self.tools(test),
+            options: &self.options.validation,
+            cache: &self.cache,
+            functions: &self.options.functions,
+            cancel,
+        })
     }
 
     /// What the flags or else the test's config say about validation.
@@ -352,7 +344,7 @@ impl<'a> Executor<'a> {
         if matches!(outcome, Outcome::TimedOut { .. } | Outcome::Interrupted { .. }) {
             return (Vec::new(), false);
         }
-        let results = validation.judge(self, prepared.test, &self.cancel_for(prepared.test));
+        let results = self.judge(validation, prepared.test, &self.cancel_for(prepared.test));
         let objections = validation.objections(&results);
         explanation.add_validation(&results, &objections);
         let is_objected = !objections.is_empty();
@@ -381,7 +373,7 @@ impl<'a> Executor<'a> {
 
     fn refused(&self, test: &Test, refusal: Refusal) -> Record {
         if !refusal.code.is_failure() {
-            return Record::of(test, refusal.code, refusal.message);
+            return test.record(refusal.code, refusal.message);
         }
         let mut explanation = Explanation::new(test, None);
         explanation.add_fault(refusal.line, &refusal.message);
@@ -401,11 +393,6 @@ fn code_of(outcome: &Outcome, expects_failure: bool, was_retried: bool) -> Code 
         Outcome::Interrupted { .. } => Code::Skipped,
         Outcome::SyntaxError { .. } | Outcome::Unresolved { .. } => Code::Unresolved,
     }
-}
-
-/// `path` as text for a command line.
-fn command_text(path: &Path) -> Result<&str, Refusal> {
-    path.to_str().ok_or_else(|| Refusal::unresolved(format!("the path {} is not valid UTF-8", path.display())))
 }
 
 fn lines(commands: &[Command]) -> Vec<Line<'_>> {

@@ -16,10 +16,10 @@ use super::Executor;
 use crate::files;
 use crate::focus::CheckFile;
 use crate::record::Place;
+use crate::role::{FILECHECK, Role, Tools};
 use crate::script::Pattern;
 use crate::suite::{Opt, Test};
 
-const FILECHECK: &str = "FileCheck";
 pub(super) const BASH: &str = "bash";
 /// LLVM's utilities, for which we stand in.
 const UTILITIES: [&str; 4] = [FILECHECK, "not", "count", "split-file"];
@@ -27,27 +27,6 @@ const UTILITIES: [&str; 4] = [FILECHECK, "not", "count", "split-file"];
 pub(super) const STAND_INS: [&str; 7] = [FILECHECK, "not", "count", "split-file", "cat", "diff", BASH];
 /// Past this many failed checks, nobody asks which function each is about.
 const MOST_ATTRIBUTED: usize = 20;
-
-/// What a command is to the runner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    FileCheck,
-    Opt,
-    Other,
-}
-
-impl Role {
-    /// Goes by the program's name, which may have a version as in `FileCheck-22`.
-    pub fn of(program: &OsStr) -> Self {
-        let name = Path::new(program).file_name().and_then(OsStr::to_str).unwrap_or_default();
-        let is_version = |version: &str| !version.is_empty() && version.bytes().all(|byte| byte.is_ascii_digit());
-        match name.rsplit_once('-').filter(|(_, version)| is_version(version)).map_or(name, |(name, _)| name) {
-            FILECHECK | "rir-filecheck" => Self::FileCheck,
-            "opt" | "rir-opt" => Self::Opt,
-            _ => Self::Other,
-        }
-    }
-}
 
 /// What a run has learnt about the programs that tests call FileCheck.
 #[derive(Default)]
@@ -166,14 +145,15 @@ pub(super) struct CheckFailure {
     pub function: Option<String>,
 }
 
-impl TestTools<'_> {
-    /// What `call` is. A program that a test made is never one of LLVM's, whatever its name.
-    pub fn role(&self, call: &Call<'_>) -> Role {
+impl Tools for TestTools<'_> {
+    fn role(&self, call: &Call<'_>) -> Role {
         let (role, program) = (Role::of(&call.args[0]), Path::new(&call.args[0]));
         let is_installed = || program.is_absolute() && !self.executor.launcher.is_scratch(program);
         if role == Role::Other || call.name() == program || is_installed() { role } else { Role::Other }
     }
+}
 
+impl TestTools<'_> {
     pub(super) fn into_checks(self) -> Checks {
         self.checks.into_inner()
     }

@@ -16,7 +16,8 @@ use rir_tool::MemoryHost;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::outline::{Outline, global_in, globals_in};
-use crate::execute::{Prepared, Role};
+use crate::prepared::Prepared;
+use crate::role::Role;
 use crate::script::Command;
 use crate::validate::sees_one_function_at_a_time;
 

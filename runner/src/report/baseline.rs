@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rir_validator::Verdict;
 use rustc_hash::FxHashMap;
 
 use super::json::SavedReport;
 use super::{Event, LeftOut, Reporter, emit, finish_all, print};
 use crate::error::{Error, Result};
 use crate::record::{CUSTOM_CODE, Change, Code, Record};
-use crate::validate::Verdict;
 
 /// An earlier run.
 pub struct Baseline {
@@ -78,9 +78,9 @@ impl Baseline {
             let mut own =
                 now.validation.iter().flat_map(|run| &run.functions).filter(|it| it.function == *name).peekable();
             let why = match own.peek() {
-                Some(_) => own
-                    .find(|it| it.verdict != Verdict::Proved)
-                    .map(|it| format!("{}: {}", it.verdict.word(), it.reason)),
+                Some(_) => {
+                    own.find(|it| it.verdict != Verdict::Proved).map(|it| format!("{}: {}", it.verdict, it.reason))
+                }
                 None => now
                     .validation
                     .iter()

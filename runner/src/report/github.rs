@@ -7,10 +7,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::log::{defused, is_github, print_verbatim};
 use super::{Event, Reporter};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::log::{defused, is_github, print_verbatim};
 use crate::record::{Change, Code, Place, Record, TO_REPRODUCE};
 
 /// GitHub keeps this many errors of a step, and as many warnings. `ci/gate` shares them among its commands.

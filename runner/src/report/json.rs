@@ -14,7 +14,7 @@ use super::{Event, Format, LeftOut};
 use crate::bazel;
 use crate::error::{Error, Result};
 use crate::record::{CUSTOM_CODE, Code, Record};
-use crate::schedule::Shard;
+use crate::shard::Shard;
 
 /// Goes up when a field changes its meaning or goes away, not when one is added.
 pub const FORMAT_VERSION: u32 = 1;

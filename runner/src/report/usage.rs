@@ -9,7 +9,7 @@ use std::time::Duration;
 use rir_shell::{ColdReason, Started};
 
 use super::histogram::rule;
-use crate::execute::{Helper, Usage};
+use crate::record::{Helper, Usage};
 
 /// The slowest tools get a row each, and the rest share one.
 const TOOLS_SHOWN: usize = 20;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Event, Reporter, print};
 use crate::error::Result;
-use crate::validate::Tally;
+use crate::record::Tally;
 
 pub struct ValidationSummary {
     /// Say nothing unless a function is refuted.

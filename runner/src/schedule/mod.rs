@@ -4,11 +4,9 @@ mod changed;
 mod history;
 mod queue;
 mod select;
-mod shard;
 mod times;
 mod workers;
 
 pub use history::History;
 pub use select::{Order, Selection, SelectionOptions, worker_count};
-pub use shard::{Flaw, Shard, audit};
 pub use workers::{Ending, Limits, Schedule, Stop};

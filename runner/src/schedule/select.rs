@@ -5,11 +5,11 @@ use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::shard::Shard;
 use super::{History, changed, times};
 use crate::error::{Error, Result};
 use crate::messages::Level;
 use crate::script::Pattern;
+use crate::shard::Shard;
 use crate::suite::{Discovered, Test};
 use crate::{bazel, focus};
 

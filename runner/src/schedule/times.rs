@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use super::history::parse_line;
-use super::shard::Times;
 use crate::error::{Error, Result};
 use crate::report::json::SavedReport;
+use crate::shard::Times;
 
 /// Reads a JSON report, or lines of `SECONDS NAME` as in lit's `.lit_test_times.txt`.
 pub(super) fn read(path: &Path) -> Result<Times> {

@@ -167,7 +167,7 @@ impl State<'_> {
     fn end(mut self) -> Ending {
         self.ending.stop = interrupt::received().map(Stop::Signal).or(self.ending.stop);
         for test in self.queue.into_rest() {
-            emit(self.reporters, Event::Recorded(&Record::of(test, Code::Skipped, "")));
+            emit(self.reporters, Event::Recorded(&test.record(Code::Skipped, "")));
         }
         let stopped_by = self.ending.stop.map(|stop| match stop {
             Stop::Signal(_) => "  interrupted by user",

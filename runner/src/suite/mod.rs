@@ -6,18 +6,19 @@ mod options;
 pub mod python;
 mod scratch;
 mod site;
+mod validation;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rir_shell::Environment;
-
 pub use discovery::{Discovered, discover};
 pub use options::{Opt, SuiteOptions};
+use rir_shell::Environment;
+pub use validation::{Keys, Mode, Settings};
 
+use crate::record::{Code, Record};
 use crate::script::{Features, Substitution};
-use crate::validate::Mode;
 
 /// The files that make a folder the root of a suite, after the prefix. The first one found counts.
 pub(crate) const ROOT_CONFIGS: [&str; 5] = ["yaml", "site.cfg.py", "site.cfg", "cfg.py", "cfg"];
@@ -106,7 +107,7 @@ pub struct Config {
     pub strict: bool,
     /// Whether `opt` runs are validated. If unset, only for an update.
     pub validate: Option<Mode>,
-    pub validation: crate::validate::Settings,
+    pub validation: Settings,
     /// A setting with a bad value. As in lit, it concerns only the tests that get as far as running.
     pub fault: Option<String>,
     /// Folders that the config may have put into its substitutions, and that need quotes.
@@ -142,6 +143,10 @@ impl Test {
     /// `suite :: path`, as in every report.
     pub fn name(&self) -> String {
         [&self.suite.name, " :: ", &self.path].concat()
+    }
+
+    pub fn record(&self, code: Code, output: impl Into<String>) -> Record {
+        Record { name: self.name(), code, output: output.into(), file: self.source(), ..Record::default() }
     }
 
     pub fn source(&self) -> PathBuf {

@@ -16,7 +16,7 @@ use super::{Config, Opt, SuiteOptions};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::script::{Pattern, Substitution};
-use crate::validate::Mode;
+use crate::suite::Mode;
 
 /// What tests see of the runner's environment. Anything else would make results differ by user.
 const PASSED_VARIABLES: [&str; 9] =
@@ -147,7 +147,7 @@ impl<'a> ConfigFile<'a> {
         config.pipefail = keys.pipefail.unwrap_or(parent.pipefail);
         config.strict = keys.strict.unwrap_or(parent.strict);
         config.validate = keys.validate.or(parent.validate);
-        let validation = crate::validate::Keys {
+        let validation = crate::suite::Keys {
             undef: keys.undef,
             exempt_passes: keys.exempt_passes.clone(),
             opt_programs: keys.opt_programs.iter().map(|program| self.expand(program)).collect(),

@@ -7,7 +7,7 @@ use rir_tool::Cancel;
 
 use super::commands::Commands;
 use super::{Change, Step, Updater};
-use crate::execute::Prepared;
+use crate::prepared::Prepared;
 use crate::script::Command;
 use crate::suite::Test;
 

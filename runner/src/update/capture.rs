@@ -13,7 +13,8 @@ use rir_updater::{RunOutput, Stage};
 use super::commands::Commands;
 use super::plan::Subject;
 use super::{Change, Step, Updater};
-use crate::execute::{Prepared, Role};
+use crate::prepared::Prepared;
+use crate::role::Role;
 
 /// A call of FileCheck on the test, which was not carried out.
 pub(super) struct Postponed {

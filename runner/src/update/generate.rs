@@ -7,7 +7,7 @@ use super::capture::Postponed;
 use super::commands::Commands;
 use super::plan::{self, Plan};
 use super::{Change, Draft, Report, Round, Step, UNSUPPORTED, Updater, applies, proof};
-use crate::execute::Prepared;
+use crate::prepared::Prepared;
 use crate::script::Command;
 
 impl Updater<'_> {

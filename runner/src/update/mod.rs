@@ -19,24 +19,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rir_tool::{Cancel, Cancelled};
-use rir_updater::{Flags, Origin, Stage};
-
 pub use plan::runs_opt;
 pub use report::{Change, Report, Reports};
 pub use review::Review;
+use rir_tool::{Cancel, Cancelled};
+use rir_updater::{Flags, Origin, Stage};
 
 use self::bystanders::Bystanders;
 use self::capture::Postponed;
 use self::commands::Commands;
 use crate::error::Result;
-use crate::execute::{Executor, Prepared, Refusal};
+use crate::execute::Executor;
 use crate::files;
-use crate::record::{Code, Record};
+use crate::prepared::{Prepared, Refusal};
+use crate::record::{Code, Objection, Record};
 use crate::schedule::{Limits, Schedule};
 use crate::script::ScriptError;
-use crate::suite::{Kind, Test};
-use crate::validate::{Mode, Objection, Validation};
+use crate::suite::{Kind, Mode, Test};
+use crate::validate::Validation;
 
 /// How often a file is written before its checks must have stopped changing its tool's output.
 const MOST_ROUNDS: usize = 3;
@@ -290,7 +290,7 @@ impl Updater<'_> {
         if !is_wanted(&calls)? {
             return Ok(calls);
         }
-        report.validation = validation.judge(self.executor, prepared.test, round.cancel);
+        report.validation = self.executor.judge(&validation, prepared.test, round.cancel);
         round.cancel.check()?;
         ensure_valid(&validation.objections(&report.validation))?;
         Ok(calls)

@@ -15,8 +15,9 @@ use rir_updater::{Dialect, PassedOver, Stage, TestFile};
 use super::Step;
 use super::bystanders::Bystanders;
 use super::commands::Commands;
-use crate::execute::{Prepared, Role};
 use crate::files;
+use crate::prepared::Prepared;
+use crate::role::Role;
 use crate::script::{Command, Script, ScriptError};
 use crate::suite::Test;
 

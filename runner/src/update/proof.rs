@@ -1,6 +1,8 @@
 //! Which of the functions whose checks change have no proof that the change is right. A reviewer must read those.
 
-use crate::validate::{RunResult, Verdict};
+use rir_validator::Verdict;
+
+use crate::record::RunResult;
 
 /// A function whose new checks rest on no proof.
 #[derive(Debug)]
@@ -13,7 +15,7 @@ pub struct Unproved {
 pub(super) fn unproved(changed: &[String], feeding: &[usize], results: &[RunResult]) -> Vec<Unproved> {
     let doubt_in = |run: &RunResult, function: &str| {
         let open = run.functions.iter().find(|it| it.function == function && it.verdict != Verdict::Proved);
-        let open = open.map(|it| format!("{}: {}", it.verdict.word(), it.reason));
+        let open = open.map(|it| format!("{}: {}", it.verdict, it.reason));
         run.not_validated.as_ref().map(|why| format!("not validated: {why}")).or(open)
     };
     let is_validated = feeding.iter().all(|line| results.iter().any(|run| run.line == *line));

@@ -10,7 +10,7 @@ use rir_updater::{Literal, Origin, defined_function};
 use super::capture::Postponed;
 use super::commands::Commands;
 use super::{Change, Draft, Report, Round, Step, UNSUPPORTED, Updater, applies, plan, proof};
-use crate::execute::Prepared;
+use crate::prepared::Prepared;
 
 impl From<Obstacle> for Change {
     fn from(obstacle: Obstacle) -> Self {

@@ -7,9 +7,9 @@ use similar::TextDiff;
 
 use super::proof::Unproved;
 use crate::files;
+use crate::record::{RunResult, Tally};
 use crate::report::print;
 use crate::schedule::Stop;
-use crate::validate::{RunResult, Tally};
 
 #[derive(Debug)]
 pub enum Change {

@@ -4,9 +4,9 @@
 //! refuted after several passes is judged step by step, as is a pipeline that is too long for anything else.
 
 use rir_validator::pipeline::{Error, Exemption, Optimizer, Pipeline, Promise, Step, Target, Tracer};
-use rir_validator::{Prover, Report, Selection};
+use rir_validator::{Prover, Report, Selection, Verdict};
 
-use super::{FunctionResult, RunResult, Verdict};
+use crate::record::{FunctionResult, RunResult, Standing};
 
 /// How the modules of one `opt` run are compared.
 pub(super) struct Comparison<'a> {
@@ -55,7 +55,7 @@ impl Comparison<'_> {
         let direct =
             changed.into_iter().map(|report| Worst { report, pass: whole.pass.clone(), promise: whole.promise });
         let mut verdicts: Vec<Worst> = direct.collect();
-        let is_open = |it: &&mut Worst| it.report.verdict != rir_validator::Verdict::Proved;
+        let is_open = |it: &&mut Worst| it.report.verdict != Verdict::Proved;
         let open: Vec<&mut Worst> = verdicts.iter_mut().filter(is_open).collect();
         // An unknown pass has had the benefit of the doubt, which it loses if it turns out to see one function at a time.
         let may_say_more = self.pipeline.active().count() > 1 || whole.promise == Promise::Unknown && !whole.is_local;
@@ -70,7 +70,7 @@ impl Comparison<'_> {
                 };
                 let by_steps = stepwise.swap_remove(at);
                 let [first, second] = [&*direct, &by_steps].map(|it| it.report.verdict);
-                let is_clearer = match [first, second].map(|verdict| verdict == rir_validator::Verdict::Refuted) {
+                let is_clearer = match [first, second].map(|verdict| verdict == Verdict::Refuted) {
                     [_, true] => true,
                     // Passes that look across calls may together do what no function shows on its own.
                     [true, false] => !whole.is_local && second.holds(),
@@ -118,9 +118,7 @@ impl Comparison<'_> {
             },
         )?;
         for Worst { report, pass, .. } in &mut verdicts {
-            if self.pipeline.only_pass().is_none()
-                && !matches!(report.verdict, rir_validator::Verdict::Proved | rir_validator::Verdict::Refuted)
-            {
+            if self.pipeline.only_pass().is_none() && !matches!(report.verdict, Verdict::Proved | Verdict::Refuted) {
                 report.reason = format!("in {pass}: {}", report.reason);
             }
         }
@@ -130,13 +128,7 @@ impl Comparison<'_> {
 
 impl From<Worst> for FunctionResult {
     fn from(Worst { report, pass, promise }: Worst) -> Self {
-        let verdict = match report.verdict {
-            rir_validator::Verdict::Proved => Verdict::Proved,
-            rir_validator::Verdict::Bounded => Verdict::Bounded,
-            rir_validator::Verdict::Refuted => Verdict::Refuted,
-            rir_validator::Verdict::Unknown => Verdict::Unknown,
-            rir_validator::Verdict::Unsupported => Verdict::Unsupported,
-        };
+        let verdict = Standing::Judged(report.verdict);
         Self {
             function: report.function,
             verdict,

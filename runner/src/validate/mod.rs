@@ -9,23 +9,20 @@ mod obstacle;
 mod options;
 mod pipeline;
 mod rerun;
-mod result;
-mod settings;
 mod waiver;
 mod watch;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::sync::OnceLock;
 
+pub use cache::Cache;
+pub use options::ValidationOptions;
+pub use pipeline::sees_one_function_at_a_time;
+use rir_shell::{Hook, Launcher};
 use rir_tool::Cancel;
 use rir_validator::pipeline::{Pipeline, Target};
 use rir_validator::{Options, Prover, VerdictStore};
-
-pub use cache::Cache;
-pub use options::{Mode, ValidationOptions};
-pub use pipeline::sees_one_function_at_a_time;
-pub use result::{FunctionResult, Objection, RunResult, Tally, Verdict};
-pub use settings::{Keys, Settings};
 pub use watch::{OptRun, Watch};
 
 use self::compare::Comparison;
@@ -33,9 +30,24 @@ use self::obstacle::Obstacle;
 use self::pipeline::Filter;
 use self::rerun::Rerun;
 use self::waiver::Waivers;
-use crate::execute::{Executor, Prepared, TestTools};
+use crate::prepared::Prepared;
+use crate::record::{Objection, RunResult};
+use crate::role::Tools;
 use crate::script::ScriptError;
-use crate::suite::{Config, Test};
+use crate::suite::{Config, Mode};
+
+/// What judging needs of the run that a test is part of.
+pub struct Means<'a> {
+    pub launcher: &'a Launcher,
+    /// The test's tools, with which its `opt` runs again.
+    pub tools: &'a dyn Hook,
+    pub options: &'a ValidationOptions,
+    /// Opened by the first test that has something to validate.
+    pub cache: &'a OnceLock<Option<Cache>>,
+    /// Those that `--function` names.
+    pub functions: &'a [String],
+    pub cancel: &'a Cancel,
+}
 
 /// The validation of one test.
 pub struct Validation {
@@ -52,7 +64,7 @@ impl Validation {
     }
 
     /// The hook under which the test must run.
-    pub fn watch<'a>(&'a self, tools: &'a TestTools<'a>) -> Watch<'a> {
+    pub fn watch<'a>(&'a self, tools: &'a dyn Tools) -> Watch<'a> {
         Watch { tools, settings: &self.config.validation, runs: (self.mode != Mode::Off).then_some(&self.runs) }
     }
 
@@ -63,20 +75,20 @@ impl Validation {
         }
     }
 
-    /// Validates the runs so far. What is left when `cancel` stops it is unknown.
-    pub fn judge(&self, executor: &Executor<'_>, test: &Test, cancel: &Cancel) -> Vec<RunResult> {
+    /// Validates the runs so far.
+    pub fn judge(&self, means: &Means<'_>) -> Vec<RunResult> {
+        let &Means { launcher, tools, cancel, .. } = means;
         let judge = |run: &OptRun| {
             let filter = Filter::new(&run.args, &run.survey);
-            let rerun =
-                Rerun { launcher: executor.launcher(), tools: executor.tools(test), run, filter: &filter, cancel };
-            let result = self.judge_run(executor, &rerun);
+            let rerun = Rerun { launcher, tools, run, filter: &filter, cancel };
+            let result = self.judge_run(means, &rerun);
             let result = result.map_err(|why| if cancel.is_cancelled() { Obstacle::OutOfTime } else { why });
             let result =
                 result.unwrap_or_else(|why| RunResult { not_validated: Some(why.to_string()), ..RunResult::default() });
             RunResult { line: run.line, passes: filter.pipeline.clone(), ..result }
         };
         let mut results: Vec<RunResult> = self.runs.take().iter().map(judge).collect();
-        self.waivers.apply(&mut results, executor.functions());
+        self.waivers.apply(&mut results, means.functions);
         results
     }
 
@@ -85,7 +97,7 @@ impl Validation {
         results.iter().flat_map(|run| run.objections(self.mode == Mode::Strict)).collect()
     }
 
-    fn judge_run(&self, executor: &Executor<'_>, rerun: &Rerun<'_>) -> Result<RunResult, Obstacle> {
+    fn judge_run(&self, means: &Means<'_>, rerun: &Rerun<'_>) -> Result<RunResult, Obstacle> {
         let (settings, survey) = (&self.config.validation, &rerun.run.survey);
         if let Some((pass, why)) = pipeline::exemption(&rerun.run.args, survey, &settings.exempt_passes) {
             return Ok(RunResult::default().exempt(&pass, why));
@@ -99,19 +111,20 @@ impl Validation {
         };
         // Where an undecided function fails its test, it is worth more work.
         let options = Options {
-            undef: !settings.no_undef && !executor.validation_options().no_undef,
+            undef: !settings.no_undef && !means.options.no_undef,
             interprocedural: pipeline.reads_other_functions()
                 || survey.options.iter().any(|option| option.contains("globals-aa")),
             ..if self.mode == Mode::Strict { Options::default() } else { Options::QUICK }
         };
-        let cache = executor.cache().map(|cache| cache as &dyn VerdictStore);
+        let cache =
+            means.cache.get_or_init(|| means.options.open_cache()).as_ref().map(|cache| cache as &dyn VerdictStore);
         let comparison = Comparison {
             optimizer: rerun,
             pipeline: &pipeline,
             target: Target::of(&survey.options),
             prover: Prover { cache, ..Prover::new(options, rerun.cancel) },
             waived: &self.waivers.names(),
-            only: executor.functions(),
+            only: means.functions,
         };
         comparison.run(&input, &output).map_err(|error| Obstacle::Rejected(error.to_string()))
     }

@@ -1,29 +1,7 @@
-//! Whether `opt` runs are validated, as the command line or a config says.
-
-use serde::Deserialize;
+//! What the command line says about validation.
 
 use super::Cache;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Mode {
-    #[value(skip)]
-    Off,
-    /// A refuted function fails the test
-    On,
-    /// So does all that is not proved
-    Strict,
-}
-
-/// `true`, `false` or `strict`.
-impl<'de> Deserialize<'de> for Mode {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match serde_yaml::Value::deserialize(deserializer)? {
-            serde_yaml::Value::Bool(is_on) => Ok(if is_on { Self::On } else { Self::Off }),
-            word if word == "strict" => Ok(Self::Strict),
-            _ => Err(serde::de::Error::custom("`validate` is true, false or strict")),
-        }
-    }
-}
+use crate::suite::Mode;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ValidationOptions {

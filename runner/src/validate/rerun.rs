@@ -9,12 +9,11 @@ use rir_validator::pipeline::{Error, Optimizer};
 use super::OptRun;
 use super::obstacle::Obstacle;
 use super::pipeline::Filter;
-use crate::execute::TestTools;
 
 /// The setting of `run`, in which to run another command line of the same program.
 pub(super) struct Rerun<'a> {
     pub launcher: &'a Launcher,
-    pub tools: TestTools<'a>,
+    pub tools: &'a dyn Hook,
     pub run: &'a OptRun,
     pub filter: &'a Filter,
     pub cancel: &'a Cancel,
@@ -40,7 +39,7 @@ impl Rerun<'_> {
     }
 
     fn pipe(&self, words: &[String], redirection: &str, input: &[u8]) -> Result<Vec<u8>, Obstacle> {
-        let ends = Ends { tools: &self.tools, input, output: RefCell::default() };
+        let ends = Ends { tools: self.tools, input, output: RefCell::default() };
         let mut session = Session::new(self.launcher, &self.run.dir, self.run.env.clone());
         session.hook = Some(&ends);
         session.cancel = self.cancel.clone();
@@ -55,7 +54,7 @@ impl Rerun<'_> {
 
 /// Stands for the first and the last command of a pipeline of three.
 struct Ends<'a> {
-    tools: &'a TestTools<'a>,
+    tools: &'a dyn Hook,
     input: &'a [u8],
     output: RefCell<Vec<u8>>,
 }

@@ -10,9 +10,11 @@ use rir_shell::syntax::{self, RedirectOperator};
 use rir_shell::{Call, Dispatch, Environment, Hook, Observed, Stream};
 
 use super::obstacle::Obstacle;
-use super::{Settings, pipeline};
-use crate::execute::{Prepared, Role, TestTools};
+use super::pipeline;
+use crate::prepared::Prepared;
+use crate::role::{Role, Tools};
 use crate::script::Command;
+use crate::suite::Settings;
 
 /// One `opt` that ran to its end.
 pub struct OptRun {
@@ -34,7 +36,7 @@ pub(super) struct Seen {
 
 /// Leaves each command to the test's tools, and adds each `opt` to `runs`.
 pub struct Watch<'a> {
-    pub tools: &'a TestTools<'a>,
+    pub tools: &'a dyn Tools,
     pub settings: &'a Settings,
     /// `None` if validation is off.
     pub runs: Option<&'a RefCell<Vec<OptRun>>>,

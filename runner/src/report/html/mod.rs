@@ -6,16 +6,15 @@ use std::env;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use rir_validator::Verdict;
 use serde::Serialize;
 use serde_json::json;
 
 use super::github::ends;
 use super::json::{FORMAT_VERSION, SpooledArray};
 use super::{Event, Format};
-use crate::evidence::Evidence;
 use crate::files;
-use crate::record::{Change, Code, Place, Record, TO_REPRODUCE};
-use crate::validate::{FunctionResult, RunResult, Tally, Verdict};
+use crate::record::{Change, Code, Evidence, FunctionResult, Place, Record, RunResult, Standing, TO_REPRODUCE, Tally};
 
 const PAGE: &str = include_str!("page.html");
 /// They share one scope, and the last starts the page.
@@ -69,7 +68,7 @@ struct OptRun<'r> {
     proved: usize,
     unchanged: usize,
     /// Each of the other functions, with its verdict and the reason.
-    others: Vec<(String, Verdict, &'r str)>,
+    others: Vec<(String, Standing, &'r str)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     not_validated: Option<&'r str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]

@@ -14,13 +14,12 @@ use std::process::{Child, Command};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use delegate::{Delegation, HandedBack};
+pub(super) use locate::launcher_of_build;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-
-pub use delegate::{Delegation, HandedBack};
-pub(super) use locate::launcher_of_build;
 
 use super::{Config, Kind, SuiteOptions};
 use crate::error::{Error, Result};
@@ -120,7 +119,7 @@ struct ConfigData {
     group: Option<String>,
     warm: Vec<String>,
     external: Vec<String>,
-    validation: crate::validate::Keys,
+    validation: crate::suite::Keys,
     faults: Vec<String>,
     needs_python: Option<String>,
 }
@@ -160,7 +159,7 @@ pub struct Bridge {
     major: u32,
     /// Local configs repeat their suite's patterns, which are compiled once.
     patterns: FxHashMap<String, Arc<Pattern>>,
-    validations: FxHashMap<crate::validate::Keys, Result<crate::validate::Settings>>,
+    validations: FxHashMap<crate::suite::Keys, Result<crate::suite::Settings>>,
 }
 
 impl Bridge {
@@ -264,7 +263,7 @@ impl Bridge {
         let validation = self
             .validations
             .entry(data.validation)
-            .or_insert_with_key(|keys| crate::validate::Settings::default().with(keys, Path::new("")));
+            .or_insert_with_key(|keys| crate::suite::Settings::default().with(keys, Path::new("")));
         Config {
             substitutions,
             validation: validation.clone().unwrap_or_default(),

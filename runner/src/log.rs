@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub(super) fn is_github() -> bool {
+pub(crate) fn is_github() -> bool {
     static IS_ACTIVE: LazyLock<bool> = LazyLock::new(|| env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true"));
     *IS_ACTIVE
 }
@@ -27,7 +27,7 @@ pub(crate) fn print(text: &str) {
 }
 
 /// A reader that has gone away, as `head` does, is no reason to stop.
-pub(super) fn print_verbatim(text: &str) {
+pub(crate) fn print_verbatim(text: &str) {
     let mut out = io::stdout().lock();
     let _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
 }

@@ -2,30 +2,59 @@
 
 use std::fmt;
 
+use rir_validator::Verdict;
 use rir_validator::pipeline::Exemption;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-/// The validator's verdicts, and `Waived`. In the order of a summary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Proved,
-    Bounded,
-    Refuted,
-    Unknown,
-    Unsupported,
+/// Where a function stands: the validator's verdict, unless the test waives it. It is stored as one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Judged(Verdict),
     Waived,
 }
 
-impl Verdict {
-    const WORDS: [&'static str; 6] = ["proved", "bounded", "refuted", "unknown", "unsupported", "waived"];
-
-    pub fn word(self) -> &'static str {
-        Self::WORDS[self as usize]
+impl Standing {
+    /// In the order of a summary.
+    fn all() -> impl Iterator<Item = Self> {
+        Verdict::ALL.into_iter().map(Self::Judged).chain([Self::Waived])
     }
 
-    fn is_undecided(self) -> bool {
-        matches!(self, Self::Bounded | Self::Unknown | Self::Unsupported)
+    fn index(self) -> usize {
+        Self::all().take_while(|&other| other != self).count()
+    }
+
+    /// Whether it is neither proved nor refuted.
+    fn is_open(self) -> bool {
+        self != Verdict::Proved && self != Verdict::Refuted
+    }
+}
+
+impl PartialEq<Verdict> for Standing {
+    fn eq(&self, verdict: &Verdict) -> bool {
+        *self == Self::Judged(*verdict)
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Judged(verdict) => verdict.fmt(f),
+            Self::Waived => f.write_str("waived"),
+        }
+    }
+}
+
+impl Serialize for Standing {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Standing {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let word = String::deserialize(deserializer)?;
+        let found = Self::all().find(|standing| standing.to_string() == word);
+        found.ok_or_else(|| de::Error::custom(format_args!("unknown verdict `{word}`")))
     }
 }
 
@@ -54,7 +83,7 @@ pub struct RunResult {
 pub struct FunctionResult {
     /// Without the `@`. It may be any other symbol too, and is empty for the module itself.
     pub function: String,
-    pub verdict: Verdict,
+    pub verdict: Standing,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
     /// Set if refuted.
@@ -90,7 +119,7 @@ pub struct Objection<'r> {
 }
 
 impl RunResult {
-    pub(super) fn exempt(self, pass: &str, why: Exemption) -> Self {
+    pub(crate) fn exempt(self, pass: &str, why: Exemption) -> Self {
         let not_validated = Some(format!("{pass} is exempt, since {why}"));
         Self { not_validated, is_exempted: why == Exemption::Configured, ..self }
     }
@@ -101,8 +130,8 @@ impl RunResult {
             .not_validated
             .as_ref()
             .map_or_else(|| Tally::of([self]).to_string(), |why| format!("not validated: {why}"));
-        let open = self.functions.iter().filter(|it| !matches!(it.verdict, Verdict::Proved | Verdict::Refuted));
-        let open = open.map(|it| format!("  {}: {}: {}", it.subject(), it.verdict.word(), it.reason));
+        let open = self.functions.iter().filter(|it| it.verdict.is_open());
+        let open = open.map(|it| format!("  {}: {}: {}", it.subject(), it.verdict, it.reason));
         let stale = self.stale_waivers.iter().map(|name| format!("  @{name}: its waiver no longer applies"));
         std::iter::once(format!("opt at line {}: {counts}", self.line)).chain(open).chain(stale)
     }
@@ -118,13 +147,13 @@ impl RunResult {
             let FunctionResult { verdict, reason, counterexample, pass, may_be_exempted, .. } = result;
             let (subject, pass) = (result.subject(), pass.as_deref().unwrap_or("opt"));
             let message = match verdict {
-                Verdict::Refuted if *may_be_exempted => format!(
+                Standing::Judged(Verdict::Refuted) if *may_be_exempted => format!(
                     "MISCOMPILE: {pass} broke {subject}: {reason} (if the pass is meant to change what the code does, \
                      write `exempt_passes: [{pass}]` in lit.yaml, or `config.rir_exempt_passes = [\"{pass}\"]`)"
                 ),
-                Verdict::Refuted => format!("MISCOMPILE: {pass} broke {subject}: {reason}"),
-                _ if strict && verdict.is_undecided() => {
-                    format!("{subject} is not proved ({}): {reason}", verdict.word())
+                Standing::Judged(Verdict::Refuted) => format!("MISCOMPILE: {pass} broke {subject}: {reason}"),
+                Standing::Judged(_) if strict && verdict.is_open() => {
+                    format!("{subject} is not proved ({verdict}): {reason}")
                 }
                 _ => return None,
             };
@@ -143,7 +172,7 @@ impl RunResult {
 /// How many functions have each verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
-    verdicts: [usize; Verdict::WORDS.len()],
+    verdicts: [usize; Verdict::ALL.len() + 1],
     unchanged: usize,
     runs_not_validated: usize,
 }
@@ -156,7 +185,7 @@ impl Tally {
     }
 
     pub fn add(&mut self, run: &RunResult) {
-        run.functions.iter().for_each(|result| self.verdicts[result.verdict as usize] += 1);
+        run.functions.iter().for_each(|result| self.verdicts[result.verdict.index()] += 1);
         self.unchanged += run.unchanged;
         self.runs_not_validated += usize::from(run.not_validated.is_some());
     }
@@ -166,7 +195,7 @@ impl Tally {
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {
-        self.verdicts[verdict as usize]
+        self.verdicts[Standing::Judged(verdict).index()]
     }
 
     /// The changed functions that are neither proved nor refuted.
@@ -178,9 +207,10 @@ impl Tally {
 /// `3 proved, 0 refuted, 1 unknown, 2 unchanged; 1 opt run(s) not validated`
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts = self.verdicts.into_iter().zip(Verdict::WORDS).chain([(self.unchanged, "unchanged")]);
-        let shown = counts.filter(|&(count, word)| count > 0 || matches!(word, "proved" | "refuted"));
-        f.write_str(&shown.map(|(count, word)| format!("{count} {word}")).collect::<Vec<_>>().join(", "))?;
+        let shown = Standing::all().zip(self.verdicts).filter(|&(standing, count)| count > 0 || !standing.is_open());
+        let mut counts: Vec<String> = shown.map(|(standing, count)| format!("{count} {standing}")).collect();
+        counts.extend((self.unchanged > 0).then(|| format!("{} unchanged", self.unchanged)));
+        f.write_str(&counts.join(", "))?;
         match self.runs_not_validated {
             0 => Ok(()),
             count => write!(f, "; {count} opt run(s) not validated"),

@@ -20,7 +20,7 @@ pub enum Helper {
 }
 
 impl Usage {
-    pub(super) fn add(&mut self, transcript: &Transcript) {
+    pub(crate) fn add(&mut self, transcript: &Transcript) {
         let programs = transcript.commands.iter().filter(|record| !record.program.is_empty());
         self.commands.extend(programs.map(|record| (record.program.clone(), record.started, record.elapsed)));
     }

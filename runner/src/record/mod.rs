@@ -1,15 +1,18 @@
 //! The result of one test, as every report sees it and as the JSON report stores it.
 
+mod evidence;
+mod usage;
+mod validation;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use evidence::{Evidence, Excerpt, Transform};
+use rir_validator::Verdict;
 use serde::{Deserialize, Serialize, Serializer};
-
-use crate::evidence::Evidence;
-use crate::execute::Usage;
-use crate::suite::Test;
-use crate::validate::{FunctionResult, RunResult, Verdict};
+pub use usage::{Helper, Usage};
+pub use validation::{FunctionResult, Objection, RunResult, Standing, Tally};
 
 /// How the output of a test starts when its REQUIRES lines are not met.
 pub const MISSING_FEATURES: &str = "Test requires the following unavailable features: ";
@@ -181,10 +184,6 @@ fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error>
 }
 
 impl Record {
-    pub fn of(test: &Test, code: Code, output: impl Into<String>) -> Self {
-        Self { name: test.name(), code, output: output.into(), file: test.source(), ..Self::default() }
-    }
-
     /// Whether a function was refuted. The code is then [`Code::Fail`], since lit's formats have no other for it.
     pub fn is_miscompile(&self) -> bool {
         self.refuted().next().is_some()

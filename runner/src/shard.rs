@@ -26,7 +26,7 @@ pub struct Shard {
 
 impl Shard {
     /// `tests` are those of all shards, by name.
-    pub(super) fn new(number: usize, of: usize, tests: &[&Test]) -> Self {
+    pub(crate) fn new(number: usize, of: usize, tests: &[&Test]) -> Self {
         let names: Vec<String> = tests.iter().map(|test| test.name()).collect();
         // FNV-1a, since the hashers at hand may differ between machines and versions.
         let bytes = names.iter().flat_map(|name| name.bytes().chain([0]));
@@ -37,7 +37,7 @@ impl Shard {
     }
 
     /// Whether each of `tests` is this shard's. With `times`, the slowest test left goes to the lightest shard.
-    pub(super) fn owns(&self, tests: &[&Test], times: Option<&Times>) -> Vec<bool> {
+    pub(crate) fn owns(&self, tests: &[&Test], times: Option<&Times>) -> Vec<bool> {
         let mut owned: Vec<bool> = (0..tests.len()).map(|at| at % self.of == self.number - 1).collect();
         let Some(times) = times else { return owned };
         let mut costs: Vec<_> = times.costs(tests).into_iter().map(Reverse).zip(0..).collect();
@@ -55,7 +55,7 @@ impl Shard {
 }
 
 /// Seconds by a test's name, or by its path in the suite.
-pub(super) struct Times(pub FxHashMap<String, f64>);
+pub(crate) struct Times(pub FxHashMap<String, f64>);
 
 impl Times {
     /// In microseconds. A test that the file lacks costs the median.

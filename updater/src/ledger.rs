@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use crate::merge::Merged;
 use crate::syntax::{Directive, find_check};
-use crate::{Dialect, Refusal, TestFile, Warning};
+use crate::{Refusal, TestFile, Warning};
 
 /// A line of the test that was part of the old checks.
 pub struct Dropped<'a> {
@@ -41,12 +41,12 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    /// Gives the old checks that lay in no function to the one that their label names.
-    pub fn settle(&mut self, test: &TestFile<'a>, dialect: Dialect) {
+    /// Gives the old checks that lay in no function to the one that their label names, as `labelled` reads it.
+    pub fn settle(&mut self, test: &TestFile<'a>, labelled: impl Fn(&'a str) -> Option<&'a str>) {
         self.dropped.sort_by_key(|line| line.index);
         let directive = |line: &Dropped| Directive::parse(test.lines[line.index]);
         let label = |line: &Dropped| {
-            directive(line).filter(|check| check.kind == "LABEL").and_then(|check| dialect.0.labelled(check.pattern))
+            directive(line).filter(|check| check.kind == "LABEL").and_then(|check| labelled(check.pattern))
         };
         for stretch in self.dropped.chunk_by_mut(|line, next| line.index + 1 == next.index) {
             let mut current = None;

@@ -26,13 +26,14 @@
 //!
 //! # The way of an update
 //!
-//! `update` drives it. A `dialect` cuts each output into functions, and `merge` finds what the RUN lines of each
-//! prefix agree on. The dialect then copies the test into a `writer`, with new checks in place of the old. The
-//! `ledger` of both says which functions changed, and refuses an update that would lose checks needlessly.
+//! `update` drives it. One of the `dialects` cuts each output into functions, and `merge` finds what the RUN lines
+//! of each prefix agree on. The dialect then copies the test into a `writer`, with new checks in place of the old.
+//! The `ledger` of both says which functions changed, and refuses an update that would lose checks needlessly.
 
 #![forbid(unsafe_code)]
 
 mod dialect;
+mod dialects;
 mod escape;
 mod flags;
 mod ir;
@@ -42,6 +43,7 @@ mod options;
 mod output;
 mod patterns;
 mod placement;
+mod reading;
 mod report;
 mod run;
 mod syntax;

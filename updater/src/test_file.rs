@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::options::{NEW_FILE_VERSION, NEWEST_VERSION, Options};
 use crate::syntax::{ADVERT, Directive, FLAGS_KEY, UNUSED_NOTE, find_check};
-use crate::{Dialect, Flags, PassedOver, Refusal, RunOutput, Stage};
+use crate::{Dialect, Flags, PassedOver, Refusal};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -133,24 +133,6 @@ impl<'a> TestFile<'a> {
             _ if self.options.version > NEWEST_VERSION => Err(Refusal::UnknownVersion(self.options.version)),
             _ => Ok(()),
         }
-    }
-
-    /// The dialect that its NOTE line names, or else the one that its RUN lines call for. `pipelines` has, for each
-    /// pipeline of theirs that ends in a FileCheck of this test, the commands before that.
-    pub fn dialect(&self, pipelines: &[Vec<Stage>]) -> Result<Dialect, Refusal> {
-        match (&self.origin, self.options.dialect) {
-            (&Origin::Generated(own), Some(wanted)) if own != wanted && !self.options.force_update => {
-                Err(Refusal::OtherDialect(own))
-            }
-            (_, Some(dialect)) | (&Origin::Generated(dialect), None) => Ok(dialect),
-            _ => Dialect::of_new_file(self, pipelines).ok_or(Refusal::NoDialect),
-        }
-    }
-
-    /// Further runs of the tool that the dialect needs in order to place the checks. Each is the index of one of
-    /// `runs`, and the arguments for the first command of its pipeline. What that prints is the run's `survey`.
-    pub fn surveys(&self, dialect: Dialect, runs: &[RunOutput<'_>]) -> Vec<(usize, Vec<String>)> {
-        dialect.0.surveys(self, runs)
     }
 
     /// Whether it is LLVM IR, as far as comments go.

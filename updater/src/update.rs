@@ -2,16 +2,34 @@
 
 use std::borrow::Cow;
 
-use crate::dialect::Reading;
 use crate::escape::Literal;
 use crate::merge::Merged;
 use crate::options::Novelty;
 use crate::patterns::Patterns;
+use crate::reading::Reading;
 use crate::syntax::{ADVERT, FLAGS_KEY, find_check};
 use crate::writer::Writer;
-use crate::{Dialect, Options, Origin, Refusal, RunOutput, TestFile, Update, Warning};
+use crate::{Dialect, Options, Origin, Refusal, RunOutput, Stage, TestFile, Update, Warning};
 
 impl TestFile<'_> {
+    /// The dialect that its NOTE line names, or else the one that its RUN lines call for. `pipelines` has, for each
+    /// pipeline of theirs that ends in a FileCheck of this test, the commands before that.
+    pub fn dialect(&self, pipelines: &[Vec<Stage>]) -> Result<Dialect, Refusal> {
+        match (self.origin(), self.options().dialect) {
+            (&Origin::Generated(own), Some(wanted)) if own != wanted && !self.options().force_update => {
+                Err(Refusal::OtherDialect(own))
+            }
+            (_, Some(dialect)) | (&Origin::Generated(dialect), None) => Ok(dialect),
+            _ => Dialect::of_new_file(self, pipelines).ok_or(Refusal::NoDialect),
+        }
+    }
+
+    /// Further runs of the tool that the dialect needs in order to place the checks. Each is the index of one of
+    /// `runs`, and the arguments for the first command of its pipeline. What that prints is the run's `survey`.
+    pub fn surveys(&self, dialect: Dialect, runs: &[RunOutput<'_>]) -> Vec<(usize, Vec<String>)> {
+        dialect.rules().surveys(self, runs)
+    }
+
     /// Replaces the checks under the prefixes of `runs`, which come in the order of the file.
     pub fn update(&self, dialect: Dialect, runs: &[RunOutput]) -> Result<Update, Refusal> {
         self.ensure_updatable()?;
@@ -40,7 +58,7 @@ impl TestFile<'_> {
     fn update_with(&self, options: &Options, dialect: Dialect, runs: &[RunOutput]) -> Result<Update, Refusal> {
         let is_chosen = matches!(self.origin(), Origin::Generated(_)) || options.dialect.is_some();
         let dialect = if is_chosen { dialect } else { dialect.refined_by(runs) };
-        let leader = dialect.0.comment(self).ok_or(Refusal::OtherLanguage(dialect))?;
+        let leader = dialect.rules().comment(self).ok_or(Refusal::OtherLanguage(dialect))?;
         let patterns = &Patterns::compile(options)?;
         let prefixes: Vec<&str> = runs.iter().flat_map(|run| run.prefixes).map(String::as_str).collect();
         let folders = runs.first().map_or(&[][..], |run| run.folders);
@@ -49,9 +67,9 @@ impl TestFile<'_> {
         let modules = outputs
             .iter()
             .zip(runs)
-            .map(|(output, run)| dialect.0.read(Reading { output, run, test: self, options, patterns, literal }));
+            .map(|(output, run)| dialect.rules().read(Reading { output, run, test: self, options, patterns, literal }));
         let modules = modules.collect::<Result<Vec<_>, _>>()?;
-        let merged = Merged::new(runs, &modules, &|a, b| dialect.0.reconcile(a, b, options));
+        let merged = Merged::new(runs, &modules, &|a, b| dialect.rules().reconcile(a, b, options));
 
         let mut writer = Writer::new(self, options, leader, patterns, &merged);
         if runs.is_empty() {
@@ -60,9 +78,9 @@ impl TestFile<'_> {
         for run in merged.runs.iter().filter(|run| run.module.functions.is_empty()) {
             writer.warn(Warning::NoFunctions { line: run.line });
         }
-        dialect.0.write(&mut writer)?;
+        dialect.rules().write(&mut writer)?;
         let Writer { mut text, mut ledger, warnings, .. } = writer;
-        ledger.settle(self, dialect);
+        ledger.settle(self, |pattern| dialect.rules().labelled(pattern));
 
         let only = self.only_function.as_deref();
         let mut losses = ledger.lost_functions(self, &merged, &warnings, only);
@@ -117,9 +135,9 @@ impl TestFile<'_> {
 }
 
 fn note(dialect: Dialect, leader: &str, options: &Options) -> String {
-    let flags = dialect.0.recorded_flags(options);
+    let flags = dialect.rules().recorded_flags(options);
     let key = if flags.is_empty() { String::new() } else { format!(" {FLAGS_KEY}") };
-    format!("{leader} {ADVERT}{}{key}{flags}\n", dialect.0.generator()).trim_start().into()
+    format!("{leader} {ADVERT}{}{key}{flags}\n", dialect.generator()).trim_start().into()
 }
 
 fn output_text(bytes: &[u8]) -> Cow<'_, str> {

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use rustc_hash::FxHashSet;
 
 use super::Scanner;
-use crate::dialect::Reading;
 use crate::escape::escape;
 use crate::options::Novelty;
 use crate::output::{Definition, Function, Module, Section};
+use crate::reading::Reading;
 use crate::syntax::{after_define, is_global_name_byte, is_name_byte, is_number, split_digits, split_while};
 use crate::{CheckGlobals, Options};
 

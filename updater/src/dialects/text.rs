@@ -1,7 +1,8 @@
 //! Any tool's output, checked line for line at the end of a test in any language.
 
-use super::{Reading, Rules};
+use super::Rules;
 use crate::output::{Function, Module};
+use crate::reading::Reading;
 use crate::writer::Writer;
 use crate::{Options, Refusal, Stage, TestFile};
 
@@ -11,14 +12,6 @@ const NOTHING: &str = "-NOT: {{.}}";
 pub struct Text;
 
 impl Rules for Text {
-    fn name(&self) -> &'static str {
-        "text"
-    }
-
-    fn generator(&self) -> &'static str {
-        "rir-lit update --dialect text"
-    }
-
     fn comment<'a>(&self, test: &TestFile<'a>) -> Option<&'a str> {
         test.leader
     }

@@ -4,11 +4,12 @@ mod ast;
 
 use rustc_hash::FxHashSet;
 
+use super::Rules;
 use super::ir::Ir;
-use super::{Reading, Rules};
 use crate::ir::{self, AFTER_FUNCTIONS, BEFORE_FUNCTIONS, Checks};
 use crate::options::Record;
 use crate::output::{Function, Module};
+use crate::reading::Reading;
 use crate::syntax::defined_function;
 use crate::writer::Writer;
 use crate::{Options, Refusal, RunOutput, Stage, TestFile};
@@ -19,14 +20,6 @@ const EXTENSIONS: [&str; 14] =
 pub struct C;
 
 impl Rules for C {
-    fn name(&self) -> &'static str {
-        "c"
-    }
-
-    fn generator(&self) -> &'static str {
-        "utils/update_cc_test_checks.py"
-    }
-
     fn comment<'a>(&self, test: &TestFile<'a>) -> Option<&'a str> {
         EXTENSIONS.contains(&test.extension).then_some("//")
     }

@@ -8,10 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Reading, Rules};
+use super::Rules;
 use crate::escape::escape;
 use crate::merge::Merged;
 use crate::output::{Function, Module};
+use crate::reading::Reading;
 use crate::syntax::Directive;
 use crate::writer::Writer;
 use crate::{Options, Refusal, Stage, TestFile};
@@ -22,14 +23,6 @@ pub struct Mca;
 type Block<'a> = Vec<(&'a str, &'a str)>;
 
 impl Rules for Mca {
-    fn name(&self) -> &'static str {
-        "mca"
-    }
-
-    fn generator(&self) -> &'static str {
-        "utils/update_mca_test_checks.py"
-    }
-
     fn comment<'a>(&self, test: &TestFile<'a>) -> Option<&'a str> {
         (test.extension == "s").then(|| test.leader.filter(|leader| !leader.starts_with('#')).unwrap_or("#"))
     }

@@ -6,11 +6,12 @@ mod targets;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::targets::{Start, Target};
-use super::{Reading, Rules, ends_in_tool, mir};
+use super::{Rules, ends_in_tool, mir};
 use crate::escape::escape;
 use crate::options::Record;
 use crate::output::{Function, Module};
 use crate::placement::{self, InFunctions};
+use crate::reading::Reading;
 use crate::syntax::{defined_function, is_name_byte, split_digits, split_while};
 use crate::writer::Writer;
 use crate::{Options, PassedOver, Refusal, Stage, TestFile};
@@ -18,14 +19,6 @@ use crate::{Options, PassedOver, Refusal, Stage, TestFile};
 pub struct Asm;
 
 impl Rules for Asm {
-    fn name(&self) -> &'static str {
-        "asm"
-    }
-
-    fn generator(&self) -> &'static str {
-        "utils/update_llc_test_checks.py"
-    }
-
     fn comment<'a>(&self, test: &TestFile<'a>) -> Option<&'a str> {
         mir::Mir.comment(test)
     }

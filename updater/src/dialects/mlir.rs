@@ -7,8 +7,9 @@ mod values;
 
 use rustc_hash::FxHashMap;
 
-use super::{Reading, Rules};
+use super::Rules;
 use crate::output::{Function, Module};
+use crate::reading::Reading;
 use crate::syntax::split_while;
 use crate::writer::Writer;
 use crate::{Options, Refusal, Stage, TestFile};
@@ -19,14 +20,6 @@ const SPLIT_MARKER: &str = "// -----";
 pub struct Mlir;
 
 impl Rules for Mlir {
-    fn name(&self) -> &'static str {
-        "mlir"
-    }
-
-    fn generator(&self) -> &'static str {
-        "rir-lit update --dialect mlir"
-    }
-
     fn comment<'a>(&self, test: &TestFile<'a>) -> Option<&'a str> {
         (test.extension == "mlir").then_some("//")
     }

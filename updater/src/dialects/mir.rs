@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Reading, Rules};
+use super::Rules;
 use crate::escape::escape;
 use crate::options::Record;
 use crate::output::{Function, Module};
+use crate::reading::Reading;
 use crate::syntax::{Directive, defined_function, is_name_byte, split_digits, split_while};
 use crate::writer::Writer;
 use crate::{Options, Refusal, Stage, TestFile};
@@ -24,14 +25,6 @@ pub fn is_printed_by(pipeline: &[Stage]) -> bool {
 }
 
 impl Rules for Mir {
-    fn name(&self) -> &'static str {
-        "mir"
-    }
-
-    fn generator(&self) -> &'static str {
-        "utils/update_mir_test_checks.py"
-    }
-
     fn comment<'a>(&self, test: &TestFile<'a>) -> Option<&'a str> {
         if test.extension == "mir" { Some("#") } else { test.is_ir().then_some(";") }
     }

@@ -1,10 +1,11 @@
 //! LLVM IR from `opt`, checked inside each function as `update_test_checks.py` does.
 
-use super::{Reading, Rules, ends_in_tool};
+use super::{Rules, ends_in_tool};
 use crate::ir::{self, AFTER_FUNCTIONS, BEFORE_FUNCTIONS, Checks};
 use crate::options::{Novelty, Record};
 use crate::output::{Function, Module};
 use crate::placement::{self, InFunctions};
+use crate::reading::Reading;
 use crate::syntax::is_switch_case;
 use crate::writer::Writer;
 use crate::{Options, Refusal, Stage, TestFile};
@@ -12,14 +13,6 @@ use crate::{Options, Refusal, Stage, TestFile};
 pub struct Ir;
 
 impl Rules for Ir {
-    fn name(&self) -> &'static str {
-        "ir"
-    }
-
-    fn generator(&self) -> &'static str {
-        "utils/update_test_checks.py"
-    }
-
     fn comment<'a>(&self, test: &TestFile<'a>) -> Option<&'a str> {
         test.is_ir().then_some(";")
     }

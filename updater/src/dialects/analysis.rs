@@ -1,10 +1,11 @@
 //! What `opt` prints of an analysis, checked as `update_analyze_test_checks.py` does.
 
+use super::Rules;
 use super::ir::Ir;
-use super::{Reading, Rules};
 use crate::ir::{self, Globals, Naming, Scanner, Scope};
 use crate::output::{Function, Module};
 use crate::placement::{self, InFunctions};
+use crate::reading::Reading;
 use crate::syntax::{after_define, is_name_byte, split_while};
 use crate::writer::Writer;
 use crate::{Options, Refusal, RunOutput, Stage, TestFile};
@@ -25,14 +26,6 @@ pub fn is_printed_by(run: &RunOutput<'_>) -> bool {
 }
 
 impl Rules for Analysis {
-    fn name(&self) -> &'static str {
-        "analysis"
-    }
-
-    fn generator(&self) -> &'static str {
-        "utils/update_analyze_test_checks.py"
-    }
-
     fn comment<'a>(&self, test: &TestFile<'a>) -> Option<&'a str> {
         Ir.comment(test)
     }

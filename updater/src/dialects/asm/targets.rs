@@ -1,7 +1,7 @@
 //! For each target, which lines of a function's assembly are checked.
 
 use super::scrub::Scrub;
-use crate::dialect::Reading;
+use crate::reading::Reading;
 
 /// Where the checked lines start, after the function's label.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,5 +1,7 @@
 //! A flag as LLVM's tools spell it: one dash or two, and perhaps a value after `=`.
 
+use std::fmt;
+
 /// A word of a command line that is a flag. `T` is `str` or `[u8]`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Flag<'a, T: ?Sized = str> {
@@ -23,6 +25,14 @@ impl<'a> Flag<'a> {
         let Flag { name, value } = Flag::of_bytes(word.as_bytes())?;
         // The cuts are at ASCII characters, so neither conversion fails.
         Some(Self { name: str::from_utf8(name).ok()?, value: value.map(str::from_utf8).transpose().ok()? })
+    }
+}
+
+/// `name` or `name=value`
+impl fmt::Display for Flag<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)?;
+        self.value.map_or(Ok(()), |value| write!(f, "={value}"))
     }
 }
 

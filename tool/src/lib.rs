@@ -2,12 +2,16 @@
 //!
 //! A tool is a function of an [`Invocation`]. It touches the outside world only through that, so
 //! the standalone program and the runner's in-process call are the same function.
+//!
+//! What several tools need is here too: how LLVM spells a [`Flag`] and a [`pipeline`], and a [`diff`] of lines.
 
 #![forbid(unsafe_code)]
 
 mod cancel;
+pub mod diff;
 mod flag;
 mod host;
+pub mod pipeline;
 
 use std::ffi::OsString;
 use std::io::{Read, Write};

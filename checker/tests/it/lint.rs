@@ -94,7 +94,13 @@ fn prose_and_code_are_left_alone() {
 
 #[test]
 fn text_in_a_string_of_several_lines_is_no_directive() {
-    let forms = [("s = R\"(", ")\";"), ("s = R\"x(\n)\"", ")x\";"), ("s = r#\"", "\"#;"), ("s = \"\"\"", "\"\"\""), ("'''", "'''")];
+    let forms = [
+        ("s = R\"(", ")\";"),
+        ("s = R\"x(\n)\"", ")x\";"),
+        ("s = r#\"", "\"#;"),
+        ("s = \"\"\"", "\"\"\""),
+        ("'''", "'''"),
+    ];
     for (open, close) in forms {
         let around = |lines: &str| format!("// CHECK: a\n{open}\n{lines}\n{close}\n");
         let text = "# REG: {{x}}\nRUN make -j4\n; CHECK %x";

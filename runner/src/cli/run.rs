@@ -17,7 +17,7 @@ use super::{Exit, update};
 use crate::error::{Error, Result};
 use crate::execute::{ExecutionOptions, Executor, seconds};
 use crate::messages::Level;
-use crate::record::{Code, Record};
+use crate::record::Code;
 use crate::report::json::SavedShard;
 use crate::report::{Completeness, Event, LeftOut, Reporter, Summary, Terminal, ValidationSummary, emit, finish_all};
 use crate::schedule::{Ending, History, Limits, Order, Schedule, Selection, SelectionOptions, Stop, worker_count};

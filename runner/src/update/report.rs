@@ -3,8 +3,6 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use similar::TextDiff;
-
 use super::proof::Unproved;
 use crate::files;
 use crate::record::{RunResult, Tally};
@@ -173,7 +171,8 @@ impl Reports {
 fn diff(path: &Path, old: &[u8], new: &[u8]) -> String {
     let name = files::shortened(path).to_string_lossy();
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    TextDiff::from_lines(&*old, &*new).unified_diff().header(&name, &name).to_string()
+    let hunks = rir_tool::diff::unified(&old, &new, 3);
+    if hunks.is_empty() { hunks } else { format!("--- {name}\n+++ {name}\n{hunks}") }
 }
 
 /// `diff` starts with two lines of heading.

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bstr::ByteSlice;
 use rir_tool::Cancel;
+use rir_tool::diff::{Piece, pieces};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::report::colored;
 use crate::files;
@@ -29,9 +29,8 @@ impl Review {
         let (mut text, mut declined) = (Vec::new(), 0);
         // An answer that holds for the rest of the file.
         let mut standing = self.has_quit.load(Ordering::Relaxed).then_some(false);
-        for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
-            let (tag, from, to) = operation.as_tag_tuple();
-            let mut is_accepted = standing.or((tag == DiffTag::Equal).then_some(true));
+        for Piece { old: from, new: to, is_equal } in pieces(&old, &new) {
+            let mut is_accepted = standing.or(is_equal.then_some(true));
             if is_accepted.is_none() {
                 let before = &old[from.start.saturating_sub(CONTEXT)..from.start];
                 let after = &old[from.end..old.len().min(from.end + CONTEXT)];
@@ -55,7 +54,7 @@ impl Review {
                 }
                 is_accepted = is_accepted.or(standing);
             }
-            declined += usize::from(is_accepted == Some(false) && tag != DiffTag::Equal);
+            declined += usize::from(is_accepted == Some(false) && !is_equal);
             text.extend(if is_accepted == Some(true) { new[to].concat() } else { old[from].concat() });
         }
         (text, declined)

@@ -11,9 +11,9 @@ use rir_tool::Invocation;
 
 use super::plan::{Stage, Work};
 use super::pump::{CHUNK, Pump, Sink};
-use crate::redirect::Output;
 use super::streams::{CommandHost, Handle, Link, Recording, Streams};
 use crate::process::Launch;
+use crate::redirect::Output;
 use crate::state::{Abort, Function, State, is_our_trouble};
 use crate::{CommandRecord, Observed, Session, SystemHost};
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::negation::Negation;
 use crate::prefix::{self, Peeled};
-use crate::redirect::{Output, Redirections};
 use crate::process::{Launch, Limit};
+use crate::redirect::{Output, Redirections};
 use crate::state::{Abort, Function, State};
 use crate::syntax::{Command, Dialect, Pipeline};
 use crate::{

@@ -13,9 +13,9 @@ use rustix::fs::Access;
 
 use super::negation::Negation;
 use super::plan::{Place, Plan, Stage, Work};
-use crate::redirect::Redirections;
 use crate::bash::{builtins, subset};
 use crate::process::{Launch, Limit};
+use crate::redirect::Redirections;
 use crate::state::{Abort, Function, State};
 use crate::syntax::{Dialect, Pipeline};
 use crate::{Action, CommandRecord, Environment, Observer, Session, glob, tools};

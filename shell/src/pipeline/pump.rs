@@ -112,9 +112,8 @@ impl<'p> Pump<'p> {
 
     /// Lists the process of command `index` before it starts, by a pipe of ours that it writes to or reads.
     pub fn reserve(&self, index: usize) -> io::Result<Reservation> {
-        let is_its = |inflow: &&Inflow| {
-            inflow.writer == index || inflow.writer + 1 == index && inflow.sink == Sink::NextProcess
-        };
+        let is_its =
+            |inflow: &&Inflow| inflow.writer == index || inflow.writer + 1 == index && inflow.sink == Sink::NextProcess;
         let launcher = self.session.launcher;
         let pipe = self.inflows.iter().rfind(is_its).map(|inflow| inflow.pipe.as_fd());
         launcher.groups.expect(pipe.map_or_else(|| launcher.empty_input(), Ok)?)

@@ -10,8 +10,8 @@ use rir_tool::Host;
 use rustix::event::PollFlags;
 
 use super::pump::{Pump, Sink};
-use crate::redirect::{Output, Redirections};
 use crate::host::standard_descriptor;
+use crate::redirect::{Output, Redirections};
 use crate::state::{Abort, is_our_trouble};
 use crate::whole_file::{self, Awaited, Wait};
 use crate::{Observed, SystemHost};

@@ -3,12 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffOp, DiffTag};
-
-/// After this long, settle for a correct difference that is not the shortest.
-const EFFORT: Duration = Duration::from_secs(1);
+use rir_tool::diff::{Piece, hunks, pieces};
 
 #[derive(Clone, Copy)]
 pub(super) enum Format {
@@ -23,75 +19,54 @@ pub(super) struct Side<'a> {
 }
 
 pub(super) fn render(old: &Side<'_>, new: &Side<'_>, format: Format, context: usize) -> Vec<u8> {
-    let deadline = Some(Instant::now() + EFFORT);
-    let changes = similar::capture_diff_slices_deadline(Algorithm::Myers, &old.lines, &new.lines, deadline);
     let (old_name, new_name) = (old.name.display(), new.name.display());
     let mut out = match format {
         Format::Unified => format!("--- {old_name}\n+++ {new_name}\n").into_bytes(),
         Format::Context => format!("*** {old_name}\n--- {new_name}\n").into_bytes(),
     };
-    for hunk in similar::group_diff_ops(changes, context.min(old.lines.len() + new.lines.len())) {
-        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
-        let old_range = first.old_range().start..last.old_range().end;
-        let new_range = first.new_range().start..last.new_range().end;
+    for hunk in hunks(&pieces(&old.lines, &new.lines), context) {
         match format {
             Format::Unified => {
-                out.extend(format!("@@ -{} +{} @@\n", label(old_range, format), label(new_range, format)).bytes());
-                unified(&mut out, &hunk, old, new);
+                out.extend(hunk.heading().bytes());
+                for (sign, line) in hunk.pieces.iter().flat_map(|piece| piece.signed(&old.lines, &new.lines)) {
+                    print(&mut out, &[sign as u8], line);
+                }
             }
             Format::Context => {
-                out.extend(format!("***************\n*** {} ****\n", label(old_range, format)).bytes());
-                one_side(&mut out, &hunk, old, DiffTag::Insert, DiffOp::old_range);
-                out.extend(format!("--- {} ----\n", label(new_range, format)).bytes());
-                one_side(&mut out, &hunk, new, DiffTag::Delete, DiffOp::new_range);
+                out.extend(format!("***************\n*** {} ****\n", label(hunk.old)).bytes());
+                one_side(&mut out, &hunk.pieces, old, b"- ", |piece| piece.old.clone());
+                out.extend(format!("--- {} ----\n", label(hunk.new)).bytes());
+                one_side(&mut out, &hunk.pieces, new, b"+ ", |piece| piece.new.clone());
             }
         }
     }
     out
 }
 
-fn label(lines: Range<usize>, format: Format) -> String {
-    match (lines.len(), format) {
-        (1, _) | (0, Format::Context) => lines.end.to_string(),
-        (0, Format::Unified) => format!("{},0", lines.start),
-        (length, Format::Unified) => format!("{},{length}", lines.start + 1),
-        (_, Format::Context) => format!("{},{}", lines.start + 1, lines.end),
-    }
+fn label(lines: Range<usize>) -> String {
+    if lines.len() > 1 { format!("{},{}", lines.start + 1, lines.end) } else { lines.end.to_string() }
 }
 
-fn unified(out: &mut Vec<u8>, hunk: &[DiffOp], old: &Side<'_>, new: &Side<'_>) {
-    for change in hunk {
-        if change.tag() == DiffTag::Equal {
-            print(out, " ", &old.lines[change.old_range()]);
-        } else {
-            print(out, "-", &old.lines[change.old_range()]);
-            print(out, "+", &new.lines[change.new_range()]);
-        }
-    }
-}
-
-/// Half of a context hunk. It is left out if all changes are of the `foreign` kind.
-fn one_side(out: &mut Vec<u8>, hunk: &[DiffOp], side: &Side<'_>, foreign: DiffTag, range: fn(&DiffOp) -> Range<usize>) {
-    if hunk.iter().all(|change| change.tag() == DiffTag::Equal || change.tag() == foreign) {
+/// Half of a context hunk, which is left out if no line of this side has changed. `own` marks the lines that have no
+/// counterpart on the other side.
+fn one_side(out: &mut Vec<u8>, hunk: &[Piece], side: &Side<'_>, own: &[u8], range: fn(&Piece) -> Range<usize>) {
+    if hunk.iter().all(|piece| piece.is_equal || range(piece).is_empty()) {
         return;
     }
-    for change in hunk {
-        let mark = match change.tag() {
-            DiffTag::Equal => "  ",
-            DiffTag::Delete => "- ",
-            DiffTag::Insert => "+ ",
-            DiffTag::Replace => "! ",
+    for piece in hunk {
+        let mark = match piece.is_equal {
+            true => b"  ",
+            false if piece.old.is_empty() || piece.new.is_empty() => own,
+            false => b"! ",
         };
-        print(out, mark, &side.lines[range(change)]);
+        side.lines[range(piece)].iter().for_each(|line| print(out, mark, line));
     }
 }
 
-fn print(out: &mut Vec<u8>, mark: &str, lines: &[Cow<'_, [u8]>]) {
-    for line in lines {
-        out.extend(mark.bytes());
-        for chunk in line.utf8_chunks() {
-            out.extend(chunk.valid().bytes());
-            out.extend(chunk.invalid().escape_ascii());
-        }
+fn print(out: &mut Vec<u8>, mark: &[u8], line: &[u8]) {
+    out.extend(mark);
+    for chunk in line.utf8_chunks() {
+        out.extend(chunk.valid().bytes());
+        out.extend(chunk.invalid().escape_ascii());
     }
 }

@@ -11,9 +11,9 @@ use super::images::Images;
 pub(crate) use super::paused::Fork;
 use super::paused::PausedCopy;
 use super::{ColdReason, Progress, safety};
-use crate::protocol::{self, OWN_VARIABLES};
 use crate::environment::Variables;
 use crate::process::Launch;
+use crate::protocol::{self, OWN_VARIABLES};
 
 /// A copy costs a little more than a cold start. So a tool's first command gets one only if this many tests are to come.
 const ENOUGH_LEFT: u64 = 8;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rir_ir::ParseOptions;
-use rir_tool::Invocation;
+use rir_tool::{Flag, Invocation};
 use serde::Serialize;
 
 use super::pairs::{scripts, start_threads};
@@ -27,8 +27,9 @@ pub(super) fn check(args: &Args, invocation: &mut Invocation, system: &dyn Syste
             opt: Opt::new(system, args.opt.as_deref(), args.flags.clone()),
         },
     };
-    if let Some(flag) = opt.flags.iter().find(|flag| is_licence(flag.trim_start_matches('-'))) {
-        return Err(Failure(format!("{flag} changes what the input means, so the output need not refine it")));
+    let options = options_of(&opt.flags);
+    if let Some(option) = options.iter().find(|option| is_licence(option)) {
+        return Err(Failure(format!("-{option} changes what the input means, so the output need not refine it")));
     }
     let pipeline = Pipeline::new(args.passes.as_ref().unwrap_or(&pipeline), &args.exempt);
     let module = parse(&input, &args.source, &ParseOptions::default(), cancel)?;
@@ -41,7 +42,7 @@ pub(super) fn check(args: &Args, invocation: &mut Invocation, system: &dyn Syste
     let interprocedural = pipeline.reads_other_functions() || opt.flags.iter().any(|flag| flag.contains("globals-aa"));
     let cache = (!args.no_cache).then(|| system.cache(args.cache_dir.as_deref())).flatten();
     let prover = Prover { cache: cache.as_deref(), ..args.prover(Options { interprocedural, ..defaults }, cancel) };
-    let (target, jobs) = (Target::of(&opt.flags), start_threads(args, system));
+    let (target, jobs) = (Target::of(&options), start_threads(args, system));
     if let Some(path) = &args.emit_smt {
         let output = opt.output(&[format!("-passes={}", pipeline.text)], &input)?;
         let [before, after] = target.read(&input, &output, cancel)?;
@@ -79,6 +80,16 @@ pub(super) fn check(args: &Args, invocation: &mut Invocation, system: &dyn Syste
         }
     }
     Ok(exit_code(outcome.steps.iter().flat_map(|step| &step.reports)))
+}
+
+/// Each flag as `name` or `name=value`. The input is not among `words`, so a word that is no flag is a value.
+fn options_of(words: &[String]) -> Vec<String> {
+    let option = |(at, word): (usize, &String)| {
+        let Flag { name, value } = Flag::of(word)?;
+        let next = words.get(at + 1).map(String::as_str).filter(|next| Flag::of(next).is_none());
+        Some(Flag { name, value: value.or(next) }.to_string())
+    };
+    words.iter().enumerate().filter_map(option).collect()
 }
 
 fn print(args: &Args, outcome: &Outcome, lists_proofs: bool, out: &mut dyn Write) -> io::Result<()> {
@@ -133,13 +144,13 @@ fn test_of(reduced: &Reduced, opt: &Opt<'_>, options: &Options, path: &Path) -> 
         // A test runs in a folder of its own.
         let absolute =
             |file: &str| std::path::absolute(file).map_or_else(|_| file.to_owned(), |it| it.display().to_string());
-        let names_plugin = |name: &str| matches!(name.trim_start_matches('-'), "load" | "load-pass-plugin");
-        let word = match flag.split_once('=') {
+        let plugin = Flag::of(flag).filter(|it| matches!(it.name, "load" | "load-pass-plugin"));
+        let word = match plugin {
             _ if is_plugin => quote(&absolute(flag)),
-            Some((name, file)) if names_plugin(name) => format!("{name}={}", quote(&absolute(file))),
+            Some(Flag { name, value: Some(file) }) => format!("-{name}={}", quote(&absolute(file))),
             _ => quote(flag),
         };
-        is_plugin = names_plugin(flag);
+        is_plugin = plugin.is_some_and(|it| it.value.is_none());
         flags += &format!(" {}", word.replace('%', "%%"));
     }
     let program = opt.program.as_ref().map(|program| format!(" --opt {}", quote(&program.to_string_lossy())));

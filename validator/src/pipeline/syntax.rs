@@ -1,5 +1,7 @@
 //! The passes in the text of a pipeline. Whether the text is well formed is for `opt` to say.
 
+use rir_tool::pipeline::{Leaf, leaves};
+
 use super::passes::{Promise, name_of};
 
 const FUNCTION_ADAPTORS: [&str; 3] = ["function", "loop", "loop-mssa"];
@@ -42,20 +44,12 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(text: &str, exempt: &[String]) -> Self {
-        let (mut passes, mut adaptors, mut start) = (Vec::new(), Vec::new(), 0);
-        for (end, mark) in text.match_indices([',', '(', ')']).chain([(text.len(), ",")]) {
-            let word = text[start..end].to_owned();
-            if mark == "(" {
-                adaptors.push(word);
-            } else if !word.is_empty() {
-                passes.push(Pass { promise: Promise::of(&word, exempt), text: word, adaptors: adaptors.clone() });
-            }
-            if mark == ")" {
-                adaptors.pop();
-            }
-            start = end + 1;
-        }
-        Self { text: text.to_owned(), passes, exempt: exempt.to_vec() }
+        let pass = |Leaf { text, adaptors }: Leaf<'_>| Pass {
+            text: text.to_owned(),
+            adaptors: adaptors.into_iter().map(String::from).collect(),
+            promise: Promise::of(text, exempt),
+        };
+        Self { text: text.to_owned(), passes: leaves(text).into_iter().map(pass).collect(), exempt: exempt.to_vec() }
     }
 
     /// The passes that can change code.

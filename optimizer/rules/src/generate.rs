@@ -16,7 +16,7 @@ pub fn rule_set(set: &RuleSet) -> TokenStream {
         let deliver = |value| {
             quote! {
                 let #result = #value;
-                crate::rule_log::record(#c.rule_log(), file!(), #line);
+                ::rir_analysis::rule_log::record(#c.rule_log(), file!(), #line);
                 return Some(#result);
             }
         };
@@ -38,7 +38,7 @@ pub fn rule_set(set: &RuleSet) -> TokenStream {
         #[allow(non_snake_case, unused_variables, irrefutable_let_patterns)]
         {
             #(let #names = ::rir_ir::Value::from(#subjects);)*
-            let #mark = crate::rule_log::Mark::new(#c.rule_log());
+            let #mark = ::rir_analysis::rule_log::Mark::new(#c.rule_log());
             #(#steps)*
         }
     }

@@ -1,7 +1,7 @@
 //! The `rules!` macro: peephole rules written as algebra, compiled to plain nested `if`s.
 //!
 //! docs/instcombine.md describes the notation. The generated code calls the methods of
-//! `pattern::Matcher` in the optimizer, and reports to its `rule_log`.
+//! `pattern::Matcher` in `rir_analysis`, and reports to its `rule_log`.
 
 #![forbid(unsafe_code)]
 

@@ -3,9 +3,10 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use rir_transform::pass::Settings;
+
 use super::trace::{Changes, Rules, Tracing};
 use super::{Error, help};
-use crate::pass::Settings;
 use crate::passes;
 
 #[derive(Default)]

@@ -1,15 +1,15 @@
 //! Running a pipeline over a module.
 
+use rir_analysis::effects::function_is;
 use rir_ir::print::ModuleNumbers;
 use rir_ir::{AttrKind, AttrPlace, Function, Module};
 use rir_tool::Invocation;
+use rir_transform::pass::{Env, Kind, PassError};
 
 use super::args::CommandLine;
 use super::pipeline::{Pipeline, Stage, Step};
 use super::trace::function_text;
 use super::{Error, Stop};
-use crate::analysis::effects::function_is;
-use crate::pass::{Env, Kind, PassError};
 
 pub fn run(module: &mut Module, pipeline: &Pipeline, line: &CommandLine, io: &mut Invocation<'_>) -> Result<(), Error> {
     line.tracing.start(module, io.stderr)?;

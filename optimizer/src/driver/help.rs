@@ -1,7 +1,8 @@
 //! `--help`, `--print-passes` and `--version`.
 
+use rir_transform::pass::{Kind, Pass};
+
 use super::pipeline::NO_OPS;
-use crate::pass::{Kind, Pass};
 use crate::passes::ALL;
 
 const USAGE: &str = "\

@@ -11,10 +11,10 @@ mod trace;
 use std::fmt;
 use std::path::Path;
 
+use rir_analysis::tags::Tags;
 use rir_ir::{Attr, Function, Module, ParseOptions};
 use rir_tool::{Cancelled, Invocation};
 
-use crate::analysis::tags::Tags;
 use args::{CommandLine, Request};
 use pipeline::Pipeline;
 pub use survey::{Survey, survey};

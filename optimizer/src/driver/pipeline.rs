@@ -1,8 +1,9 @@
 //! From the elements of `-passes=` to a flat list of what to run.
 
+use rir_transform::pass::{Kind, Pass, Settings};
+
 use super::Error;
 use super::syntax::{self, Element};
-use crate::pass::{Kind, Pass, Settings};
 use crate::passes;
 
 #[derive(Default)]

@@ -4,11 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use rir_analysis::rule_log::{Observer, Rewrite, Rule};
 use rir_ir::{Context, Module, Op, Sym};
+use rir_transform::pass::Pass;
 use similar::TextDiff;
-
-use crate::pass::Pass;
-use crate::rule_log::{Observer, Rewrite, Rule};
 
 #[derive(Default)]
 pub struct Tracing {

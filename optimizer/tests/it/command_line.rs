@@ -27,7 +27,7 @@ pub fn opt(line: &str, input: impl AsRef<[u8]>) -> Result<(u8, String, String), 
 #[test]
 fn the_rules_that_fire_are_shown_by_their_place_and_counted() {
     let input = "define i8 @f(i8 %x, i8 %y) {\n  %a = add i8 %x, %x\n  %b = add i8 %y, %y\n  %c = udiv i8 %a, %b\n  ret i8 %c\n}\n";
-    let rules = include_str!("../../src/passes/instcombine/arithmetic/add.rs");
+    let rules = include_str!("../../instcombine/src/arithmetic/add.rs");
     let place = format!("add.rs:{}\n", 1 + rules.lines().position(|line| line.trim().starts_with("x + x =>")).unwrap());
     let (_, output, shown) = opt("-S -passes=instcombine -print-rules", input).unwrap();
     assert!(shown.starts_with("*** Rules Of InstCombinePass on f ***\n%a = add\n  "), "{shown}");

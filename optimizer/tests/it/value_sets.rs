@@ -3,9 +3,9 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use rir_analysis::pattern::min_max_predicate;
+use rir_analysis::{ConstantRange, KnownBits, Overflow};
 use rir_ir::{ApInt, BinOp, Flags, IntPred, Intrinsic, Op, eval};
-use rir_optimizer::analysis::{ConstantRange, KnownBits, Overflow};
-use rir_optimizer::pattern::min_max_predicate;
 
 const WIDTH: u32 = 3;
 const MIN_MAX: [Intrinsic; 4] = [Intrinsic::SMax, Intrinsic::SMin, Intrinsic::UMax, Intrinsic::UMin];

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use rir_ir::{
     BinOp, CastOp, Const, Context, Flags, Float, FloatPred, Function, Inst, IntPred, Module, Op, Type, Value,
 };
-use rir_optimizer::builder::Builder;
+use rir_transform::builder::Builder;
 use rustc_hash::FxBuildHasher;
 
 use crate::examples::{self, Example};

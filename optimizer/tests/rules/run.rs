@@ -3,10 +3,10 @@
 
 use std::cell::RefCell;
 
+use rir_analysis::rule_log::{Observer, Rewrite};
 use rir_ir::{Context, Function, Module, ParseError, ParseOptions};
-use rir_optimizer::pass::{Env, Settings};
-use rir_optimizer::rule_log::{Observer, Rewrite};
 use rir_tool::Cancel;
+use rir_transform::pass::{Env, Settings};
 use rir_validator::{Options, Verdict};
 
 use crate::source::Place;

@@ -11,15 +11,16 @@ use crate::{examples, in_crate};
 /// Where a rule starts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
-    /// Below the optimizer's `src/`, without `passes/`.
+    /// As its examples are named: it starts with `instcombine/` or `simplify/`.
     pub file: String,
     pub line: u32,
 }
 
 impl Place {
     pub fn new(path: &str, line: u32) -> Self {
-        let (_, file) = path.rsplit_once("src/").unwrap();
-        Self { file: file.trim_start_matches("passes/").to_owned(), line }
+        let (package, file) = path.rsplit_once("/src/").unwrap();
+        let folder = if package.ends_with("instcombine") { "instcombine/" } else { "" };
+        Self { file: format!("{folder}{file}"), line }
     }
 }
 
@@ -45,7 +46,8 @@ pub struct Rule {
 
 pub fn rules() -> Vec<Rule> {
     let mut rules = Vec::new();
-    for path in examples::files(&in_crate("src"), "rs") {
+    let folders = ["instcombine/src", "analysis/src"].map(in_crate);
+    for path in folders.iter().flat_map(|folder| examples::files(folder, "rs")) {
         let text = std::fs::read_to_string(&path).unwrap();
         if text.contains("rules! {") {
             let mut file = File { path: path.to_str().unwrap(), lines: text.lines().collect(), rules: &mut rules };

@@ -1,5 +1,6 @@
 //! Tests of the programs, as a user runs them.
 
+mod bench;
 mod browser;
 mod changed;
 mod command_line;

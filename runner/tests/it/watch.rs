@@ -106,7 +106,8 @@ fn keys_rerun_update_and_repair() {
         Sandbox::with(&[("lit.yaml", ""), ("generated.ll", GENERATED), ("hand.ll", &by_hand), ("ok.ll", PASSING)]);
     generate(&sandbox, "generated.ll");
     sandbox.write("generated.ll", sandbox.read("generated.ll").replace("%sum = add", "%sum = xor"));
-    let mut keyboard = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap());
+    let mut keyboard = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+    rustix::io::fcntl_setfd(&keyboard, rustix::io::FdFlags::CLOEXEC).unwrap();
     pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
     let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
     let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;

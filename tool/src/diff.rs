@@ -21,24 +21,61 @@ impl Piece {
     }
 }
 
-/// Cuts both sides into pieces, which are equal and changed in turn. As in Git, the changes of a large input are few,
-/// but need not be the fewest.
+/// How many lines of each side are compared at once. The time for that can grow with the square of their number.
+const WINDOW: usize = 8192;
+/// After so many windows with changes, all that still differs is one change.
+const MOST_WINDOWS: usize = 32;
+
+/// Cuts both sides into pieces, which are equal and changed in turn. The changes of a large input need not be the
+/// fewest, so that it takes little time.
 pub fn pieces<T: AsRef<[u8]>>(old: &[T], new: &[T]) -> Vec<Piece> {
-    let mut input = InternedInput::default();
-    input.update_before(old.iter().map(T::as_ref));
-    input.update_after(new.iter().map(T::as_ref));
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_no_heuristic(&input);
-    let (mut pieces, mut done) = (Vec::new(), (0, 0));
-    for hunk in diff.hunks() {
-        let [old, new] = [hunk.before, hunk.after].map(|lines| lines.start as usize..lines.end as usize);
-        pieces.push(Piece { old: done.0..old.start, new: done.1..new.start, is_equal: true });
-        done = (old.end, new.end);
-        pieces.push(Piece { old, new, is_equal: false });
+    let is_same = |(old, new): &(&T, &T)| old.as_ref() == new.as_ref();
+    let (mut pieces, mut old_at, mut new_at) = (Vec::new(), 0, 0);
+    for window in 0..=MOST_WINDOWS {
+        let same = old[old_at..].iter().zip(&new[new_at..]).take_while(is_same).count();
+        extend(&mut pieces, same, same, true);
+        let (old_rest, new_rest) = (&old[old_at + same..], &new[new_at + same..]);
+        let tail = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(is_same).count();
+        let [old_rest, new_rest] = [old_rest, new_rest].map(|rest| &rest[..rest.len() - tail]);
+        if window == MOST_WINDOWS || old_rest.is_empty() || new_rest.is_empty() {
+            extend(&mut pieces, old_rest.len(), new_rest.len(), false);
+            extend(&mut pieces, tail, tail, true);
+            break;
+        }
+        let is_whole = old_rest.len().max(new_rest.len()) <= WINDOW;
+        let [old_rest, new_rest] = [old_rest, new_rest].map(|rest| &rest[..rest.len().min(WINDOW)]);
+        let mut input = InternedInput::default();
+        input.update_before(old_rest.iter().map(T::as_ref));
+        input.update_after(new_rest.iter().map(T::as_ref));
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        diff.postprocess_no_heuristic(&input);
+        let mut done = 0;
+        // Near the end of a window, a line may seem changed because its like lies beyond. The next window has both.
+        for change in
+            diff.hunks().take_while(|it| is_whole || (it.before.start.max(it.after.start) as usize) < WINDOW / 2)
+        {
+            let same = change.before.start as usize - done;
+            extend(&mut pieces, same, same, true);
+            extend(&mut pieces, change.before.len(), change.after.len(), false);
+            done = change.before.end as usize;
+        }
+        (old_at, new_at) = pieces.last().map_or((0, 0), |last| (last.old.end, last.new.end));
     }
-    pieces.push(Piece { old: done.0..old.len(), new: done.1..new.len(), is_equal: true });
-    pieces.retain(|piece| !(piece.is_equal && piece.old.is_empty()));
     pieces
+}
+
+/// Adds so many lines of each side to the end of `pieces`.
+fn extend(pieces: &mut Vec<Piece>, old: usize, new: usize, is_equal: bool) {
+    match pieces.last_mut() {
+        _ if old + new == 0 => {}
+        Some(last) if last.is_equal == is_equal => {
+            (last.old.end, last.new.end) = (last.old.end + old, last.new.end + new)
+        }
+        last => {
+            let (old_at, new_at) = last.map_or((0, 0), |last| (last.old.end, last.new.end));
+            pieces.push(Piece { old: old_at..old_at + old, new: new_at..new_at + new, is_equal });
+        }
+    }
 }
 
 /// Changes that lie close together, with the equal lines around them.
@@ -102,4 +139,29 @@ pub fn unified(old: &str, new: &str, context: usize) -> String {
         }
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many lines the pieces change, once it is checked that they make up both sides.
+    fn changed(old: &[String], new: &[String]) -> usize {
+        let pieces = pieces(old, new);
+        let lines = || pieces.iter().flat_map(|piece| piece.signed(old, new));
+        assert!(lines().filter(|line| line.0 != '+').map(|line| line.1).eq(old));
+        assert!(lines().filter(|line| line.0 != '-').map(|line| line.1).eq(new));
+        lines().filter(|line| line.0 != ' ').count()
+    }
+
+    #[test]
+    fn inputs_of_many_windows_keep_their_common_lines() {
+        let lines = |count: usize, gap: usize| (1..=count).filter(|n| n % gap != 0).map(|n| n.to_string()).collect();
+        let [all, sparse]: [Vec<String>; 2] = [usize::MAX, 1000].map(|gap| lines(5 * WINDOW, gap));
+        assert_eq!([changed(&all, &sparse), changed(&sparse, &all)], [5 * WINDOW / 1000; 2]);
+        assert_eq!([changed(&all, &all), changed(&all, &[]), changed(&[], &[])], [0, all.len(), 0]);
+        // Past the last window the result is coarse, and still right.
+        let [all, sparse]: [Vec<String>; 2] = [usize::MAX, 1000].map(|gap| lines(MOST_WINDOWS * WINDOW, gap));
+        assert!(changed(&all, &sparse) > all.len() - sparse.len());
+    }
 }

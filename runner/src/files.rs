@@ -6,6 +6,9 @@ use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
+use rir_shell::SystemHost;
+use rir_tool::Host;
+
 /// `path` made absolute against `base`, with `.` and `..` resolved without following links.
 pub fn absolute(base: &Path, path: &Path) -> PathBuf {
     let mut clean = if path.is_absolute() { PathBuf::with_capacity(path.as_os_str().len()) } else { base.to_owned() };
@@ -35,6 +38,11 @@ pub fn shortened(path: &Path) -> &Path {
 /// The folder that holds `path`, also for a bare file name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The contents of a file that the user names. A pipe or a device is read only as far as a tool's input would be.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    if path.is_file() { fs::read(path) } else { SystemHost::current().read(path) }
 }
 
 /// The contents of a regular file. A named pipe or a device could keep the reader for ever.

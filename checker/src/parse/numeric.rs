@@ -62,7 +62,8 @@ fn format_specifier(mut rest: &[u8]) -> Parsed<'_, (Option<NumberFormat>, usize)
     let precision = match rest.eat(".").then(|| rest.decimal()) {
         None => 0,
         Some(Some(precision @ ..=MAX_PRECISION)) => precision,
-        Some(_) => return fail(digits, "invalid precision in format specifier"),
+        Some(None) => return fail(digits, "invalid precision in format specifier"),
+        Some(_) => return fail(digits, format!("invalid precision in format specifier: the limit is {MAX_PRECISION}")),
     };
     let letter = rest;
     let conversion = match rest.next_byte() {

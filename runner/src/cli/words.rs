@@ -1,13 +1,14 @@
 //! The words of the command line, with `@FILE` and `LIT_OPTS` expanded as lit does.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::{env, fs};
 
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
+use crate::files;
 
 const MAX_NESTING: usize = 16;
 
@@ -35,7 +36,7 @@ fn push(word: OsString, depth: usize, words: &mut Vec<OsString>) -> Result<()> {
     if depth == MAX_NESTING {
         return Err(Error::new(format!("files of arguments nest more than {MAX_NESTING} deep at {}", path.display())));
     }
-    let bytes = fs::read(path).map_err(Error::io("read arguments from", path))?;
+    let bytes = files::read(path).map_err(Error::io("read arguments from", path))?;
     let lines = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).lines();
     lines
         .filter(|line| !line.is_empty())

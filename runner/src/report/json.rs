@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -11,10 +11,10 @@ use regex::bytes::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Format, LeftOut};
-use crate::bazel;
 use crate::error::{Error, Result};
 use crate::record::{CUSTOM_CODE, Code, Record};
 use crate::shard::Shard;
+use crate::{bazel, files};
 
 /// Goes up when a field changes its meaning or goes away, not when one is added.
 pub const FORMAT_VERSION: u32 = 1;
@@ -75,7 +75,7 @@ impl SavedShard {
 
 impl SavedReport {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&fs::read(path).map_err(Error::io("read", path))?, path)
+        Self::parse(&files::read(path).map_err(Error::io("read", path))?, path)
     }
 
     /// `path` is for messages.

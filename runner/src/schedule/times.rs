@@ -1,16 +1,16 @@
 //! Reading the file of `--shard-times`.
 
-use std::fs;
 use std::path::Path;
 
 use super::history::parse_line;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::report::json::SavedReport;
 use crate::shard::Times;
 
 /// Reads a JSON report, or lines of `SECONDS NAME` as in lit's `.lit_test_times.txt`.
 pub(super) fn read(path: &Path) -> Result<Times> {
-    let bytes = fs::read(path).map_err(Error::io("read", path))?;
+    let bytes = files::read(path).map_err(Error::io("read", path))?;
     let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_start_matches('\u{feff}');
     if text.trim_start().starts_with('{') {

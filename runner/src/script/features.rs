@@ -160,7 +160,7 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self) -> Result<bool, Problem> {
-        if self.depth == MAX_DEPTH {
+        if self.depth > MAX_DEPTH {
             return Err(Problem::TooDeep);
         }
         self.depth += 1;

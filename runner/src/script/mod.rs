@@ -37,6 +37,8 @@ enum SubstitutionError {
     TooDeep(usize),
     #[error("substitutions make this line longer than {0} MiB")]
     TooLong(usize),
+    #[error("substitutions make over {0} MiB of text for this test")]
+    TooMuch(usize),
     #[error("Recursive substitution of '{text}' did not complete in the provided recursion limit ({limit})")]
     Endless { text: String, limit: usize },
     #[error("the config replaces '{pattern}' by {value}, which is no string")]

@@ -16,6 +16,8 @@ const HIDDEN_PERCENT: &str = "\u{1}";
 const LABEL: &str = "\u{2} ";
 /// The longest command line, in bytes. Only substitutions that multiply each other get there.
 const MAX_LINE: usize = 16 << 20;
+/// The most that all lines of a test may come to, with each round of a recursive substitution counted.
+const MAX_SCRIPT: usize = 128 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Substitution {
@@ -144,12 +146,13 @@ impl Expansion<'_> {
     pub fn commands(&self, script: &Script) -> Result<Vec<Command>, ScriptError> {
         let mut table = Cow::Borrowed(self.substitutions);
         let mut commands = Vec::with_capacity(script.steps.len());
+        let room = &mut { MAX_SCRIPT };
         for text in self.preamble {
-            commands.push(self.command(None, text, &table)?);
+            commands.push(self.command(None, text, &table, room)?);
         }
         for step in &script.steps {
             match step.kind {
-                StepKind::Run => commands.push(self.command(Some(step.line), &step.text, &table)?),
+                StepKind::Run => commands.push(self.command(Some(step.line), &step.text, &table, room)?),
                 StepKind::Define | StepKind::Redefine => self.define(step, table.to_mut())?,
             }
         }
@@ -183,17 +186,24 @@ impl Expansion<'_> {
         Err(ScriptError::at(step.line, format!("{fault} before this '{}' directive", step.kind.keyword())))
     }
 
-    fn command(&self, line: Option<usize>, text: &str, table: &[Substitution]) -> Result<Command, ScriptError> {
-        let expanded = self.settle(text, table).map_err(|cause| ScriptError { line, message: cause.to_string() })?;
+    fn command(
+        &self,
+        line: Option<usize>,
+        text: &str,
+        table: &[Substitution],
+        room: &mut usize,
+    ) -> Result<Command, ScriptError> {
+        let expanded =
+            self.settle(text, table, room).map_err(|cause| ScriptError { line, message: cause.to_string() })?;
         let expanded = expanded.trim_start_matches(LABEL.trim_end()).trim_start();
         Ok(Command { line, text: expanded.replace(HIDDEN_PERCENT, "%") })
     }
 
-    fn settle(&self, text: &str, table: &[Substitution]) -> Result<String, SubstitutionError> {
+    fn settle(&self, text: &str, table: &[Substitution], room: &mut usize) -> Result<String, SubstitutionError> {
         let mut before = [LABEL, text].concat();
-        let Some(limit) = self.recursion_limit else { return self.pass(before, table) };
+        let Some(limit) = self.recursion_limit else { return self.pass(before, table, room) };
         for _ in 0..=limit {
-            let after = self.pass(before.clone(), table)?;
+            let after = self.pass(before.clone(), table, room)?;
             if after == before {
                 return Ok(after);
             }
@@ -202,7 +212,7 @@ impl Expansion<'_> {
         Err(SubstitutionError::Endless { text: text.trim().to_owned(), limit })
     }
 
-    fn pass(&self, line: String, table: &[Substitution]) -> Result<String, SubstitutionError> {
+    fn pass(&self, line: String, table: &[Substitution], room: &mut usize) -> Result<String, SubstitutionError> {
         let mut line = hide_percents(line);
         if line.contains("%if ") {
             line = conditional::resolve(&line, self.features)?;
@@ -214,6 +224,7 @@ impl Expansion<'_> {
         }
         let mut line = self.paths.expand(&line)?;
         line.truncate(line.trim_end().len());
+        *room = room.checked_sub(line.len()).ok_or(SubstitutionError::TooMuch(MAX_SCRIPT >> 20))?;
         Ok(line)
     }
 }

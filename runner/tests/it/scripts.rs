@@ -36,6 +36,19 @@ fn a_script_that_cannot_be_read_says_where_and_why() {
 }
 
 #[test]
+fn limits_hold_exactly_and_end_what_has_no_end() {
+    let nested = |depth: usize| format!("; REQUIRES: {}true{}\n; RUN: true\n", "(".repeat(depth), ")".repeat(depth));
+    let growing = format!("recursion_limit: 2000000000\nsubstitutions: {{'%a': '{}%a'}}\n", "x".repeat(100_000));
+    let sandbox =
+        Sandbox::with(&[("a.ll", &nested(256)), ("b.ll", &nested(257)), ("c.ll", "; RUN: %a"), ("lit.yaml", &growing)]);
+    let run = sandbox.run(".").gives(&[("a.ll", "PASS"), ("b.ll", "UNRESOLVED"), ("c.ll", "UNRESOLVED")]);
+    run.says("c.ll:1: error: substitutions make over 128 MiB");
+    for args in ["@/dev/zero", "merge /dev/zero", "--num-shards 1 --run-shard 1 --shard-times /dev/zero a.ll"] {
+        sandbox.run(args).exits(2).says("the limit for a device");
+    }
+}
+
+#[test]
 fn a_failure_shows_its_run_line_its_diagnostic_and_a_command_that_reproduces_it() {
     let test = "; RUN: true\n; RUN: echo '%word' | FileCheck %s\n; RUN: never-run\n; CHECK: expected\n";
     let config = "params: {word: expected}\nsubstitutions: {'%word': '${word}'}\n";

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use rir_tool::Flag;
 use rir_transform::pass::Settings;
 
 use super::trace::{Changes, Rules, Tracing};
@@ -98,19 +99,12 @@ pub fn words(args: &[OsString]) -> impl Iterator<Item = Word<'_>> {
         if !only_files && arg == "--" {
             (only_files, arg) = (true, args.next()?);
         }
-        let Some(option) =
-            arg.to_str().and_then(|arg| arg.strip_prefix('-')).filter(|it| !it.is_empty() && !only_files)
-        else {
+        let Some(Flag { name, value }) = arg.to_str().and_then(Flag::of).filter(|_| !only_files) else {
             return Some(Word::File(arg));
         };
-        let option = option.strip_prefix('-').unwrap_or(option);
-        Some(match option.split_once('=') {
-            Some((name, value)) => Word::Option { name, value: Some(OsStr::new(value)) },
-            None => {
-                let takes_value = declaration(option).is_some_and(|declared| declared.ends_with('='));
-                Word::Option { name: option, value: if takes_value { args.next() } else { None } }
-            }
-        })
+        let takes_value = || declaration(name).is_some_and(|declared| declared.ends_with('='));
+        let value = value.map(OsStr::new).or_else(|| takes_value().then(|| args.next())?);
+        Some(Word::Option { name, value })
     })
 }
 

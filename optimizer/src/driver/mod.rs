@@ -5,18 +5,16 @@ mod execute;
 mod help;
 mod pipeline;
 mod survey;
-mod syntax;
 mod trace;
 
 use std::fmt;
 use std::path::Path;
 
+use args::{CommandLine, Request};
+use pipeline::Pipeline;
 use rir_analysis::tags::Tags;
 use rir_ir::{Attr, Function, Module, ParseOptions};
 use rir_tool::{Cancelled, Invocation};
-
-use args::{CommandLine, Request};
-use pipeline::Pipeline;
 pub use survey::{Survey, survey};
 
 /// Why a run has no exit code of its own. None of these is what LLVM's `opt` would have done, so

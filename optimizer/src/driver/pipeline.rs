@@ -1,9 +1,9 @@
 //! From the elements of `-passes=` to a flat list of what to run.
 
+use rir_tool::pipeline::{self, Element};
 use rir_transform::pass::{Kind, Pass, Settings};
 
 use super::Error;
-use super::syntax::{self, Element};
 use crate::passes;
 
 #[derive(Default)]
@@ -86,7 +86,7 @@ const ANALYSES: &[&str] = &[
 impl Pipeline {
     pub fn parse(text: &str, verify_each: bool) -> Result<Self, Error> {
         let elements =
-            syntax::parse(text).map_err(|why| Error::Ordinary(format!("invalid pipeline '{text}': {why}")))?;
+            pipeline::parse(text).map_err(|why| Error::Ordinary(format!("invalid pipeline '{text}': {why}")))?;
         let mut pipeline = Self { stages: Vec::new(), verify_each };
         // The first pass tells what the outermost list is of.
         let level = elements.first().map_or(Level::Module, outermost_level);

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use rir_tool::pipeline::leaves;
+
 use super::args::{Word, file, words};
-use super::syntax::{self, Element};
 use crate::passes;
 
 /// What a command line reads, runs and writes.
@@ -36,10 +37,7 @@ pub fn survey(args: &[OsString]) -> Survey {
             Word::Option { name: "o", value } => survey.output = value.and_then(file),
             Word::Option { name: "passes" | "p", value } => {
                 let text = value.unwrap_or_default().to_string_lossy();
-                match syntax::parse(&text) {
-                    Ok(elements) => flatten(&elements, &mut survey.passes),
-                    Err(_) => survey.passes.push(text.into_owned()),
-                }
+                survey.passes.extend(leaves(&text).iter().map(|pass| pass.text.to_owned()));
             }
             Word::Option { name: level @ ("O0" | "O1" | "O2" | "O3" | "Os" | "Oz"), value: None } => {
                 survey.passes.push(format!("default<{level}>"));
@@ -57,13 +55,4 @@ pub fn survey(args: &[OsString]) -> Survey {
         files.iter().copied().find(looks_like_ir).or_else(|| files.iter().copied().rfind(|name| !is_number(name)));
     survey.input = input.and_then(file);
     survey
-}
-
-fn flatten(elements: &[Element], passes: &mut Vec<String>) {
-    for element in elements {
-        match &element.inner {
-            Some(inner) => flatten(inner, passes),
-            None => passes.push(element.text.to_owned()),
-        }
-    }
 }

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 
 use rir_analysis::rule_log::{Observer, Rewrite, Rule};
 use rir_ir::{Context, Module, Op, Sym};
+use rir_tool::diff::pieces;
 use rir_transform::pass::Pass;
-use similar::TextDiff;
 
 #[derive(Default)]
 pub struct Tracing {
@@ -128,9 +128,11 @@ impl Tracing {
 }
 
 fn difference(before: &str, after: &str) -> String {
-    TextDiff::from_lines(before, after)
-        .iter_all_changes()
-        .map(|line| format!("{}{}", line.tag(), line.value()))
+    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    pieces(&old, &new)
+        .iter()
+        .flat_map(|piece| piece.signed(&old, &new))
+        .map(|(sign, line)| format!("{sign}{line}"))
         .collect()
 }
 

@@ -9,7 +9,7 @@ use crate::align::{self, Level, Outcome};
 use crate::budget::{Budget, GaveUp};
 use crate::explore::Explorer;
 use crate::refine::{Checker, Finding};
-use crate::semantics::{Pair, Result, Stop, vscale_range};
+use crate::semantics::{Pair, Result, Stop, treats_lanes_alike, vscale_range};
 use crate::{FunctionPair, Options, Report, Verdict};
 
 /// How many values of `vscale` are tried, from the least up in powers of two.
@@ -29,6 +29,9 @@ struct Strategy<'a> {
     pairs: Vec<Pair<'a>>,
     /// If `vscale` can have other values than those: what a proof is limited to.
     limit: Option<String>,
+    /// Whether a proof by alignment holds for those too. One by search may not, since there the source can make a
+    /// choice to suit the few lanes that there are.
+    is_uniform: bool,
     size: u64,
     /// What kept alignment from a proof, if no closer look can help.
     unmodelled: Option<String>,
@@ -94,27 +97,29 @@ impl<'a> Strategy<'a> {
             .into_iter()
             .map(|vscale| Pair::new(functions.source, functions.target, vscale, options.interprocedural));
         let size = [functions.source, functions.target].iter().map(|(_, f)| f.all_insts().count() as u64).sum();
-        Ok(Self { options, cancel, pairs: pairs.collect::<Result<_>>()?, limit, size, unmodelled: None })
+        let is_uniform = limit.is_some() && [functions.source, functions.target].into_iter().all(treats_lanes_alike);
+        Ok(Self { options, cancel, pairs: pairs.collect::<Result<_>>()?, limit, is_uniform, size, unmodelled: None })
     }
 
     fn decide(&mut self, explore: &mut impl FnMut(u64) -> Option<Finding>) -> Result<Finding> {
         let (budget, levels) = (self.options.budget, align::levels(&self.pairs[0]));
         let (first, rest) = levels.split_at(1);
         let allowance = self.size * TICKS_PER_INSTRUCTION;
+        let aligned = if self.is_uniform { Finding::Proved } else { self.within_limit(Finding::Proved) };
         if self.aligns(first, budget / 40 + allowance)? {
-            return Ok(self.within_limit(Finding::Proved));
+            return Ok(aligned);
         }
         if let Some(refuted) = explore(budget / 40) {
             return Ok(refuted);
         }
         // A closer alignment seldom does better than the search on a few instructions without a loop.
-        let is_tiny = self.size <= TINY && !self.pairs[0].has_loops();
+        let is_tiny = self.size <= TINY && !self.pairs[0].has_loops() && !self.is_uniform;
         let early = is_tiny.then(|| self.search(budget.min(EARLY_TICKS)));
         if let Some(Ok(finding @ (Finding::Proved | Finding::Refuted(_)))) = early {
             return Ok(self.within_limit(finding));
         }
         if self.unmodelled.is_none() && self.aligns(rest, budget / 8 + allowance)? {
-            return Ok(self.within_limit(Finding::Proved));
+            return Ok(aligned);
         }
         // For a large function, runs are far likelier to tell than the search, which may use up a time limit.
         if let Some(refuted) = (self.size > SMALL).then(|| explore(budget / 4)).flatten() {

@@ -47,6 +47,8 @@ pub struct Frame {
     pub locals: Vec<(u16, bool)>,
     /// The locals that a pointer which roams may be to.
     pub public: Vec<u16>,
+    /// The private locals whose address other private locals may hold.
+    pointed_at: Vec<u16>,
 }
 
 /// Whether a value is the same in every iteration, because it is made outside the loop.
@@ -58,7 +60,7 @@ impl Frame {
     /// `m` is at the entry of the loop.
     pub fn new(m: &Machine, cycle: &Cycle, plan: &mut Plan) -> Self {
         let (f, key) = (m.f(), (m.side, cycle.header));
-        let is_private = |local: u16| m.w.objects.local(m.side, local).is_some_and(|local| local.is_private);
+        let is_private = |local: u16| m.w.objects.is_private(m.side, local);
         for &(local, alloca) in
             m.out.allocas.iter().filter(|&&(local, _)| is_private(local) && m.state.local(local).alive != FALSE)
         {
@@ -74,6 +76,10 @@ impl Frame {
             phis,
             locals: Vec::new(),
             public: Vec::new(),
+            pointed_at: (m.out.allocas.iter())
+                .filter(|&&(local, alloca)| is_private(local) && m.pair.surveys.of(m.side, alloca).is_stored)
+                .map(|&(local, _)| local)
+                .collect(),
         };
         for mark in plan.marks(key) {
             match *mark {
@@ -171,7 +177,8 @@ impl Frame {
     /// Forgets what a local holds.
     pub fn clobber(&self, m: &mut Machine, local: u16, id: u64) {
         let writes = vec![(Reach { non_locals: false, objects: vec![m.w.number(local)] }, TagId::NONE)];
-        let clobber = Clobber { id: hash_of((id, local)), writes, locals: self.public.clone(), is_doubtful: false };
+        let locals = [&self.public[..], &self.pointed_at].concat();
+        let clobber = Clobber { id: hash_of((id, local)), writes, locals, is_doubtful: false };
         m.state.local_mut(local).memory =
             m.w.memory.after(m.state.local(local).memory, Change::Clobber(Rc::new(clobber)));
     }

@@ -307,7 +307,7 @@ impl<'m> Machine<'m> {
             }
             (None, _) => Callee::Unknown,
         };
-        let is_assumption = matches!(contract.callee, Callee::Intrinsic(Intrinsic::Assume));
+        let is_assumption = matches!(contract.callee, Callee::Intrinsic(Intrinsic::Assume | Intrinsic::Guard));
         if !site.bundles.is_empty() && !is_assumption || contract.is_exotic() || f.metadata(inst).has(MdKind::CALLEES) {
             contract.callee = Callee::Unsupported;
         }

@@ -62,8 +62,10 @@ impl<'m> Machine<'m> {
             values.extend(value(operand, from));
         }
         let origin = w.tape.opaque(operands[0], operands[operands.len() - 1]);
+        // A rewrite may overflow, but that is poison only under a flag.
+        let may_be_poison = flags.intersects(Flags::NNAN | Flags::NINF) || self.body().has_loose_floats;
         if values.len() < operands.len() {
-            return Ok(spread(worst, !flags.is_empty()).from(origin));
+            return Ok(spread(worst, may_be_poison && !flags.is_empty()).from(origin));
         } else if values.iter().any(|&value| eval::check_float(flags, value).is_err()) {
             return Ok(Lane::POISON.from(origin));
         }
@@ -71,7 +73,7 @@ impl<'m> Machine<'m> {
         // The sign of a zero operand may show in a quotient or a `copysign`.
         let is_open =
             flags.intersects(REWRITES) || flags.contains(Flags::NSZ) && values.iter().any(|value| value.is_zero());
-        Ok(if is_open && !result.is_poison() { Lane::UNSURE } else { result }.from(origin))
+        Ok(if is_open { spread(result.state, may_be_poison) } else { result }.from(origin))
     }
 
     /// The result of an instruction that has fast-math flags.

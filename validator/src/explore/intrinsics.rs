@@ -118,8 +118,14 @@ impl<'m> Machine<'m> {
                 let locals = self.frames.last().and_then(|frame| frame.locals.get(kept..)).ok_or(Stop::Unsupported)?;
                 locals.iter().for_each(|&local| w.objects[local].on_mut(self.side).alive = false);
             }
-            Trap | UbsanTrap => {
-                let (contract, callee, has) = (contract.clone(), Lane::known(1), contract.has | self.frames_have());
+            Guard if self.defined(arg(0), "a guard depends on poison", "a guard depends on undef")?.bits == 1 => {
+                self.coverage.probe([arg(0).origin, Origin::NONE, Origin::NONE], w);
+            }
+            // A guard may fail whenever it likes, so only the target's going on past a failed one is a fault.
+            Guard if self.side == Side::Target => return Err(Stop::Unclear(arg(0).origin)),
+            Trap | UbsanTrap | Guard => {
+                let has = contract.has | self.frames_have() | Has::NORETURN;
+                let (contract, callee) = (contract.clone(), Lane::known(1));
                 let (other, hidden) = (ModRef::empty(), ModRef::WRITE);
                 return Ok(Flow::Event(Event::Call(Box::new(Request {
                     contract,

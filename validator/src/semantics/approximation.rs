@@ -44,6 +44,7 @@ approximations! {
     PartlyPoisonByte = "a store of part of a byte as poison",
     UndefinedMask = "a mask that is poison or undef",
     UndefinedString = "a string that holds poison or undef",
+    LongString = "what a string holds past its first bytes",
     // Addresses and provenance.
     LocalAddress = "the address of a local object",
     EqualAddresses = "equal addresses in different objects",

@@ -218,7 +218,7 @@ impl<'w, 't> Machine<'w, 't> {
         }
     }
 
-    /// Runs `work`, which has no events, only where `condition` holds.
+    /// Runs `work` only where `condition` holds.
     pub fn only_if<T>(&mut self, condition: Term, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
         if condition == FALSE || condition == TRUE {
             return (condition == TRUE).then(|| work(self)).transpose();

@@ -4,7 +4,7 @@ use rir_ir::{ApInt, Attr, AttrKind, ConstData, Context, Function, Inst, Intrinsi
 use rustc_hash::FxHashMap;
 
 use super::attributes::{Facts, constrain_later, in_range};
-use super::memory::{Place, is_mistagged};
+use super::memory::{Place, is_mistagged, is_plain};
 use super::{Approximation, Lane, Machine, Result, unsupported};
 use crate::smt::term::{FALSE, TRUE, hash_of};
 
@@ -47,7 +47,7 @@ pub fn check(m: &mut Machine, inst: Inst) -> Result<()> {
     let (ctx, f) = (m.ctx(), m.f());
     for (kind, md) in f.metadata(inst).iter() {
         let intrinsic = f.intrinsic(ctx, inst);
-        let is_plain_access = matches!(f.op(inst), Op::Load(access) | Op::Store(access) if access.is_simple())
+        let is_plain_access = matches!(f.op(inst), Op::Load(access) | Op::Store(access) if is_plain(access))
             || matches!(intrinsic, Some(Memcpy | MemcpyInline | Memmove | Memset | MemsetInline));
         let is_tag = [MdKind::TBAA, MdKind::TBAA_STRUCT, MdKind::ALIAS_SCOPE, MdKind::NOALIAS].contains(&kind);
         // No access is moved past these on the strength of a tag.

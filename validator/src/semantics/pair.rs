@@ -1,15 +1,15 @@
 //! The two functions, and what can be settled about them before running either.
 
 use rir_ir::{
-    Attr, AttrKind, AttrPlace, Block, Const, ConstData, Context, Flags, Function, Global, GlobalKind, Intrinsic,
-    Linkage, MdKind, Module, Op,
+    AttrKind, AttrPlace, Block, Const, ConstData, Context, Flags, Function, Global, GlobalKind, Intrinsic, Linkage,
+    MdKind, Module,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Contract;
 use super::calls::output_functions;
-use super::memory::{GlobalObject, MAX_GLOBALS, Objects, Surveys, Tags};
-use super::ops::Denormals;
+use super::memory::{GlobalObject, MAX_GLOBALS, Objects, Surveys, Tags, atomic_unit};
+use super::ops::{Denormals, REWRITING};
 use super::{Approximation, Layout, LoopPromises, Result, Schedule, Side, unsupported};
 use crate::smt::term::hash_of;
 
@@ -48,6 +48,10 @@ pub struct Pair<'m> {
     pub rewrites_output: bool,
     /// Whether the target has fewer indirect calls.
     pub resolves_calls: bool,
+    /// Whether the source has flags that allow rewrites of float arithmetic, and no fence against them.
+    pub may_rewrite_floats: bool,
+    /// Whether either has an atomic access that is `unordered`.
+    pub has_unordered: bool,
     /// By object number, from 1: the global in each module that has it, and what is known of it.
     globals: Vec<[Option<Global>; 2]>,
     objects: Vec<GlobalObject>,
@@ -115,23 +119,6 @@ impl<'m> Subject<'m> {
     }
 }
 
-/// The values of `vscale` that the function allows, from the least to the greatest; `None` if it does not depend on that.
-pub fn vscale_range((module, f): (&Module, &Function)) -> Option<(u32, u32)> {
-    let ctx = &module.ctx;
-    let mut types = FxHashSet::default();
-    for inst in f.all_insts() {
-        types.extend(f.operands(inst).iter().map(|&operand| f.type_of(ctx, operand)).chain([f.ty(inst)]));
-        types.extend(if let Op::Alloca { ty, .. } | Op::Gep(ty) = f.op(inst) { Some(ty) } else { None });
-    }
-    let is_scalable = |ty| ctx.alloc_size(ty).is_some_and(|size| size.scalable);
-    let depends = types.into_iter().any(is_scalable)
-        || f.all_insts().any(|inst| f.intrinsic(ctx, inst) == Some(Intrinsic::VScale));
-    depends.then(|| match ctx.attr(ctx.global(f.global).attrs.function, AttrKind::VScaleRange) {
-        Some(&Attr::VScaleRange(least, greatest)) => (least.max(1), if greatest == 0 { u32::MAX } else { greatest }),
-        _ => (1, u32::MAX),
-    })
-}
-
 pub fn constant_contents(ctx: &Context, global: Global) -> Option<Const> {
     let data = ctx.global(global);
     data.definitive_initializer().filter(|_| data.as_variable().is_some_and(|info| info.constant))
@@ -191,6 +178,11 @@ impl<'m> Pair<'m> {
             f.all_insts().filter(|&it| f.op(it).call_site().is_some() && !f.callee(it).is_const()).count()
         };
         let resolves_calls = indirect(target.f) < indirect(source.f);
+        let is_fence = |inst| source.f.intrinsic(source.ctx(), inst) == Some(Intrinsic::ArithmeticFence);
+        let may_rewrite_floats = source.flags.intersects(REWRITING) && !source.f.all_insts().any(is_fence);
+        let has_unordered = [&source, &target]
+            .iter()
+            .any(|it| it.f.all_insts().any(|inst| atomic_unit(it.ctx(), it.f, inst).is_some()));
         let mut pair = Self {
             source,
             target,
@@ -200,6 +192,8 @@ impl<'m> Pair<'m> {
             is_interprocedural,
             rewrites_output,
             resolves_calls,
+            may_rewrite_floats,
+            has_unordered,
             globals: Vec::new(),
             objects: Vec::new(),
         };

@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use super::choices::Choices;
 use super::memory::{Memory, OBJECT_BITS, Objects, Tags, VIA_BITS};
+use super::ops::Algebra;
 use super::value::{Lane, Scalar};
 use super::{Approximation, Pair, Result, State, Stop};
 use crate::budget::Budget;
@@ -53,6 +54,7 @@ pub struct World<'t> {
     pub objects: Objects,
     pub memory: Memory,
     pub choices: Choices,
+    pub algebra: Algebra,
     pub lemmas: Lemmas<'t>,
     /// The conditions under which an approximation is used.
     pub doubts: Vec<(Term, Approximation)>,
@@ -60,9 +62,23 @@ pub struct World<'t> {
 
 impl<'t> World<'t> {
     pub fn new(t: &'t Terms, budget: &'t Budget, pair: &'t Pair, mode: Mode, undef: bool) -> Self {
-        let (memory, choices, doubts) = Default::default();
+        let (memory, choices, algebra, doubts) = Default::default();
         let (tags, objects, lemmas) = (&pair.tags, pair.objects(), Lemmas::new(t, budget));
-        Self { t, budget, paid_terms: 0, mode, undef, tags, epochs: 0, objects, memory, choices, lemmas, doubts }
+        Self {
+            t,
+            budget,
+            paid_terms: 0,
+            mode,
+            undef,
+            tags,
+            epochs: 0,
+            objects,
+            memory,
+            choices,
+            algebra,
+            lemmas,
+            doubts,
+        }
     }
 
     pub fn detail(&self) -> Detail {

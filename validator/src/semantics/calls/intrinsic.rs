@@ -5,6 +5,7 @@ use rir_ir::{Align, Attr, AttrKind, BinOp, Flags, Inst, Intrinsic, MdKind};
 use crate::semantics::attributes::{Contract, Facts, constrain_later};
 use crate::semantics::memory::access::{self, Site};
 use crate::semantics::memory::allocation::mark_lifetime;
+use crate::semantics::memory::atomic_unit;
 use crate::semantics::ops::{
     Mixing, float_flags_on_choice, float_intrinsic, int_binary, int_intrinsic, is_modelled_float, math_function,
     opaque, overflows, vector_intrinsic, with_draws, x86_intrinsic,
@@ -61,6 +62,10 @@ pub fn intrinsic(
         Memset | MemsetInline | Memcpy | MemcpyInline | Memmove if args.len() == 4 && args[3][0].bits == FALSE => {
             access::bulk_access(m, inst, args, [align(0), align(1)], intrinsic == Memmove)?;
         }
+        Other if atomic_unit(m.ctx(), m.f(), inst).is_some() => {
+            access::bulk_access(m, inst, args, [align(0), align(1)], name.starts_with("llvm.memmove"))?;
+        }
+        ObjectSize if args.len() == 4 => return Ok(Some(smallvec::smallvec![object_size(m, inst, args)?])),
         MaskedLoad if args.len() == 3 => {
             let loaded = masked_access(m, inst, args, 0, align(0))?;
             return float_flags_on_choice(m, inst, loaded).map(Some);
@@ -72,6 +77,20 @@ pub fn intrinsic(
         _ => return pure_intrinsic(m, inst, intrinsic, name, args),
     }
     Ok(Some(Val::new()))
+}
+
+/// Any bound on the bytes from a pointer to the end of its object: a lower one if the second argument says so.
+fn object_size(m: &mut Machine, inst: Inst, args: &[Val]) -> Result<Lane> {
+    let (t, width, is_lower) = (m.t, m.layout().scalar(m.f().ty(inst))?.width(), args[1][0].bits == TRUE);
+    m.doubt(TRUE, Approximation::Intrinsic("llvm.objectsize".to_owned()));
+    let (is_undefined, pointer) = m.definedness(args[0][0]);
+    let null_is_unknown = args[2][0].bits == TRUE || access::null_is_valid(m, access::space_of(m, inst, 0));
+    let size = m.w.size(m.side, pointer.object, t.width(pointer.bits), null_is_unknown);
+    let left = t.ite(t.ule(pointer.bits, size), t.sub(size, pointer.bits), t.zero(t.width(size)));
+    let unknown = if is_lower { t.zero(width) } else { t.ones(width) };
+    let (any, wide) = (m.choose("object size", left, unknown), width.max(t.width(left)));
+    let [low, high] = if is_lower { [any, left] } else { [left, any] }.map(|term| t.zext(term, wide));
+    Ok(Lane::new(t.ite(t.or(is_undefined, t.ule(low, high)), any, unknown), FALSE))
 }
 
 /// What `llvm.stacksave` gives after this many allocas.

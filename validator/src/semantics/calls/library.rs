@@ -1,13 +1,17 @@
 //! The functions of the C library that are modelled. Any other is a call to an unknown function.
 
-use rir_ir::{Align, AttrKind, BinOp, ConstData, Float, FloatKind, Intrinsic, MemoryEffects, Type};
+use rir_ir::{
+    Attr, AttrKind, BinOp, ConstData, FloatKind, FpClass, Intrinsic, MemoryEffects, MemoryLocation, ModRef, Type,
+};
 use smallvec::smallvec;
 
-use super::{Call, strings};
+use super::{Call, copies, numbers, strings, unknown_call};
 use crate::library_names::lists;
 use crate::semantics::attributes::Contract;
-use crate::semantics::memory::{access, allocation};
-use crate::semantics::ops::{Mixing, float_binary, float_intrinsic, is_modelled_float, math_function, with_draws};
+use crate::semantics::memory::allocation;
+use crate::semantics::ops::{
+    Mixing, float_binary, float_intrinsic, in_classes, is_modelled_float, math_function, with_draws,
+};
 use crate::semantics::pair::constant_contents;
 use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Side, Val};
 use crate::smt::term::{FALSE, TRUE, Term, Terms};
@@ -65,20 +69,48 @@ pub(super) fn constant_bytes<'m>(m: &Machine<'m, '_>, pointer: Lane) -> Option<&
     bytes.get(usize::try_from(m.t.small_value(pointer.bits)?).ok()?..)
 }
 
+/// A constant string without its end.
+pub(super) fn constant_string<'m>(m: &Machine<'m, '_>, pointer: Lane) -> Option<&'m [u8]> {
+    constant_bytes(m, pointer).and_then(|bytes| Some(&bytes[..memchr::memchr(0, bytes)?]))
+}
+
+/// Whether a result and arguments have these types: `v`oid, `p`ointer, `i`nt, si`z`e_t or any i`n`teger. After a dot, any
+/// others may follow.
+pub(super) fn has_types(m: &Machine, types: &[Type], letters: &str) -> bool {
+    let fixed = letters.trim_end_matches('.');
+    let is = |(&ty, letter): (&Type, char)| match letter {
+        'v' => ty == Type::VOID,
+        'p' => ty == Type::PTR,
+        'i' => ty == Type::I32,
+        'z' => ty == m.ctx().int_ptr_type(Type::PTR),
+        _ => m.ctx().int_width(ty).is_some(),
+    };
+    (types.len() == fixed.len() || types.len() > fixed.len() && fixed != letters)
+        && types.iter().zip(fixed.chars()).all(is)
+}
+
+/// The type of a call, then those of its arguments.
+fn types(m: &Machine, call: &Call) -> Vec<Type> {
+    [call.returns].into_iter().chain(m.f().call_args(m.ctx(), call.inst).iter().map(|&arg| m.type_of(arg))).collect()
+}
+
+/// [`has_types`] for a call.
+pub(super) fn takes(m: &Machine, call: &Call, letters: &str) -> bool {
+    has_types(m, &types(m, call), letters)
+}
+
 /// A call to a function that passes [may know](may_know); `None` unless it is modelled.
 pub(super) fn library_call(m: &mut Machine, call: &Call) -> Result<Option<Val>> {
     let Call { inst, name, args, contract, .. } = call;
-    let types: Vec<Type> = m.f().call_args(m.ctx(), *inst).iter().map(|&arg| m.type_of(arg)).collect();
-    if types.iter().chain([&call.returns]).any(|&ty| m.ctx().member_count(ty).is_some())
-        || args.iter().any(|arg| arg.len() != 1)
-    {
+    let types = types(m, call);
+    if types.iter().any(|&ty| m.ctx().member_count(ty).is_some()) || args.iter().any(|arg| arg.len() != 1) {
         return Ok(None);
     }
     let computed = with_draws(m, Mixing::Lanewise, args.clone(), |m, args| {
         let lanes: Val = args.iter().flatten().copied().collect();
         let result = match m.layout().scalar(call.returns) {
-            Ok(Scalar::Float(kind)) => math(m, call, kind, &types, &lanes)?,
-            Ok(Scalar::Int(width @ 16..)) => integer(m, name, width, &types, &lanes),
+            Ok(Scalar::Float(kind)) => math(m, call, kind, &types[1..], &lanes)?,
+            Ok(Scalar::Int(width @ 16..)) => integer(m, name, width, &types[1..], &lanes),
             _ => None,
         };
         Ok(Val::from_iter(result))
@@ -94,8 +126,13 @@ pub(super) fn library_call(m: &mut Machine, call: &Call) -> Result<Option<Val>> 
         return Ok(None);
     }
     let Some(result) = allocation::heap_call(m, *inst, name, args)? else {
-        return transfer(m, call, &types)?
-            .map_or_else(|| strings::string_call(m, *inst, name, args), |result| Ok(Some(result)));
+        let lanes: Val = args.iter().flatten().copied().collect();
+        for family in [strings::string_call, numbers::number_call] {
+            if let Some(result) = family(m, call, &lanes)? {
+                return Ok(Some(smallvec![result]));
+            }
+        }
+        return copies::copy_call(m, call, &lanes, &types);
     };
     if let Some(pointer) = result.first().filter(|_| contract.ret.has(AttrKind::NonNull)) {
         m.doubt(m.t.is_zero(pointer.object), Approximation::FailedAllocation);
@@ -123,7 +160,7 @@ fn integer(m: &mut Machine, name: &str, width: u32, types: &[Type], args: &[Lane
     (own == width || name.starts_with('f')).then_some(result)
 }
 
-/// One that may set `errno` is modelled only if its attributes or its constant arguments say that it does not.
+/// Alignment leaves one that may set `errno` as an unknown call.
 fn math(m: &mut Machine, call: &Call, kind: FloatKind, types: &[Type], args: &[Lane]) -> Result<Option<Lane>> {
     let (t, flags) = (m.t, m.f().flags(call.inst));
     let name = match kind {
@@ -143,68 +180,44 @@ fn math(m: &mut Machine, call: &Call, kind: FloatKind, types: &[Type], args: &[L
     }
     let is_pure = call.contract.function.memory() == MemoryEffects::NONE;
     let is_constant = args.iter().all(|arg| t.is_const(arg.bits) && arg.poison == FALSE);
-    if !is_modelled_float(kind) || !is_pure && !is_constant {
+    if !is_modelled_float(kind) || !is_pure && !is_constant && !m.w.is_exact() {
         return Ok(None);
     }
     let result = match (name, args) {
         ("fmod", &[a, b]) => Some(float_binary(m, BinOp::FRem, flags, kind, a, b)),
         _ => math_function(m, name, flags, kind, args),
     };
-    // An error shows in a result that is not a normal number.
-    let is_in_range = |result: &Lane| {
-        let [least, infinity] =
-            [Float::smallest_normal(kind), Float::infinity(kind, false)].map(|it| t.magnitude_of(it));
-        let magnitude = t.magnitude(result.bits);
-        let is_exact_zero = t.and(t.is_zero(magnitude), t.is_zero(t.magnitude(args[0].bits)));
-        t.or(is_exact_zero, t.and(t.ule(least, magnitude), t.ult(magnitude, infinity))) == TRUE
-    };
-    Ok(result.filter(|result| is_pure || is_in_range(result)))
-}
-
-/// `memcpy` and its kin, and the copying of a constant string. A `_chk` form is the plain one if its check must pass.
-fn transfer(m: &mut Machine, call: &Call, types: &[Type]) -> Result<Option<Val>> {
-    let (t, size) = (m.t, m.ctx().int_ptr_type(Type::PTR));
-    let (mut args, mut types): (Val, _) = (call.args.iter().flatten().copied().collect(), types);
-    let checked = call.name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"));
-    let room = checked.filter(|_| types.last() == Some(&size)).and_then(|_| args.pop());
-    types = &types[..args.len()];
-    let (name, width) = (checked.filter(|_| room.is_some()).unwrap_or(&call.name), m.layout().scalar(size)?.width());
-    let number = |value: usize| Lane::new(t.int(width, value as u64), FALSE);
-    let string = args.get(1).and_then(|&from| memchr::memchr(0, constant_bytes(m, from)?));
-    let limit =
-        args.get(2).filter(|len| len.poison == FALSE).and_then(|len| usize::try_from(t.small_value(len.bits)?).ok());
-    // How many bytes are copied or set, how many are written in all, and how far the result is from the first.
-    let (copied, written, end) = match (name, types, string, limit) {
-        ("memcpy" | "memmove" | "mempcpy", &[Type::PTR, Type::PTR, len], ..)
-        | ("memset", &[Type::PTR, Type::I32, len], ..)
-            if len == size =>
-        {
-            (args[2], args[2], if name == "mempcpy" { args[2] } else { number(0) })
-        }
-        ("strcpy" | "stpcpy", &[Type::PTR, Type::PTR], Some(len), _) => {
-            (number(len + 1), number(len + 1), number(if name == "stpcpy" { len } else { 0 }))
-        }
-        ("strncpy" | "stpncpy", &[Type::PTR, Type::PTR, ty], Some(len), Some(limit)) if ty == size => {
-            (number(len.min(limit)), number(limit), number(if name == "stpncpy" { len.min(limit) } else { 0 }))
-        }
-        _ => return Ok(None),
-    };
-    let fits = |room: Lane| {
-        room.poison == written.poison && t.ule(written.bits, room.bits) == TRUE
-            || t.eq(room.bits, t.ones(width)) == TRUE
-    };
-    if call.returns != Type::PTR || !room.is_none_or(fits) {
+    let Some(result) = result.filter(|_| !is_pure) else { return Ok(result) };
+    let floats = &args[..if name == "ldexp" { 1 } else { args.len() }];
+    let error = errno(m, name, kind, floats, result);
+    if is_constant && !m.w.is_exact() && t.is_zero(error) != TRUE {
         return Ok(None);
     }
-    m.doubt(TRUE, Approximation::Library(call.name.clone()));
-    let from = if name == "memset" { Lane { bits: t.trunc(args[1].bits, 8), ..args[1] } } else { args[1] };
-    let at = |offset: Lane| Lane { bits: t.add(args[0].bits, offset.bits), ..args[0] };
-    let mut write = |lanes: [Lane; 3]| {
-        access::bulk_access(m, call.inst, &lanes.map(|lane| smallvec![lane]), [Align::ONE; 2], name == "memmove")
-    };
-    write([args[0], from, copied])?;
-    if written != copied {
-        write([at(copied), Lane::new(t.zero(8), FALSE), Lane::new(t.sub(written.bits, copied.bits), FALSE)])?;
-    }
-    Ok(Some(smallvec![at(end)]))
+    // Setting `errno` is an event, so both sides must set it alike.
+    let mut contract = Contract::new(1);
+    contract.function.attrs =
+        [AttrKind::NoUnwind, AttrKind::NoFree, AttrKind::NoSync, AttrKind::WillReturn, AttrKind::NoCallback]
+            .map(Attr::Flag)
+            .into();
+    contract.function.insert(Attr::Memory(MemoryEffects::NONE.with(MemoryLocation::Errno, ModRef::WRITE)));
+    let args = vec![smallvec![Lane::new(error, FALSE)]];
+    let report = Call { inst: call.inst, name: "errno".to_owned(), args, returns: Type::VOID, signature: 0, contract };
+    m.only_if(t.not(t.is_zero(error)), |m| unknown_call(m, report))?;
+    Ok(Some(result))
+}
+
+/// What a math function that gives `result` sets `errno` to: nothing (0), `EDOM` (1) or `ERANGE` (2).
+fn errno(m: &mut Machine, name: &str, kind: FloatKind, args: &[Lane], result: Lane) -> Term {
+    let (t, mut lanes) = (m.t, [&[result], args].concat());
+    m.w.fix(m.side, &mut lanes, m.at.mark);
+    let (result, args) = (lanes[0], Vec::from_iter(lanes[1..].iter().map(|arg| arg.bits)));
+    let any_is = |class| t.any(args.iter().map(|&arg| in_classes(m, kind, arg, class)));
+    let is = |class| in_classes(m, kind, result.bits, class);
+    let domain = t.and_not(is(FpClass::NAN), any_is(FpClass::NAN));
+    // A result that is the first operand over again is exact.
+    let is_exact = t.eq(t.number(kind, result.bits).1, t.number(kind, args[0]).1);
+    let extreme = FpClass::INF | FpClass::ZERO | FpClass::SUBNORMAL;
+    let range =
+        t.and_not(is(extreme), t.any([is_exact, any_is(FpClass::INF), t.truth(matches!(name, "sqrt" | "fmod"))]));
+    t.concat(range, domain)
 }

@@ -4,10 +4,12 @@
 //! reads is *silent*: an unknown function of its arguments and of memory, which passes may drop or repeat.
 
 mod constrained;
+mod copies;
 mod event;
 mod exceptions;
 mod intrinsic;
 mod library;
+mod numbers;
 mod output;
 mod promises;
 mod requirements;
@@ -25,8 +27,8 @@ use rir_ir::{
 use smallvec::smallvec;
 
 use super::attributes::{Contract, Facts, constrain, constrain_later};
-use super::memory::Reach;
 use super::memory::access::{self, Site};
+use super::memory::{Reach, is_plain};
 use super::ops::{self, Mixing, with_draws};
 use super::{Approximation, Machine, Result, Scalar, Side, State, Val, global_label, metadata};
 use crate::smt::term::{FALSE, TRUE, Term, hash_of};
@@ -57,7 +59,7 @@ pub fn may_be_event(ctx: &Context, f: &Function, inst: Inst) -> bool {
                 f.call_attr_sets(ctx, inst, rir_ir::AttrPlace::Function).map(|set| ctx.memory_attr(set));
             own.intersect(declared).overall().contains(ModRef::WRITE)
         }
-        (None, _) => f.op(inst).access().is_some_and(|access| !access.is_simple()),
+        (None, _) => f.op(inst).access().is_some_and(|access| !is_plain(access)),
     }
 }
 
@@ -103,8 +105,8 @@ pub fn call(m: &mut Machine, inst: Inst, pad: Option<Block>) -> Result<(Val, Opt
     if matches!(data.tail, TailKind::Tail | TailKind::MustTail) {
         check_tail(m, &call);
     }
-    let is_plain = bundles.is_empty() && pad.is_none();
-    let is_known = is_plain
+    let is_bare = bundles.is_empty() && pad.is_none();
+    let is_known = is_bare
         && f.called_function(ctx, inst).is_some_and(|callee| ctx.global(callee).is_declaration())
         && intrinsic.is_none()
         && may_know(m, &call.contract, &call.name);
@@ -117,7 +119,7 @@ pub fn call(m: &mut Machine, inst: Inst, pad: Option<Block>) -> Result<(Val, Opt
         return guard(m, call);
     }
     let modelled = match intrinsic {
-        _ if !is_plain => None,
+        _ if !is_bare => None,
         Some(intrinsic) => intrinsic::intrinsic(m, inst, intrinsic, &call.name, &call.args, &call.contract)?,
         None if is_known => library_call(m, &call)?,
         None => None,
@@ -157,17 +159,22 @@ fn guard(m: &mut Machine, mut call: Call) -> Result<(Val, Option<State>)> {
     let t = m.t;
     m.doubt(TRUE, Approximation::Intrinsic(call.name.clone()));
     let holds = super::control::branch_on(m, call.args[0][0], "a guard depends on poison or undef")?;
-    let passing = m.state.assuming(t, holds);
-    m.state.assume(t, t.not(holds));
+    call.args[0][0] = super::Lane::new(FALSE, FALSE);
+    leave_if(m, t.not(holds), call).map(|()| (Val::new(), None))
+}
+
+/// Where `condition` holds, makes a call that does not return.
+fn leave_if(m: &mut Machine, condition: Term, mut call: Call) -> Result<()> {
+    let passing = m.state.assuming(m.t, m.t.not(condition));
+    m.state.assume(m.t, condition);
     if m.state.guard != FALSE {
-        call.args[0][0] = super::Lane::new(FALSE, FALSE);
         call.contract.function.insert(Attr::Flag(AttrKind::NoReturn));
         if let Some(state) = unknown_call(m, call)?.unwinding {
             exceptions::throw(m, state, None)?;
         }
     }
     m.state = passing;
-    Ok((Val::new(), None))
+    Ok(())
 }
 
 /// Whether the body that runs is the one in the module, and not merely one that is as good.

@@ -6,7 +6,7 @@ use rir_ir::{Attr, AttrKind, Captures, Context, Function, Type};
 use smallvec::smallvec;
 
 use super::Call;
-use super::library::constant_bytes;
+use super::library::{constant_bytes, constant_string};
 use crate::library_names::lists;
 use crate::semantics::attributes::Contract;
 use crate::semantics::{Lane, Machine, Val};
@@ -31,8 +31,7 @@ pub fn output_functions<'m>(ctx: &'m Context, f: &Function) -> Vec<&'m [u8]> {
 }
 
 fn string<'m>(m: &Machine<'m, '_>, pointer: Lane) -> Option<Piece<'m>> {
-    let text = constant_bytes(m, pointer).and_then(|bytes| Some(&bytes[..memchr::memchr(0, bytes)?]));
-    pointer.is_pointer().then(|| text.map_or(Piece::String(pointer), Piece::Text))
+    pointer.is_pointer().then(|| constant_string(m, pointer).map_or(Piece::String(pointer), Piece::Text))
 }
 
 fn formatted<'m>(m: &Machine<'m, '_>, format: Lane, args: &[Lane]) -> Option<(Piece<'m>, bool)> {

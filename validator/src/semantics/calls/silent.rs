@@ -3,7 +3,7 @@
 use rir_ir::{AttrKind, MemoryLocation, ModRef};
 
 use super::{Call, Outcome, reach};
-use crate::semantics::memory::Reach;
+use crate::semantics::memory::{Reach, access};
 use crate::semantics::value::any_poison;
 use crate::semantics::world::Input;
 use crate::semantics::{Approximation, Lane, Machine, Result, Side, Val};
@@ -67,8 +67,7 @@ fn memory_key(m: &mut Machine, call: &Call) -> Term {
     if !reads_hidden && reach == Reach::default() {
         return FALSE;
     }
-    let version =
-        t.concat(m.w.version(m.state.memory, &reach), if reads_hidden { m.state.last_event } else { t.zero(64) });
+    let version = t.concat(access::version(m, &reach), if reads_hidden { m.state.last_event } else { t.zero(64) });
     if !m.w.is_exact() {
         return version;
     }

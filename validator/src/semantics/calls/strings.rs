@@ -1,87 +1,146 @@
-//! C's functions that search and compare bytes, where it is known how far they can read.
+//! C's functions that search and compare bytes.
+//!
+//! Each is a scan that stops at some byte. The bytes are spelled out as far as the scan is known to go. Where that is not
+//! known, the first few are, and where it stops after those is an unknown function of the pointers and of memory.
 
-use rir_ir::{Align, ApInt, Inst, ModRef, Type};
-use smallvec::smallvec;
+use rir_ir::{Align, ApInt, ModRef, Type};
 
+use super::Call;
+use super::library::{constant_string, takes};
 use crate::semantics::memory::access::{self, Site};
-use crate::semantics::memory::{Span, TagId, View};
-use crate::semantics::{Approximation, Lane, Machine, Result, Val};
-use crate::smt::term::{FALSE, TRUE, Term};
+use crate::semantics::memory::{Reach, Span, TagId, View};
+use crate::semantics::{Approximation, Lane, Machine, Result};
+use crate::smt::term::{Domain, FALSE, TRUE, Term};
 
-/// A function that may read further is taken as unknown.
+/// How many bytes are spelled out at most, and how many of a scan that may go further.
 const MAX_SCANNED: u64 = 128;
+const FIRST_BYTES: u64 = 2;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Goal {
-    Length,
-    Order,
-    Byte,
-    LastByte,
+    /// A place where the two strings differ.
+    Difference,
+    /// The first or the last byte that is in the set, or the first that is not.
+    First,
+    Last,
+    Outsider,
 }
 
-/// One of these functions, by what it does.
-#[derive(Clone, Copy)]
-struct Scan {
+struct Scan<'a> {
     goal: Goal,
+    pointers: &'a [Lane],
+    set: Vec<Term>,
     stops_at_nul: bool,
-    has_limit: bool,
+    limit: Option<Lane>,
 }
 
-impl Scan {
-    fn named(name: &str) -> Option<Self> {
-        let (goal, stops_at_nul, has_limit) = match name {
-            "strlen" => (Goal::Length, true, false),
-            "strnlen" => (Goal::Length, true, true),
-            "strcmp" => (Goal::Order, true, false),
-            "strncmp" => (Goal::Order, true, true),
-            "memcmp" | "bcmp" => (Goal::Order, false, true),
-            "strchr" => (Goal::Byte, true, false),
-            "memchr" => (Goal::Byte, false, true),
-            "strrchr" => (Goal::LastByte, true, false),
-            "memrchr" => (Goal::LastByte, false, true),
-            _ => return None,
-        };
-        Some(Self { goal, stops_at_nul, has_limit })
-    }
-
-    /// The types of the result and the parameters.
-    fn signature(self, size: Type) -> Vec<Type> {
-        let types = match self.goal {
-            Goal::Length => &[size, Type::PTR][..],
-            Goal::Order => &[Type::I32, Type::PTR, Type::PTR],
-            Goal::Byte | Goal::LastByte => &[Type::PTR, Type::PTR, Type::I32],
-        };
-        types.iter().copied().chain(self.has_limit.then_some(size)).collect()
-    }
+/// Where a scan stops, whether it has met its goal there, and whether the first string is the lesser.
+struct Stop {
+    position: Term,
+    is_met: Term,
+    is_less: Term,
+    poison: Term,
 }
 
-/// `None` if the call is to none of these functions, or may read too far.
-pub fn string_call(m: &mut Machine, inst: Inst, name: &str, args: &[Val]) -> Result<Option<Val>> {
-    let (t, ctx, f) = (m.t, m.ctx(), m.f());
-    let types = [f.ty(inst)].into_iter().chain(f.call_args(ctx, inst).iter().map(|&arg| f.type_of(ctx, arg)));
-    let Some(kind) = Scan::named(name).filter(|scan| types.eq(scan.signature(ctx.int_ptr_type(Type::PTR)))) else {
-        return Ok(None);
+/// The length of a string, or `limit` if that is less.
+pub(super) fn length(m: &mut Machine, string: Lane, limit: Option<Lane>) -> Result<Lane> {
+    if let Some(text) = constant_string(m, string).filter(|_| limit.is_none()) {
+        return Ok(Lane::new(m.t.int(m.t.width(string.bits), text.len() as u64), FALSE));
+    }
+    let stop = Scan { goal: Goal::First, pointers: &[string], set: Vec::new(), stops_at_nul: true, limit }.run(m)?;
+    Ok(Lane::new(stop.position, stop.poison))
+}
+
+/// `None` if the call is to none of these functions.
+pub(super) fn string_call(m: &mut Machine, call: &Call, args: &[Lane]) -> Result<Option<Lane>> {
+    let (t, name) = (m.t, call.name.as_str());
+    let text = |position: usize| constant_string(m, *args.get(position)?);
+    let (first, second) = (text(0), text(1));
+    let bytes = |text: &[u8]| text.iter().map(|&byte| t.int(8, byte.into())).collect::<Vec<Term>>();
+    let scan = |goal, count: usize, set, limit: Option<usize>| Scan {
+        goal,
+        pointers: &args[..count],
+        set,
+        stops_at_nul: name.starts_with("str"),
+        limit: limit.map(|position| args[position]),
     };
-    let args: Vec<Lane> = args.iter().map(|arg| arg[0]).collect();
-    let limit = args.last().filter(|_| kind.has_limit).map(|&limit| m.w.settled(limit).bits);
-    let mut bound = limit.and_then(|limit| t.small_value(limit));
-    for &pointer in args.iter().filter(|arg| arg.is_pointer()) {
-        let pointer = m.w.settled(pointer);
-        bound = bound.into_iter().chain(readable(m, pointer, kind.stops_at_nul)?).min();
-    }
-    let Some(bound @ ..=MAX_SCANNED) = bound else { return Ok(None) };
-    if !matches!(name, "strlen" | "memcmp") || limit.is_some_and(|limit| !t.is_const(limit)) {
+    let result = match name {
+        "strlen" if takes(m, call, "zp") => length(m, args[0], None)?,
+        "strnlen" if takes(m, call, "zpz") => length(m, args[0], Some(args[1]))?,
+        "strcmp" if takes(m, call, "ipp") => order(m, name, scan(Goal::Difference, 2, vec![], None))?,
+        "strncmp" | "memcmp" | "bcmp" if takes(m, call, "ippz") => {
+            order(m, name, scan(Goal::Difference, 2, vec![], Some(2)))?
+        }
+        "strchr" | "strrchr" if takes(m, call, "ppi") && t.is_zero(t.trunc(args[1].bits, 8)) == TRUE => {
+            let len = length(m, args[0], None)?;
+            offset(m, args[0], len).poisoned_if(t, args[1].poison)
+        }
+        "strchr" | "strrchr" | "memchr" | "memrchr"
+            if takes(m, call, if name.starts_with('s') { "ppi" } else { "ppiz" }) =>
+        {
+            let goal = if name.ends_with("rrchr") || name == "memrchr" { Goal::Last } else { Goal::First };
+            let scan = scan(goal, 1, vec![t.trunc(args[1].bits, 8)], (args.len() == 3).then_some(2));
+            // With a length of zero there is nothing to compare the byte with.
+            let is_used = scan.limit.map_or(TRUE, |limit| t.not(t.is_zero(limit.bits)));
+            place(m, scan)?.poisoned_if(t, t.and(is_used, args[1].poison))
+        }
+        "strspn" | "strcspn" | "strpbrk" if takes(m, call, if name == "strpbrk" { "ppp" } else { "zpp" }) => {
+            // Nothing is found in an empty string, whatever the set is.
+            let Some(set) = second.or(first.filter(|text| text.is_empty())) else { return Ok(None) };
+            let scan = scan(if name == "strspn" { Goal::Outsider } else { Goal::First }, 1, bytes(set), None);
+            let unread = length(m, args[1], None)?.poison;
+            let result = match name {
+                "strpbrk" => place(m, scan)?,
+                _ => scan.run(m).map(|stop| Lane::new(stop.position, stop.poison))?,
+            };
+            result.poisoned_if(t, unread)
+        }
+        "strstr" if takes(m, call, "ppp") => match (first, second) {
+            (Some(whole), Some(part)) => match memchr::memmem::find(whole, part) {
+                Some(position) => args[0].offset_by(t, position as u64),
+                None => null(m, args[0]),
+            },
+            (_, Some(part @ [_])) => place(m, scan(Goal::First, 1, bytes(part), None))?,
+            _ if second.is_some_and(<[u8]>::is_empty) || m.w.settled(args[0]) == m.w.settled(args[1]) => {
+                let unread = [length(m, args[0], None)?, length(m, args[1], None)?];
+                args[0].poisoned_if(t, t.or(unread[0].poison, unread[1].poison))
+            }
+            _ => return Ok(None),
+        },
+        _ => return Ok(None),
+    };
+    let has_open_limit = name == "memcmp" && !t.is_const(m.w.settled(args[2]).bits);
+    if !matches!(name, "strlen" | "memcmp") || has_open_limit {
         m.doubt(TRUE, Approximation::Library(name.to_owned()));
     }
-    if kind.has_limit {
-        m.require_defined(args[args.len() - 1], "a length is poison or undef");
-    }
-    let mut result = scan(m, kind, &args, limit, bound)?;
-    if name == "bcmp" {
-        let any = m.choose("difference", t.is_zero(result.bits), t.int(32, 1));
-        result.bits = t.ite(t.or(t.is_zero(result.bits), t.is_zero(any)), result.bits, any);
-    }
-    Ok(Some(smallvec![result]))
+    Ok(Some(result))
+}
+
+/// A pointer that many bytes further on.
+pub(super) fn offset(m: &Machine, pointer: Lane, bytes: Lane) -> Lane {
+    Lane { bits: m.t.add(pointer.bits, bytes.bits), ..pointer }.poisoned_if(m.t, bytes.poison)
+}
+
+fn null(m: &Machine, like: Lane) -> Lane {
+    m.w.pointer(m.w.number(0), m.t.zero(m.t.width(like.bits)))
+}
+
+/// A pointer to where the scan meets its goal, or null.
+fn place(m: &mut Machine, scan: Scan) -> Result<Lane> {
+    let (start, stop) = (Lane { poison: FALSE, ..m.w.settled(scan.pointers[0]) }, scan.run(m)?);
+    let found = offset(m, start, Lane::new(stop.position, FALSE));
+    Ok(Lane::select(m.t, stop.is_met, found, null(m, start)).poisoned_if(m.t, stop.poison))
+}
+
+/// Zero for equal strings, and else any number of the right sign; for `bcmp`, of either.
+fn order(m: &mut Machine, name: &str, scan: Scan) -> Result<Lane> {
+    let (t, stop) = (m.t, scan.run(m)?);
+    let (one, any) = (t.int(32, 1), m.choose("difference", stop.is_less, t.int(32, 1)));
+    let nonzero = match name {
+        "bcmp" => t.ite(t.is_zero(any), one, any),
+        _ => t.ite(stop.is_less, t.or(any, t.constant(ApInt::signed_min(32))), t.ite(t.slt(t.zero(32), any), any, one)),
+    };
+    Ok(Lane::new(t.ite(stop.is_met, nonzero, t.zero(32)), stop.poison))
 }
 
 /// How many bytes lie before the end of the object, or of the string, at most.
@@ -109,66 +168,104 @@ fn readable(m: &mut Machine, pointer: Lane, stops_at_nul: bool) -> Result<Option
     Ok(size)
 }
 
-fn scan(m: &mut Machine, scan: Scan, args: &[Lane], limit: Option<Term>, bound: u64) -> Result<Lane> {
-    let (t, width) = (m.t, m.t.width(args[0].bits));
-    let within = |index: u64| limit.map_or(TRUE, |limit| t.ult(t.int(width, index), limit));
-    let mut pointers = Vec::new();
-    for &arg in args.iter().filter(|arg| arg.is_pointer()) {
-        let (undefined, pointer) = m.definedness(arg);
-        m.undefined_if(t.and(within(0), undefined), "an access is through poison or undef");
-        if let (Goal::Order, false, Some(len)) = (scan.goal, scan.stops_at_nul, limit) {
-            access::check(m, Site::untagged(pointer, 0, Align::ONE), len, ModRef::READ)?;
+impl Scan<'_> {
+    fn run(&self, m: &mut Machine) -> Result<Stop> {
+        let (t, width) = (m.t, m.t.width(self.pointers[0].bits));
+        let limit = self.limit.map(|limit| m.require_defined(limit, "a length is poison or undef").bits);
+        let within = |index: u64| limit.map_or(TRUE, |limit| t.ult(t.int(width, index), limit));
+        let (mut pointers, mut bound) = (Vec::new(), limit.and_then(|limit| t.small_value(limit)));
+        for &pointer in self.pointers {
+            let (undefined, pointer) = m.definedness(pointer);
+            m.undefined_if(t.and(within(0), undefined), "an access is through poison or undef");
+            if let (Goal::Difference, false, Some(len)) = (self.goal, self.stops_at_nul, limit) {
+                access::check(m, Site::untagged(pointer, 0, Align::ONE), len, ModRef::READ)?;
+            }
+            bound = bound.into_iter().chain(readable(m, pointer, self.stops_at_nul)?).min();
+            pointers.push(pointer);
         }
-        pointers.push(pointer);
+        let bound = bound.filter(|&bound| bound <= MAX_SCANNED);
+        let mut stop = Stop { position: t.zero(width), is_met: FALSE, is_less: FALSE, poison: FALSE };
+        let (mut going, count) = (TRUE, bound.unwrap_or(FIRST_BYTES));
+        for index in 0..count {
+            going = t.and(going, within(index));
+            let load = |m: &mut Machine| {
+                let site = |at: &Lane| Site::untagged(at.offset_by(t, index), 0, Align::ONE);
+                pointers.iter().map(|at| Ok(access::load(m, site(at), Type::I8)?[0])).collect()
+            };
+            let Some(mut bytes): Option<Vec<Lane>> = m.only_if(going, load)? else { break };
+            for byte in &mut bytes {
+                let undefined;
+                (undefined, *byte) = m.definedness(*byte);
+                stop.poison = t.or(stop.poison, t.and(going, undefined));
+            }
+            let (own, other) = (bytes[0].bits, bytes[bytes.len() - 1].bits);
+            let is_member = t.any(self.set.iter().map(|&member| t.eq(own, member)));
+            let hit = if self.goal == Goal::Difference {
+                t.ne(own, other)
+            } else {
+                t.not_if(self.goal == Goal::Outsider, is_member)
+            };
+            stop.is_met = t.or(stop.is_met, t.and(going, hit));
+            stop.is_less = t.or(stop.is_less, t.and(going, t.ult(own, other)));
+            let ends = t.and(t.truth(self.stops_at_nul), t.is_zero(own));
+            if self.goal == Goal::Last {
+                stop.position = t.ite(t.and(going, hit), t.int(width, index), stop.position);
+                going = t.and_not(going, ends);
+            } else {
+                going = t.and_not(going, t.or(hit, ends));
+                stop.position = t.ite(going, t.int(width, index + 1), stop.position);
+            }
+        }
+        going = t.and(going, within(count));
+        match bound {
+            Some(_) => m.undefined_if(t.and_not(going, stop.poison), "an access is out of bounds"),
+            None => _ = m.only_if(going, |m| self.go_on(m, &pointers, limit, going, &mut stop))?,
+        }
+        m.doubt(t.and(stop.poison, t.truth(self.stops_at_nul)), Approximation::UndefinedString);
+        Ok(stop)
     }
-    // Where it stops, and whether it then has found a difference or the byte, or the first string is less.
-    let (mut going, mut poison, mut position, mut found, mut less) = (TRUE, FALSE, t.zero(width), FALSE, FALSE);
-    for index in 0..bound {
-        going = t.and(going, within(index));
-        let load = |m: &mut Machine| {
-            pointers
-                .iter()
-                .map(|at| Ok(access::load(m, Site::untagged(at.offset_by(t, index), 0, Align::ONE), Type::I8)?[0]))
-                .collect()
-        };
-        let Some(mut bytes): Option<Vec<Lane>> = m.only_if(going, load)? else { break };
-        for byte in &mut bytes {
-            let undefined;
-            (undefined, *byte) = m.definedness(*byte);
-            poison = t.or(poison, t.and(going, undefined));
-        }
-        let hit = match scan.goal {
-            Goal::Length => FALSE,
-            Goal::Order => t.ne(bytes[0].bits, bytes[1].bits),
-            Goal::Byte | Goal::LastByte => t.eq(bytes[0].bits, t.trunc(args[1].bits, 8)),
-        };
-        found = t.or(found, t.and(going, hit));
-        less = t.or(less, t.and(going, t.ult(bytes[0].bits, bytes[bytes.len() - 1].bits)));
-        let ends = t.and(t.truth(scan.stops_at_nul), t.is_zero(bytes[0].bits));
-        if scan.goal == Goal::LastByte {
-            position = t.ite(t.and(going, hit), t.int(width, index), position);
-            going = t.and_not(going, ends);
-        } else {
-            going = t.and_not(going, t.or(hit, ends));
-            position = t.ite(going, t.int(width, index + 1), position);
-        }
-    }
-    m.undefined_if(t.all([going, within(bound), t.not(poison)]), "an access is out of bounds");
-    m.doubt(t.and(poison, t.truth(scan.stops_at_nul)), Approximation::UndefinedString);
-    let result = match scan.goal {
-        Goal::Length => Lane::new(position, FALSE),
-        Goal::Order => Lane::new(t.ite(found, any_number_of_sign(m, less), t.zero(32)), FALSE),
-        Goal::Byte | Goal::LastByte => {
-            let at = Lane { bits: t.add(pointers[0].bits, position), ..pointers[0] };
-            Lane::select(t, found, at, m.w.pointer(m.w.number(0), t.zero(width))).poisoned_if(t, args[1].poison)
-        }
-    };
-    Ok(result.poisoned_if(t, poison))
-}
 
-fn any_number_of_sign(m: &mut Machine, negative: Term) -> Term {
-    let t = m.t;
-    let any = m.choose("difference", negative, t.int(32, 1));
-    let positive = t.ite(t.slt(t.zero(32), any), any, t.int(32, 1));
-    t.ite(negative, t.or(any, t.constant(ApInt::signed_min(32))), positive)
+    /// The rest of a scan that is still `going` after its first bytes.
+    fn go_on(
+        &self,
+        m: &mut Machine,
+        pointers: &[Lane],
+        limit: Option<Term>,
+        going: Term,
+        stop: &mut Stop,
+    ) -> Result<()> {
+        let (t, width) = (m.t, m.t.width(pointers[0].bits));
+        m.doubt(TRUE, Approximation::LongString);
+        let version =
+            access::version(m, &Reach { non_locals: false, objects: pointers.iter().map(|at| at.object).collect() });
+        let mut set = Lane::new(t.join([FALSE].into_iter().chain(self.set.iter().copied())), FALSE);
+        m.w.fix(m.side, std::slice::from_mut(&mut set), m.at.mark);
+        let what = t.join(pointers.iter().flat_map(|at| [at.object, at.bits]).chain([set.bits]));
+        let (id, limited) = ((self.goal, self.stops_at_nul), [what, version, limit.unwrap_or(FALSE)]);
+        // Where a search for the first of something stops does not depend on how far it may go.
+        let key = if self.goal == Goal::Last { &limited[..] } else { &limited[..2] };
+        let further = |label| t.plus(t.zext(t.input(label, id, Domain::Size, width - 1, key), width), FIRST_BYTES);
+        let end = further("end of a scan");
+        let is_reached = limit.map_or(TRUE, |limit| t.ult(end, limit));
+        let read = t.ite(is_reached, t.plus(end, 1), limit.unwrap_or(end));
+        for &pointer in pointers {
+            let is_dead = access::check(m, Site::untagged(pointer, 0, Align::ONE), read, ModRef::READ)?;
+            stop.poison = t.or(stop.poison, t.and(going, is_dead));
+        }
+        let flag = |label, key| t.input(label, id, Domain::Integer, 1, key);
+        let can_meet = match (self.goal, pointers) {
+            (Goal::Difference, [a, b]) => t.or(t.ne(a.object, b.object), t.ne(a.bits, b.bits)),
+            _ => t.truth(!self.set.is_empty() || self.goal == Goal::Outsider),
+        };
+        let is_met =
+            t.all([going, can_meet, t.or(is_reached, t.truth(self.goal == Goal::Last)), flag("scan meets", key)]);
+        stop.position = match self.goal {
+            Goal::Last => t.ite(is_met, further("last find"), stop.position),
+            _ => t.ite(going, t.ite(is_reached, end, read), stop.position),
+        };
+        stop.is_met = t.or(stop.is_met, is_met);
+        stop.is_less = t.or(stop.is_less, t.and(is_met, flag("scan finds less", key)));
+        stop.poison = t.or(stop.poison, t.and(going, flag("scan meets poison", &limited)));
+        Ok(())
+    }
 }

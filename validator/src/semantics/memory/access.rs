@@ -5,11 +5,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::graph::Logged;
 use super::tags::is_mistagged;
-use super::{Change, LocalKind, MemoryId, OBJECT_BITS, Piece, Place, Span, TagId, View, Write};
+use super::{Change, LocalKind, MemoryId, Piece, Place, Reach, Span, TagId, View, Write, is_plain, races};
 use crate::semantics::ops::{Capture, capture, is_based_on, lay_out_constants, pointer_at, regroup};
 use crate::semantics::value::partly_poison;
-use crate::semantics::{Approximation, Lane, Layout, Machine, Result, Scalar, Side, Val, calls, unsupported};
-use crate::smt::term::{Domain, FALSE, Op, TRUE, Term, hash_of};
+use crate::semantics::{Approximation, Lane, Layout, Machine, Result, Scalar, Side, Stop, Val, calls, unsupported};
+use crate::smt::term::{FALSE, Op, TRUE, Term, hash_of};
 
 /// Every pair of accesses is checked for what a counterexample must avoid.
 const MAX_LOGGED: usize = 200;
@@ -57,10 +57,7 @@ pub fn space_of(m: &Machine, inst: Inst, operand: usize) -> u32 {
 /// The memories that an object may be in, each with the condition that it is. `None` is the shared one.
 fn homes(m: &Machine, object: Term) -> SmallVec<[(Term, Option<u16>); 2]> {
     let (t, targets) = (m.t, m.w.targets(object));
-    let private = targets
-        .numbers
-        .iter()
-        .filter(|&&number| m.w.objects.local(m.side, number).is_some_and(|local| local.is_private));
+    let private = targets.numbers.iter().filter(|&&number| m.w.objects.is_private(m.side, number));
     let mut homes: SmallVec<[_; 2]> = private.map(|&number| (t.is(object, number.into()), Some(number))).collect();
     if targets.is_open || homes.len() < targets.numbers.len() {
         homes.push((t.not(t.any(homes.iter().map(|&(here, _)| here))), None));
@@ -84,6 +81,16 @@ pub fn read(m: &mut Machine, span: Span) -> Result<Piece> {
         found = Some(found.map_or(piece, |others| Piece::select(m.t, here, piece, others)));
     }
     Ok(found.expect("an object has a home"))
+}
+
+/// A number that is the same at two times only if the memory within `reach` is.
+pub fn version(m: &mut Machine, reach: &Reach) -> Term {
+    let is_private = |&object: &Term| m.w.is_local_that(m.side, object, |local| local.is_private) != FALSE;
+    if reach.objects.iter().any(is_private) {
+        // It may lead to other private locals, so no two times are taken to be alike.
+        return m.t.int(64, hash_of((m.side, m.at.inst, m.at.iteration, m.t.count())));
+    }
+    m.w.version(m.state.memory, reach)
 }
 
 pub fn change_shared(m: &mut Machine, mut change: Change) -> Result<()> {
@@ -151,6 +158,10 @@ pub fn check(m: &mut Machine, site: Site, len: Term, mode: ModRef) -> Result<Ter
     if *m.w.memory.offset_bits.get_or_insert(t.width(len)) != t.width(len) {
         return unsupported("memory behind pointers of several widths");
     }
+    // The contents of a private local are found only through a pointer that names it.
+    if m.w.targets(pointer.object).hidden.iter().any(|&local| m.w.objects.is_private(m.side, local)) {
+        return Err(Stop::TooLarge);
+    }
     let (happens, writes) = (t.not(t.is_zero(len)), mode == ModRef::WRITE);
     let misaligned = misalignment(m, pointer, site.align);
     m.undefined_if(t.and(happens, misaligned), "an access is misaligned");
@@ -167,18 +178,10 @@ pub fn check(m: &mut Machine, site: Site, len: Term, mode: ModRef) -> Result<Ter
         let mistagged = is_mistagged(m, site.tag, at, len, writes);
         if writes { m.undefined_if(mistagged, "a promise is broken") } else { poison = t.or(poison, mistagged) }
     }
-    let is_outside = t.not(m.w.is_local(at.object));
     if writes {
         m.undefined_if(t.and(happens, m.w.is_read_only(at.object)), "a store is to constant memory");
     }
-    if writes && is_outside != FALSE {
-        // Another thread may be using one arbitrary byte, unless the source writes it too.
-        let object =
-            t.concat(FALSE, t.input("object in use elsewhere", (), m.w.objects.domain(), OBJECT_BITS - 1, &[]));
-        let offset = t.input("offset in use elsewhere", (), Domain::Offset, t.width(len), &[]);
-        let is_hit = t.and(t.eq(at.object, object), t.ult(t.sub(offset, at.offset), len));
-        m.claim("no race", &[], t.not(is_hit), || Approximation::DataRace);
-    }
+    poison = t.or(poison, races::check(m, at, len, writes));
     if m.w.objects.tracks_parameters {
         check_promises(m, pointer, mode, happens);
     }
@@ -237,15 +240,20 @@ fn site_of(m: &mut Machine, inst: Inst, operand: usize, access: Access) -> Resul
 }
 
 pub fn load_instruction(m: &mut Machine, inst: Inst, access: Access) -> Result<Val> {
-    if !access.is_simple() {
+    if !is_plain(access) {
         return calls::ordered_access(m, inst);
     }
     let site = site_of(m, inst, 0, access)?;
-    load(m, site, m.f().ty(inst))
+    let mut lanes = load(m, site, m.f().ty(inst))?;
+    if !access.is_simple() {
+        let (at, len) = (site.place(m), access_size(m, site, m.f().ty(inst))?);
+        lanes.iter_mut().for_each(|lane| *lane = races::atomic_value(m, at, len, *lane));
+    }
+    Ok(lanes)
 }
 
 pub fn store_instruction(m: &mut Machine, inst: Inst, access: Access) -> Result<Val> {
-    if !access.is_simple() {
+    if !is_plain(access) {
         return calls::ordered_access(m, inst);
     }
     let (value, site) = (m.f().operand(inst, 0), site_of(m, inst, 1, access)?);
@@ -427,7 +435,7 @@ pub fn bulk_access(m: &mut Machine, inst: Inst, args: &[Val], aligns: [Align; 2]
         let poison = check(m, site, t.zext(len, t.width(pointer.bits)), mode)?;
         m.breach_if(poison, Approximation::DeadStack);
         check_fields(m, inst, site.place(m), mode);
-        Ok::<_, crate::semantics::Stop>(if happens == TRUE { site.place(m) } else { pointer.into() })
+        Ok::<_, Stop>(if happens == TRUE { site.place(m) } else { pointer.into() })
     };
     let at = access(m, 0, ModRef::WRITE)?;
     if !source.is_pointer() {

@@ -7,6 +7,7 @@ pub mod access;
 pub mod allocation;
 mod graph;
 mod objects;
+mod races;
 mod read;
 mod survey;
 mod tags;
@@ -15,5 +16,6 @@ pub use graph::{Change, Clobber, Memory, MemoryId, Piece, Place, Reach, Span, Vi
 pub use objects::{
     GlobalObject, Local, LocalKind, MAX_GLOBALS, OBJECT_BITS, Objects, VIA_BITS, is_local, local_index, local_number,
 };
+pub use races::{atomic_unit, is_plain};
 pub use survey::{Surveys, underlying};
 pub use tags::{TagId, Tags, is_mistagged};

@@ -158,6 +158,10 @@ impl Objects {
         self.locals.get(&(side, number.into() as u16))
     }
 
+    pub fn is_private(&self, side: Side, number: u16) -> bool {
+        self.local(side, number).is_some_and(|local| local.is_private)
+    }
+
     pub fn locals_of(&self, side: Side) -> Vec<u16> {
         let mut numbers: Vec<u16> =
             self.locals.keys().filter(|(own, _)| *own == side).map(|&(_, number)| number).collect();

@@ -3,7 +3,7 @@
 use rir_ir::{CastOp, Flags, Function, GepStep, Inst, Intrinsic, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Tags;
+use super::{Tags, is_plain};
 use crate::semantics::{Layout, Side};
 use crate::smt::term::hash_of;
 
@@ -15,8 +15,13 @@ pub struct Survey {
     /// Twins have the same key.
     pub key: u64,
     /// Whether it is only ever accessed: its address is not compared, stored or passed on. The source's is taken to be
-    /// private unless its twin is not, since the target could not show the same address to anyone.
+    /// private unless its twin is not or it [leaks](Self::leaks), so that its address may be compared, or kept in other
+    /// private locals.
     pub is_private: bool,
+    /// Whether a callee, an integer or shared memory plainly gets its address.
+    leaks: bool,
+    /// Whether its address is stored anywhere.
+    pub is_stored: bool,
     /// Whether it has lifetime markers.
     pub is_scoped: bool,
     /// The offset and the type of its loads and stores, if it is read in no other way and no two overlap in part.
@@ -69,6 +74,8 @@ fn survey(layout: Layout, f: &Function, (tags, side): (&Tags, Side), alloca: Ins
     let mut found = Survey {
         key: 0,
         is_private: true,
+        leaks: false,
+        is_stored: false,
         is_scoped: false,
         cells: Some(Vec::new()),
         writers: Vec::new(),
@@ -104,14 +111,15 @@ fn survey(layout: Layout, f: &Function, (tags, side): (&Tags, Side), alloca: Ins
                 }
                 (Op::Load(kind), _) => {
                     access(f.ty(user));
-                    found.is_private &= kind.is_simple();
+                    found.is_private &= is_plain(kind);
                 }
                 (Op::Store(_), _) if f.operand(user, 0) == Value::Inst(pointer) => {
-                    (found.is_private, found.cells) = (false, None)
+                    (found.is_private, found.is_stored, found.cells) = (false, true, None);
+                    found.leaks |= underlying(f, f.operand(user, 1)).as_inst().is_none();
                 }
                 (Op::Store(kind), _) => {
                     access(f.type_of(ctx, f.operand(user, 0)));
-                    found.is_private &= kind.is_simple();
+                    found.is_private &= is_plain(kind);
                     found.writers.push(user);
                 }
                 (_, Some(LifetimeStart)) => found.is_scoped = true,
@@ -128,6 +136,7 @@ fn survey(layout: Layout, f: &Function, (tags, side): (&Tags, Side), alloca: Ins
                 }
                 _ => {
                     found.is_private = false;
+                    found.leaks |= f.call_data(ctx, user).is_some() || matches!(f.op(user), Op::Cast(_) | Op::Ret);
                     found.cells = found.cells.filter(|_| f.call_data(ctx, user).is_none());
                     let position = f.operands(user).iter().position(|&operand| operand == Value::Inst(pointer));
                     found.callees |= f
@@ -197,7 +206,7 @@ impl Surveys {
             let twin = twin.map(|twin| &after[twin].1);
             own.key = twin.map_or(hash_of((Side::Source, index)), |twin| twin.key);
             own.has_conflicts = twin.is_some_and(|twin| twin.has_conflicts);
-            own.is_private = twin.is_none_or(|twin| twin.is_private);
+            own.is_private = !own.leaks && twin.is_none_or(|twin| twin.is_private);
         }
         Self([before, after].map(FxHashMap::from_iter))
     }

@@ -2,6 +2,7 @@
 
 use rir_ir::{ApInt, BinOp, CastOp, Flags, Float, FloatKind, FloatPred, FpClass, Inst, Intrinsic};
 
+use super::algebra::{Operation, rewritten};
 use super::denormal::{Flush, flushed};
 use crate::semantics::value::any_poison;
 use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Side, Val};
@@ -174,7 +175,8 @@ pub fn float_binary(m: &mut Machine, op: BinOp, flags: Flags, kind: FloatKind, l
         BinOp::FDiv => b.sign = loose_sign(m, flags, b.sign, b.magnitude),
         _ => {}
     }
-    finish(m, flags, [kind; 2], arithmetic(m, op, kind, a, b), &[left, right])
+    let exact = finish(m, flags, [kind; 2], arithmetic(m, op, kind, a, b), &[left, right]);
+    rewritten(m, Operation::Binary(op), flags, kind, &[left, right], exact)
 }
 
 pub(super) fn arithmetic(m: &Machine, op: BinOp, kind: FloatKind, a: Number, b: Number) -> Number {
@@ -312,7 +314,10 @@ pub fn float_intrinsic(
         MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => {
             return Ok(Some(extremum(m, intrinsic, flags, kind, args)));
         }
-        Fma | FMulAdd => return Ok(Some(multiply_add(m, intrinsic == Fma, flags, kind, args))),
+        Fma | FMulAdd => {
+            let exact = multiply_add(m, intrinsic == Fma, flags, kind, args);
+            return Ok(Some(rewritten(m, Operation::MultiplyAdd, flags, kind, args, exact)));
+        }
         Trunc => rounded(Rounding::Down),
         Floor => t.ite(a.sign, rounded(Rounding::Up), rounded(Rounding::Down)),
         Ceil => t.ite(a.sign, rounded(Rounding::Down), rounded(Rounding::Up)),

@@ -6,6 +6,7 @@
 
 use rir_ir::{BinOp, Flags, Float, FloatKind};
 
+use super::algebra::{Operation, rewritten};
 use super::float::{Number, arithmetic, finish, number, operand};
 use crate::semantics::value::any_poison;
 use crate::semantics::{Approximation, Lane, Machine};
@@ -77,13 +78,14 @@ pub fn function(m: &mut Machine, name: &str, flags: Flags, kind: FloatKind, args
             with_nan(m, kind, nan, x.sign, t.arith(Arith::Sqrt, kind, kind.width() - 1, &[x.magnitude]))
         }
         Some(row) => {
-            m.doubt(TRUE, Approximation::Library(name.to_owned()));
+            m.doubt(if row.1 == 1 { t.not(x.nan) } else { TRUE }, Approximation::Library(name.to_owned()));
             let y = floats.get(1).map(|&lane| operand(m, kind, lane));
             let exponent = args.get(floats.len()).map(|lane| lane.bits);
             inexact(m, row, kind, (x, y, exponent))
         }
     };
-    Some(finish(m, flags, [kind; 2], result, floats).poisoned_if(t, any_poison(t, args)))
+    let exact = finish(m, flags, [kind; 2], result, floats).poisoned_if(t, any_poison(t, args));
+    Some(rewritten(m, Operation::Function(name), flags, kind, args, exact))
 }
 
 fn is_below_zero(m: &Machine, x: Number) -> Term {

@@ -1,5 +1,6 @@
 //! The instructions that compute a value from their operands, and which code runs each of the others.
 
+mod algebra;
 mod constant;
 mod denormal;
 mod float;
@@ -9,6 +10,7 @@ mod pointer;
 mod vector;
 mod x86;
 
+pub use algebra::Algebra;
 pub use constant::{block_address, constant, lay_out_constants, poison};
 pub use denormal::Denormals;
 pub use float::{
@@ -154,7 +156,10 @@ fn lane_operation(m: &mut Machine, op: Op, flags: Flags, [from, to]: [Scalar; 2]
         }
         (Op::Bin(op), Scalar::Float(kind), _) => float::float_binary(m, op, flags, kind, a, b),
         (Op::Bin(op), ..) => int_binary(m, op, flags, a, b),
-        (Op::FNeg, Scalar::Float(kind), _) => float::with_sign(m, flags, kind, a, m.t.not(m.t.sign(a.bits))),
+        (Op::FNeg, Scalar::Float(kind), _) => {
+            let exact = float::with_sign(m, flags, kind, a, m.t.not(m.t.sign(a.bits)));
+            algebra::rewritten(m, algebra::Operation::Negation, flags, kind, &[a], exact)
+        }
         (Op::FCmp(pred), Scalar::Float(kind), _) => float::float_compare(m, pred, flags, kind, a, b),
         (Op::ICmp(pred), Scalar::Ptr { .. }, _) => pointer::pointer_compare(m, pred, flags, a, b),
         (Op::ICmp(pred), ..) => integer::int_compare(m, pred, flags, a, b),

@@ -182,12 +182,14 @@ pub fn capture(m: &mut Machine, pointer: Lane, how: Capture) {
     }
     if !matches!(how, Capture::WhetherNull | Capture::Address) {
         let targets = m.w.targets(pointer.object);
-        let locals: Vec<u16> = targets
-            .locals()
-            .filter(|&local| m.w.objects.local(m.side, local).is_some_and(|local| !local.is_private))
-            .collect();
+        let own = targets.locals().filter_map(|local| Some((local, m.w.objects.local(m.side, local)?.is_private)));
+        let (locals, private): (Vec<u16>, Vec<bool>) = own.unzip();
+        if private.contains(&true) && how != Capture::Privately {
+            m.gap(m.w.is_local(pointer.object), Approximation::ReachesLocal);
+        }
         m.w.note_escape(&locals);
-        m.state.escape(locals);
+        m.state
+            .escape(locals.into_iter().zip(private).filter_map(|(local, is_private)| (!is_private).then_some(local)));
     }
     if !m.w.objects.tracks_parameters || how == Capture::Privately {
         return;

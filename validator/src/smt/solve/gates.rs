@@ -75,6 +75,10 @@ impl Gates {
         self.sat.clause3(a, b, c);
     }
 
+    pub fn require_clause(&mut self, literals: impl IntoIterator<Item = Lit>) {
+        literals.into_iter().chain([0]).for_each(|literal| self.sat.add(literal));
+    }
+
     pub fn require_equal(&mut self, a: Lit, b: Lit) {
         self.sat.clause2(a, -b);
         self.sat.clause2(-a, b);

@@ -9,9 +9,12 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blast::{Blaster, Laziness};
-use super::{Budget, GaveUp};
+use super::{Budget, GaveUp, linear};
 use crate::smt::term::{FALSE, Model, TRUE, Term, Terms, Values};
 
+/// What circuits get before linear arithmetic is tried, and how many facts that is given.
+const FIRST_TICKS: u64 = 20_000;
+const MAX_LINEAR_FACTS: usize = 32;
 const MAX_ROUNDS: usize = 40;
 /// How many atoms that are only loosely tied to the focus are added in one round.
 const LOOSE_PER_ROUND: usize = 6;
@@ -140,6 +143,50 @@ pub fn is_contradictory(
     if claim == FALSE {
         return Ok(true);
     }
+    if !linear::is_promising(t, focus) {
+        return by_circuits(t, facts, claim, focus, budget);
+    }
+    match budget.with_limit(FIRST_TICKS, || by_circuits(t, facts, claim, focus, budget)) {
+        Err(GaveUp::Budget) => {}
+        answer => return answer,
+    }
+    match budget.with_share(2, || by_linear_arithmetic(t, facts, claim, focus, budget)) {
+        Ok(false) | Err(GaveUp::Budget) => by_circuits(t, facts, claim, focus, budget),
+        answer => answer,
+    }
+}
+
+/// With the latest facts about the symbols in focus, and then about the symbols of those.
+fn by_linear_arithmetic(
+    t: &Terms,
+    facts: &mut Facts,
+    claim: Term,
+    focus: &[Term],
+    budget: &Budget,
+) -> Result<bool, GaveUp> {
+    let mut symbols: Vec<Term> = focus.iter().flat_map(|&atom| facts.support(t, atom).to_vec()).collect();
+    let mut conditions: Vec<Term> = t.atoms(claim).into_iter().flat_map(|atom| [atom, t.not(atom)]).collect();
+    conditions.retain(|&condition| !facts.guards_of(condition).is_empty());
+    let (mut next, own) = (0, conditions.len());
+    while let Some(&symbol) = symbols.get(next).filter(|_| conditions.len() < own + MAX_LINEAR_FACTS) {
+        for condition in
+            facts.with_symbol(t, symbol).iter().rev().take(MAX_LINEAR_FACTS / 2).copied().collect::<Vec<_>>()
+        {
+            if !conditions.contains(&condition) {
+                conditions.push(condition);
+                let more = facts.support(t, condition);
+                symbols.extend(more.iter().filter(|symbol| !symbols.contains(symbol)).collect::<Vec<_>>());
+            }
+        }
+        next += 1;
+    }
+    let whole = t.and_not(claim, t.any(conditions.into_iter().chain([TRUE]).map(|it| facts.ruled_out(t, it))));
+    let matters =
+        |atom| facts.support(t, atom).iter().any(|symbol| symbols[..next.max(1).min(symbols.len())].contains(symbol));
+    linear::is_contradictory(t, whole, matters, budget)
+}
+
+fn by_circuits(t: &Terms, facts: &mut Facts, claim: Term, focus: &[Term], budget: &Budget) -> Result<bool, GaveUp> {
     let symbols = focus.iter().flat_map(|&atom| facts.support(t, atom).to_vec()).collect();
     let (blaster, own) = (Blaster::new(t, budget, Laziness::Atoms), t.atoms(claim).into_iter().collect());
     let mut search = Search { t, facts, blaster, symbols, own, loaded: FxHashSet::default() };

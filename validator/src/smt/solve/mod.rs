@@ -5,6 +5,7 @@ mod circuits;
 mod gates;
 mod hints;
 mod lazy;
+mod linear;
 mod order;
 mod search;
 mod solver;

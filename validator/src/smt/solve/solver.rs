@@ -10,13 +10,24 @@ use rir_ir::ApInt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blast::{Blaster, Laziness};
-use super::{Budget, GaveUp};
+use super::{Budget, GaveUp, linear};
 use crate::smt::term::{Arith, FALSE, Model, Op, Term, Terms, Values};
 
 /// Inputs for which `claim` and the axioms hold.
 pub fn satisfy(terms: &Terms, claim: Term, axioms: &[Term], budget: &Budget) -> Result<Option<Model>, GaveUp> {
     let claim = terms.propagate(claim);
-    if claim == FALSE { Ok(None) } else { Solver::new(terms, axioms, budget).solve(claim) }
+    if claim == FALSE {
+        return Ok(None);
+    }
+    if linear::is_promising(terms, &terms.atoms(claim)) {
+        let whole = terms.all(axioms.iter().copied().chain([claim]));
+        match budget.with_share(2, || linear::is_contradictory(terms, whole, |_| true, budget)) {
+            Ok(true) => return Ok(None),
+            Err(GaveUp::Cancelled) => return Err(GaveUp::Cancelled),
+            _ => {}
+        }
+    }
+    Solver::new(terms, axioms, budget).solve(claim)
 }
 
 struct Solver<'a> {

@@ -15,7 +15,7 @@ use super::{FALSE, Op, Term, Terms};
 /// The factors, sorted; none for the constant part.
 type Monomial = SmallVec<[Term; 4]>;
 /// Sorted by monomial, without zero coefficients.
-pub(super) type Polynomial = Vec<(Monomial, ApInt)>;
+pub type Polynomial = Vec<(Monomial, ApInt)>;
 
 const MAX_MONOMIALS: usize = 24;
 const MAX_DEGREE: usize = 12;
@@ -57,7 +57,7 @@ pub(super) fn product(left: &Polynomial, right: &Polynomial) -> Polynomial {
 }
 
 impl Terms {
-    pub(super) fn polynomial(&self, term: Term) -> Rc<Polynomial> {
+    pub fn polynomial(&self, term: Term) -> Rc<Polynomial> {
         if let Some(known) = self.polynomials.borrow().of_term.get(&term) {
             return Rc::clone(known);
         }

@@ -50,6 +50,11 @@ impl Terms {
         self.entry(term).known
     }
 
+    /// The greatest value that a term of at most 64 bits can have.
+    pub fn greatest(&self, term: Term) -> Option<u64> {
+        (self.width(term) <= 64).then(|| self.known(term).max(self.width(term)))
+    }
+
     /// Whether the sign bit is known to be clear.
     pub fn is_non_negative(&self, term: Term) -> bool {
         let width = self.width(term);

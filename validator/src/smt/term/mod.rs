@@ -204,10 +204,18 @@ impl Terms {
 
     /// The atoms of a truth value, the oldest first.
     pub fn atoms(&self, root: Term) -> Vec<Term> {
+        let mut found = self.cone_of_atoms(root, |term| !self.is_const(term));
+        found.retain(|&term| !self.is_connective(term));
+        found
+    }
+
+    /// The connectives of a truth value and its atoms, as far as `enter` holds of them, arguments first.
+    pub fn cone_of_atoms(&self, root: Term, enter: impl Fn(Term) -> bool) -> Vec<Term> {
         let (mut seen, mut found, mut work) = (FxHashSet::default(), Vec::new(), vec![root]);
         while let Some(term) = work.pop() {
-            if !self.is_const(term) && seen.insert(term) {
-                if self.is_connective(term) { work.extend(self.node(term).args()) } else { found.push(term) }
+            if enter(term) && seen.insert(term) {
+                found.push(term);
+                work.extend(self.node(term).args().iter().filter(|_| self.is_connective(term)));
             }
         }
         found.sort_unstable();

@@ -21,6 +21,8 @@ const SMALL: u64 = 100;
 /// A pair with no more instructions than this is searched early, for so long.
 const TINY: u64 = 40;
 const EARLY_TICKS: u64 = 2_000_000;
+/// Only alignment can prove a loop, so it gets this much even of a small budget.
+const LOOP_TICKS: u64 = 500_000;
 
 struct Strategy<'a> {
     options: &'a Options,
@@ -118,7 +120,8 @@ impl<'a> Strategy<'a> {
         if let Some(Ok(finding @ (Finding::Proved | Finding::Refuted(_)))) = early {
             return Ok(self.within_limit(finding));
         }
-        if self.unmodelled.is_none() && self.aligns(rest, budget / 8 + allowance)? {
+        let share = (budget / 8).max(if self.pairs[0].has_loops() { budget.min(LOOP_TICKS) } else { 0 });
+        if self.unmodelled.is_none() && self.aligns(rest, share + allowance)? {
             return Ok(aligned);
         }
         // For a large function, runs are far likelier to tell than the search, which may use up a time limit.

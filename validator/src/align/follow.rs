@@ -5,6 +5,7 @@
 //! place. What follows is then the same again. So the solver sees each change once, and little else. A proof here may
 //! use only the facts of the run so far, and a wrong or missing guess costs no more than the proof of the whole.
 
+use rir_ir::{BinOp, CastOp, Flags, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::judge::{allows, allows_memory, has_bits_of};
@@ -17,6 +18,8 @@ use crate::smt::term::{FALSE, Op, TRUE, Term, hash_of};
 const MAX_TRIED: usize = 3;
 /// The phis of how many of the target's latest joins are.
 const MAX_RECENT: usize = 4;
+/// Through how many operations an extension is moved.
+const MAX_WIDENED: u32 = 3;
 
 pub struct Follower<'a> {
     trail: &'a Trail,
@@ -127,6 +130,48 @@ impl<'a> Follower<'a> {
         Ok(())
     }
 
+    /// Where the source extends arithmetic that does not wrap, the target may compute in the wide type.
+    fn follow_extension(&mut self, m: &mut Machine, lane: &mut Lane) -> Result<()> {
+        let Some(inst) = m.at.inst else { return Ok(()) };
+        let rir_ir::Op::Cast(op @ (CastOp::SExt | CastOp::ZExt)) = m.f().op(inst) else { return Ok(()) };
+        let operand = m.f().operand(inst, 0);
+        if operand.as_inst().is_some_and(|inner| m.f().op(inner) == rir_ir::Op::Bin(BinOp::Mul)) {
+            let bits = self.widened(m, operand, op == CastOp::SExt, *lane, MAX_WIDENED)?;
+            lane.bits = if bits.index() < self.watermark { bits } else { lane.bits };
+        }
+        Ok(())
+    }
+
+    /// The extension of a value that goes into `whole`, wherever that is not poison.
+    fn widened(&mut self, m: &mut Machine, value: Value, signed: bool, whole: Lane, depth: u32) -> Result<Term> {
+        let (t, f, own) = (m.t, m.f(), m.unobserved(value)?[0]);
+        let mut lane = Lane { bits: t.extend(signed, own.bits, t.width(whole.bits)), poison: whole.poison, ..own };
+        if let Some(inst) =
+            value.as_inst().filter(|&inst| depth > 0 && m.f().block_of(inst) == f.block_of(m.at.inst.unwrap_or(inst)))
+            && let rir_ir::Op::Bin(op @ (BinOp::Add | BinOp::Sub | BinOp::Mul)) = f.op(inst)
+            && f.flags(inst).contains(if signed { Flags::NSW } else { Flags::NUW })
+        {
+            let a = self.widened(m, f.operand(inst, 0), signed, whole, depth - 1)?;
+            let b = self.widened(m, f.operand(inst, 1), signed, whole, depth - 1)?;
+            return Ok(match op {
+                BinOp::Add => t.add(a, b),
+                BinOp::Sub => t.sub(a, b),
+                _ => t.mul(a, b),
+            });
+        }
+        if self.is_new(lane) && !t.is_const(lane.bits) {
+            self.follow_value(m, &mut lane)?;
+        }
+        // The target's counter may be wider than the source's, and is no result of an instruction.
+        if let (true, (Op::Extract(0), [wide, ..])) = (self.is_new(lane), t.view(own.bits))
+            && t.width(wide) == t.width(lane.bits)
+            && has_bits_of(m.w, m.state.guard, lane, Lane { bits: wide, ..lane }, Effort::Guess)?
+        {
+            lane.bits = wide;
+        }
+        Ok(lane.bits)
+    }
+
     /// Whether a change of the target does what one of the source allows.
     fn allows_change(m: &mut Machine, own: &Change, other: &Change) -> Result<bool> {
         let (w, guard) = (&mut *m.w, m.state.guard);
@@ -219,7 +264,11 @@ impl Guide for Follower<'_> {
 
     fn operand(&mut self, m: &mut Machine, lanes: &mut Val) -> Result<()> {
         let (t, guard) = (m.t, m.state.guard);
+        let is_use = m.at.inst.is_some_and(|inst| !matches!(m.f().op(inst), rir_ir::Op::Freeze));
         for lane in lanes.iter_mut() {
+            if is_use {
+                *lane = m.w.choices.as_frozen(*lane);
+            }
             if !self.is_new(*lane) || t.is_const(lane.bits.max(lane.object)) {
                 continue;
             }
@@ -261,6 +310,11 @@ impl Guide for Follower<'_> {
     }
 
     fn result(&mut self, m: &mut Machine, result: &mut Val) -> Result<()> {
+        if let [lane] = &mut result[..]
+            && self.is_new(*lane)
+        {
+            self.follow_extension(m, lane)?;
+        }
         for lane in result {
             let atom = Lane { bits: m.t.strip_not(lane.bits).0, ..*lane };
             if self.is_new(if m.t.width(lane.bits) == 1 { atom } else { *lane })

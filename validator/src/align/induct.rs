@@ -206,9 +206,14 @@ impl Inductor<'_> {
         let same = t.and(other.guard, m.w.lemmas.same_case(back.state.last_event, other.last_event));
         let is_whole = !m.w.lemmas.may_meet(back.state.guard, t.not(same));
         let edge = Edge { state: back.state.assuming(t, if is_whole { TRUE } else { same }), ..back.clone() };
-        for (variable, (.., next)) in variables.iter_mut().zip(frame.read(m, &edge)?) {
+        for (variable, (.., mut next)) in variables.iter_mut().zip(frame.read(m, &edge)?) {
+            if !is_whole {
+                next = Lane::from_terms(next.terms().map(|term| m.w.lemmas.pruned(edge.state.guard, term)));
+            }
             variable.next = next;
         }
+        let untied = variables.iter().zip(&ties).filter(|(_, tie)| **tie == Tie::None).map(|(own, _)| own);
+        learn_from_fixed_conditions(m, lead, [head.guard, back.state.guard], untied);
         for (variable, &tie) in variables.iter().zip(&ties) {
             self.check_tie(m, &frame, lead, variable, tie)?;
         }
@@ -401,6 +406,27 @@ fn learn_from_first_iteration(m: &mut Machine, lead: &Lead, faults: usize) -> Re
     m.w.pay(guards.len() as u64 * 16)
 }
 
+/// If going round takes a condition from before the loop, and that fails, the variables are as they started.
+fn learn_from_fixed_conditions<'v>(
+    m: &mut Machine,
+    lead: &Lead,
+    [head, back]: [Term; 2],
+    variables: impl Iterator<Item = &'v Variable>,
+) {
+    let t = m.t;
+    let mut variables = variables.filter(|own| own.head != own.entry && own.entry.draws == FALSE).peekable();
+    let conditions = if variables.peek().is_some() { t.conjuncts(back, true) } else { return };
+    let fixed = conditions.into_iter().filter(|(term, _)| term.index() < lead.first_term);
+    let stuck = t.and_not(head, t.all(fixed.map(|(term, holds)| t.not_if(!holds, term))));
+    if m.w.lemmas.may_meet(stuck, TRUE) {
+        for Variable { head, entry, .. } in variables {
+            let moved =
+                [t.ne(head.bits, entry.bits), t.ne(head.object, entry.object), t.xor(head.poison, entry.poison)];
+            m.w.lemmas.rule_out(stuck, t.any(moved));
+        }
+    }
+}
+
 fn holds_on_entry(m: &mut Machine, lead: &Lead, own: &Variable, tie: Tie) -> Result<bool> {
     let (t, guard) = (m.t, m.state.guard);
     let Some(other) = partner(lead, tie).filter(|other| other.scalar == own.scalar || matches!(tie, Tie::Linear(..)))
@@ -409,7 +435,9 @@ fn holds_on_entry(m: &mut Machine, lead: &Lead, own: &Variable, tie: Tie) -> Res
     };
     // The distance between the two must be one number, and not undef.
     let at_zero = tied_value(t, tie, own, other.entry, Lane::new(t.zero(other.scalar.width()), FALSE));
-    let is_steady = matches!(tie, Tie::Same(_)) || m.w.lemmas.never(guard, t.varies(at_zero.bits), Effort::Guess)?;
+    let is_steady = matches!(tie, Tie::Same(_))
+        || other.head.draws == FALSE
+        || m.w.lemmas.never(guard, t.varies(at_zero.bits), Effort::Guess)?;
     Ok(is_steady && allows(m.w, guard, own.entry, tied_value(t, tie, own, other.entry, other.entry), Effort::Guess)?)
 }
 

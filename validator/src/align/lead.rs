@@ -13,7 +13,7 @@ use crate::semantics::{
     TagId, Walker, may_be_event,
 };
 use crate::smt::Effort;
-use crate::smt::term::{FALSE, Term, hash_of};
+use crate::smt::term::{FALSE, Substitution, Term, hash_of};
 
 /// How many values that flow into a phi are searched for a load or a store.
 const MAX_WEB: usize = 32;
@@ -77,6 +77,13 @@ impl Looping for Leader<'_> {
         }
         self.forget_iterations(m, cycle, &frame, identity);
         let mirrors = self.mirror_memory(m, cycle, &entry.state, &mut variables)?;
+        for mirrored in (0..variables.len()).filter(|&index| mirrors[index].is_some()) {
+            let (class, head) = (classes[mirrored], variables[mirrored].head);
+            let twins = variables.iter_mut().zip(&classes).zip(&mirrors);
+            twins
+                .filter(|((_, own), mirror)| **own == class && mirror.is_none())
+                .for_each(|((twin, _), _)| twin.head = head);
+        }
         let start = frame.start(m, &variables)?;
         let (head, position) = (start.state.clone(), self.loops.len());
         let blocks = frame.locals.iter().filter(|&&(_, has_cells)| !has_cells).map(|&(local, _)| local).collect();
@@ -115,7 +122,11 @@ impl Looping for Leader<'_> {
                     continue;
                 }
                 self.has_failed |= !frame.check_value(m, self.plan, variable)?;
-                if variable.next == variable.head && variable.head != variable.entry {
+                let start = Substitution::from_iter([(variable.head.bits, variable.entry.bits)]);
+                let comes_back = self.plan.guesses_invariants
+                    && t.is_const(variable.entry.bits)
+                    && t.replace_from(variable.next.bits, first_term, &start) == variable.entry.bits;
+                if (variable.next == variable.head || comes_back) && variable.head != variable.entry {
                     self.plan.revise(frame.key, Mark::Stays(variable.slot));
                 }
             }

@@ -46,6 +46,11 @@ fn after_the_test(subject: &Subject, id: CycleId) -> Option<Block> {
     inside.next().is_none().then_some(next)
 }
 
+fn tests_at_its_end(subject: &Subject, id: CycleId) -> bool {
+    let (f, cycle) = (subject.f, &subject.schedule.cycles[id]);
+    f.predecessors(cycle.header).any(|latch| cycle.contains(latch) && f.successors(latch).any(|it| !cycle.contains(it)))
+}
+
 /// A hash of the operations in a loop, without those in loops inside it. With `ordered`, of its header alone.
 fn fingerprint(subject: &Subject, id: CycleId, ordered: bool) -> u64 {
     let (f, schedule) = (subject.f, &subject.schedule);
@@ -98,15 +103,18 @@ pub fn shapes(pair: &Pair) -> Vec<Shape> {
     };
     let others = changed(pair, |subject, id| fingerprint(subject, id, false));
     let mut found = vec![plain.clone()];
-    let retested =
-        changed(pair, |subject, id| hash_of((fingerprint(subject, id, true), after_the_test(subject, id).is_some())));
+    let retested = changed(pair, |subject, id| {
+        hash_of((fingerprint(subject, id, true), after_the_test(subject, id).is_some(), tests_at_its_end(subject, id)))
+    });
     let rotated = Shape {
         cuts: retested.iter().filter_map(|&id| Some((header(id), after_the_test(source, id)?))).collect(),
         ..plain.clone()
     };
-    let [tested_before, tested_after] = pair
-        .both()
-        .map(|subject| (0..subject.schedule.cycles.len()).filter(|&id| after_the_test(subject, id).is_some()).count());
+    let [tested_before, tested_after] = pair.both().map(|subject| {
+        let at_the_top =
+            |id| usize::from(after_the_test(subject, id).is_some()) + usize::from(!tests_at_its_end(subject, id));
+        (0..subject.schedule.cycles.len()).map(at_the_top).sum::<usize>()
+    });
     found.insert(if tested_after < tested_before && before == after { 0 } else { 1 }, rotated);
     if after < before {
         let hollow = changed(pair, |subject, id| {

@@ -36,6 +36,8 @@ pub struct Choices {
     picked: FxHashMap<u64, Vec<(Pick, Option<u32>)>>,
     /// The bits that the target has frozen, each with its key.
     frozen: FxHashMap<Term, u64>,
+    /// For the bits and the object of a value that the target uses only frozen: what that is, and in which loop it is picked.
+    only_frozen: FxHashMap<(Term, Term), Option<(Lane, Option<u32>)>>,
     /// How often the source has asked for each key.
     asked: FxHashMap<u64, usize>,
 }
@@ -60,6 +62,25 @@ impl Choices {
 
     fn record(&mut self, key: u64, pick: Pick) {
         self.picked.entry(key).or_default().push((pick, self.loops.last().copied()));
+    }
+
+    /// Notes that all that the target does with a value is to freeze it once.
+    pub fn note_only_frozen(&mut self, lane: Lane, frozen: Lane) {
+        let pick = Some((Lane { poison: lane.poison, ..frozen }, self.loops.last().copied()));
+        self.only_frozen.entry((lane.bits, lane.object)).and_modify(|other| *other = None).or_insert(pick);
+    }
+
+    /// At each use of such a value the source may take the same bits: any will do for poison, and of undef they are among
+    /// those that it can have.
+    pub fn as_frozen(&self, lane: Lane) -> Lane {
+        match self.only_frozen.get(&(lane.bits, lane.object)).copied().flatten() {
+            Some((frozen, within))
+                if within.is_none_or(|own| self.loops.contains(&own)) && frozen.poison == lane.poison =>
+            {
+                Lane { via: lane.via, ..frozen }
+            }
+            _ => lane,
+        }
     }
 
     /// A choice that the target makes anew in each iteration is no answer for the source outside that loop.

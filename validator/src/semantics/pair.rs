@@ -1,8 +1,8 @@
 //! The two functions, and what can be settled about them before running either.
 
 use rir_ir::{
-    AttrKind, AttrPlace, Block, Const, ConstData, Context, Flags, Function, Global, GlobalKind, Intrinsic, Linkage,
-    MdKind, Module,
+    AttrKind, AttrPlace, Block, CastOp, Const, ConstData, Context, Flags, Function, Global, GlobalKind, Intrinsic,
+    Linkage, MdKind, Module, Op,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -50,6 +50,8 @@ pub struct Pair<'m> {
     pub resolves_calls: bool,
     /// Whether the source has flags that allow rewrites of float arithmetic, and no fence against them.
     pub may_rewrite_floats: bool,
+    /// Whether the target converts between kinds of float less often.
+    pub narrows_floats: bool,
     /// Whether either has an atomic access that is `unordered`.
     pub has_unordered: bool,
     /// By object number, from 1: the global in each module that has it, and what is known of it.
@@ -183,6 +185,10 @@ impl<'m> Pair<'m> {
         let has_unordered = [&source, &target]
             .iter()
             .any(|it| it.f.all_insts().any(|inst| atomic_unit(it.ctx(), it.f, inst).is_some()));
+        let conversions = |f: &Function| {
+            f.all_insts().filter(|&it| matches!(f.op(it), Op::Cast(CastOp::FPExt | CastOp::FPTrunc))).count()
+        };
+        let narrows_floats = conversions(target.f) < conversions(source.f);
         let mut pair = Self {
             source,
             target,
@@ -193,6 +199,7 @@ impl<'m> Pair<'m> {
             rewrites_output,
             resolves_calls,
             may_rewrite_floats,
+            narrows_floats,
             has_unordered,
             globals: Vec::new(),
             objects: Vec::new(),

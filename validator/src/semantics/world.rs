@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use super::choices::Choices;
 use super::memory::{Memory, OBJECT_BITS, Objects, Tags, VIA_BITS};
-use super::ops::Algebra;
+use super::ops::{Algebra, Payloads};
 use super::value::{Lane, Scalar};
 use super::{Approximation, Pair, Result, State, Stop};
 use crate::budget::Budget;
@@ -55,6 +55,7 @@ pub struct World<'t> {
     pub memory: Memory,
     pub choices: Choices,
     pub algebra: Algebra,
+    pub payloads: Payloads,
     pub lemmas: Lemmas<'t>,
     /// The conditions under which an approximation is used.
     pub doubts: Vec<(Term, Approximation)>,
@@ -62,7 +63,7 @@ pub struct World<'t> {
 
 impl<'t> World<'t> {
     pub fn new(t: &'t Terms, budget: &'t Budget, pair: &'t Pair, mode: Mode, undef: bool) -> Self {
-        let (memory, choices, algebra, doubts) = Default::default();
+        let (memory, choices, algebra, payloads, doubts) = Default::default();
         let (tags, objects, lemmas) = (&pair.tags, pair.objects(), Lemmas::new(t, budget));
         Self {
             t,
@@ -76,6 +77,7 @@ impl<'t> World<'t> {
             memory,
             choices,
             algebra,
+            payloads,
             lemmas,
             doubts,
         }

@@ -439,6 +439,25 @@ impl<'t> Lemmas<'t> {
     fn compare_anew(&mut self, guard: Term, a: Term, b: Term, effort: Effort, place: Place) -> Answer {
         let t = self.t;
         let ((op, [p, q, r]), (other_op, [x, y, z])) = (t.view(a), t.view(b));
+        if let (Op::IfNan(_), Op::IfNan(_)) = (op, other_op)
+            && self.compare(guard, p, x, effort.min(Effort::Guess), place.inside())?
+            && self.compare(
+                t.and(guard, x),
+                q,
+                y,
+                effort.min(Effort::Guess),
+                Place { is_result: false, ..place.deeper() },
+            )?
+            && self.compare(
+                t.and_not(guard, x),
+                r,
+                z,
+                effort.min(Effort::Guess),
+                Place { is_result: false, ..place.deeper() },
+            )?
+        {
+            return Ok(true);
+        }
         if t.width(a) == 1 && !self.may_meet(guard, t.xor(a, b)) {
             return Ok(true);
         }

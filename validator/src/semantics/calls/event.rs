@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use rir_ir::{AtomicOrdering, Attr, AttrKind, Inst, MemoryEffects, MemoryLocation, ModRef, Op};
 
-use super::{Call, Outcome, promises, reach};
+use super::{Call, Outcome, allocators, promises, reach};
 use crate::semantics::attributes::Contract;
 use crate::semantics::behaviour::Response;
 use crate::semantics::memory::{Change, Clobber, access, allocation};
@@ -125,15 +125,10 @@ fn respond(m: &mut Machine, call: &Call) -> Result<Response> {
         types.map(|(index, scalar)| m.w.unknown(input(index), scalar, Some(&clobber.locals))).collect();
     let (mut born, mut clobber) = (Vec::new(), clobber);
     if call.contract.ret.has(AttrKind::NoAlias) && result.len() == 1 && result[0].is_pointer() {
+        let block = allocators::block(m, call);
         let local;
-        (local, result[0]) = allocation::returned_object(
-            m,
-            inst,
-            id,
-            (allocated_size(m, call), allocated_alignment(m, call)),
-            result[0],
-        )?;
-        Rc::make_mut(&mut clobber).writes[0].0.objects.push(m.w.number(local));
+        (local, result[0]) = allocation::returned_object(m, inst, id, block, result[0])?;
+        Rc::make_mut(&mut clobber).writes[0].0.objects.extend((!block.is_blank).then(|| m.w.number(local)));
         born.push(local);
     }
     let unwinds = if facts.has(AttrKind::NoUnwind) { FALSE } else { t.input("unwinds", id, Domain::Rare, 1, &[]) };
@@ -142,33 +137,6 @@ fn respond(m: &mut Machine, call: &Call) -> Result<Response> {
     let returns = if facts.has(AttrKind::NoReturn) { FALSE } else { t.and_not(t.not(unwinds), stalls) };
     let memory = m.w.memory.after(m.state.memory, Change::Clobber(Rc::clone(&clobber)));
     Ok(Response { id: t.int(64, id), result, returns, unwinds, clobber, memory, epoch, freed, born })
-}
-
-/// What `allocsize` says, or for `malloc` the name.
-fn allocated_size(m: &Machine, call: &Call) -> Option<Term> {
-    let named = (call.name == "malloc").then_some((0, None));
-    let positions = call
-        .contract
-        .function
-        .attrs
-        .iter()
-        .find_map(|attr| if let Attr::AllocSize(size, count) = *attr { Some((size, count)) } else { None });
-    let arg = |position: u32| {
-        call.args
-            .get(position as usize)?
-            .first()
-            .filter(|lane| lane.poison == FALSE && !m.w.has_undef(lane))
-            .map(|lane| lane.bits)
-    };
-    let (size, count) = positions.or(named)?;
-    count.map_or(arg(size), |count| {
-        arg(size).zip(arg(count)).filter(|&(a, b)| m.t.width(a) == m.t.width(b)).map(|(a, b)| m.t.mul(a, b))
-    })
-}
-
-fn allocated_alignment(m: &Machine, call: &Call) -> rir_ir::Align {
-    let arg = call.args.iter().zip(&call.contract.params).find(|(_, facts)| facts.has(AttrKind::AllocAlign));
-    arg.and_then(|(arg, _)| rir_ir::Align::new(m.t.small_value(arg.first()?.bits)?)).unwrap_or_default()
 }
 
 /// Whether the attributes of this function, or a callee's right to `errno` alone, may rule out a callee's writes.

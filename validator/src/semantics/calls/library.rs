@@ -216,6 +216,8 @@ fn errno(m: &mut Machine, name: &str, kind: FloatKind, args: &[Lane], result: La
     let domain = t.and_not(is(FpClass::NAN), any_is(FpClass::NAN));
     // A result that is the first operand over again is exact.
     let is_exact = t.eq(t.number(kind, result.bits).1, t.number(kind, args[0]).1);
+    let is_exact = t
+        .and_not(is_exact, t.truth(name.starts_with("exp") && name != "expm1" || name == "pow" && t.is_const(args[0])));
     let extreme = FpClass::INF | FpClass::ZERO | FpClass::SUBNORMAL;
     let range =
         t.and_not(is(extreme), t.any([is_exact, any_is(FpClass::INF), t.truth(matches!(name, "sqrt" | "fmod"))]));

@@ -3,6 +3,7 @@
 //! A call that may write is an *event*, and both sides must have the same events in the same order. A call that only
 //! reads is *silent*: an unknown function of its arguments and of memory, which passes may drop or repeat.
 
+mod allocators;
 mod constrained;
 mod copies;
 mod event;
@@ -114,7 +115,7 @@ pub fn call(m: &mut Machine, inst: Inst, pad: Option<Block>) -> Result<(Val, Opt
         promises::check_declaration(m, &call, true)?;
         m.doubt(TRUE, Approximation::Library(call.name));
         output.map(|output| unknown_call(m, output)).transpose()?;
-        return Ok((Val::new(), None));
+        return Ok((m.layout().scalars(f.ty(inst))?.into_iter().map(|scalar| m.w.zero(scalar)).collect(), None));
     } else if intrinsic == Some(Intrinsic::Guard) && pad.is_none() {
         return guard(m, call);
     }

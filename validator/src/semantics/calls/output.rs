@@ -2,13 +2,14 @@
 //!
 //! A call whose result is not used becomes an event that says only what is written, and to which stream.
 
-use rir_ir::{Attr, AttrKind, Captures, Context, Function, Type};
+use rir_ir::{Align, Attr, AttrKind, Captures, Context, Function, Type};
 use smallvec::smallvec;
 
 use super::Call;
 use super::library::{constant_bytes, constant_string};
 use crate::library_names::lists;
 use crate::semantics::attributes::Contract;
+use crate::semantics::memory::access::{self, Site};
 use crate::semantics::{Lane, Machine, Val};
 use crate::smt::term::{FALSE, hash_of};
 
@@ -18,6 +19,8 @@ const NAMES: &str = "printf puts putchar fprintf fputs fputc fwrite";
 enum Piece<'m> {
     Text(&'m [u8]),
     Character(Lane),
+    /// Where the pointer points.
+    Byte(Lane),
     String(Lane),
 }
 
@@ -46,17 +49,13 @@ fn formatted<'m>(m: &Machine<'m, '_>, format: Lane, args: &[Lane]) -> Option<(Pi
 }
 
 /// What a call to one of these functions comes to. `Some(None)` if it writes nothing.
-pub(super) fn plain_form(m: &Machine, call: &Call) -> Option<Option<Call>> {
+pub(super) fn plain_form(m: &mut Machine, call: &Call) -> Option<Option<Call>> {
     let t = m.t;
     // The plain form would lose a promise to return, or one about the result.
     let has_promise =
         [AttrKind::WillReturn, AttrKind::MustProgress].iter().any(|&kind| call.contract.function.has(kind))
             || call.contract.ret.attrs.iter().any(|attr| attr.kind() != Some(AttrKind::NoUndef));
-    if !m.pair.rewrites_output
-        || has_promise
-        || m.f().has_uses(call.inst)
-        || !call.contract.passes_alike(&Contract::new(call.args.len()))
-    {
+    if !m.pair.rewrites_output || has_promise || !call.contract.passes_alike(&Contract::new(call.args.len())) {
         return None;
     }
     let args: Vec<Lane> =
@@ -72,7 +71,12 @@ pub(super) fn plain_form(m: &Machine, call: &Call) -> Option<Option<Call>> {
         ("fputc", &[byte, stream]) => (Some(stream), (Piece::Character(byte), false)),
         ("fwrite", &[data, size, count, stream]) => {
             let len = usize::try_from(number(size)?.checked_mul(number(count)?)?).ok()?;
-            (Some(stream), (Piece::Text(if len == 0 { &[] } else { constant_bytes(m, data)?.get(..len)? }), false))
+            let piece = match constant_bytes(m, data).and_then(|bytes| bytes.get(..len)) {
+                _ if len == 0 => Piece::Text(&[]),
+                None if len == 1 && data.is_pointer() && !m.f().has_uses(call.inst) => Piece::Byte(data),
+                text => Piece::Text(text?),
+            };
+            (Some(stream), (piece, false))
         }
         _ => return None,
     };
@@ -80,14 +84,27 @@ pub(super) fn plain_form(m: &Machine, call: &Call) -> Option<Option<Call>> {
         Piece::Text(text) => (text.to_vec(), None),
         Piece::Character(byte) if byte.is_pointer() || t.width(byte.bits) < 8 => return None,
         Piece::Character(byte) if let Some(known) = number(byte) => (vec![known as u8], None),
-        Piece::Character(byte) => (Vec::new(), Some(Lane { bits: t.trunc(byte.bits, 8), ..byte })),
+        Piece::Character(byte) => {
+            let byte = m.require_defined(byte, "poison or undef is written out");
+            (Vec::new(), Some(Lane { bits: t.trunc(byte.bits, 8), ..byte }))
+        }
+        Piece::Byte(pointer) => {
+            let pointer = m.require_defined(pointer, "an access is through poison or undef");
+            (Vec::new(), Some(access::load(m, Site::untagged(pointer, 0, Align::ONE), Type::I8).ok()?[0]))
+        }
         Piece::String(pointer) => (Vec::new(), Some(pointer)),
     };
     text.extend(ends_line.then_some(b'\n'));
-    if text.is_empty() && value.is_none() {
+    let is_empty = text.is_empty() && value.is_none();
+    // These three give the number of bytes or items that they wrote.
+    if m.f().has_uses(call.inst) && !(is_empty && lists("printf fprintf fwrite", &call.name)) {
+        return None;
+    } else if is_empty {
         return Some(None);
     }
-    let args: Vec<Val> = value.into_iter().chain(stream).map(|lane| smallvec![lane]).collect();
+    let used = value.into_iter().chain(stream);
+    let args: Vec<Val> =
+        used.map(|lane| smallvec![m.require_defined(lane, "poison or undef is written out")]).collect();
     let mut contract = Contract::new(args.len());
     contract.function.attrs = [AttrKind::NoUnwind, AttrKind::NoFree].map(Attr::Flag).into();
     contract.params.iter_mut().for_each(|facts| facts.attrs.push(Attr::Captures(Captures::NONE)));

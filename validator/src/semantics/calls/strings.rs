@@ -80,9 +80,7 @@ pub(super) fn string_call(m: &mut Machine, call: &Call, args: &[Lane]) -> Result
         {
             let goal = if name.ends_with("rrchr") || name == "memrchr" { Goal::Last } else { Goal::First };
             let scan = scan(goal, 1, vec![t.trunc(args[1].bits, 8)], (args.len() == 3).then_some(2));
-            // With a length of zero there is nothing to compare the byte with.
-            let is_used = scan.limit.map_or(TRUE, |limit| t.not(t.is_zero(limit.bits)));
-            place(m, scan)?.poisoned_if(t, t.and(is_used, args[1].poison))
+            place(m, scan)?.poisoned_if(t, args[1].poison)
         }
         "strspn" | "strcspn" | "strpbrk" if takes(m, call, if name == "strpbrk" { "ppp" } else { "zpp" }) => {
             // Nothing is found in an empty string, whatever the set is.
@@ -109,8 +107,8 @@ pub(super) fn string_call(m: &mut Machine, call: &Call, args: &[Lane]) -> Result
         },
         _ => return Ok(None),
     };
-    let has_open_limit = name == "memcmp" && !t.is_const(m.w.settled(args[2]).bits);
-    if !matches!(name, "strlen" | "memcmp") || has_open_limit {
+    let has_open_limit = name != "strlen" && !t.is_const(m.w.settled(args[args.len() - 1]).bits);
+    if !matches!(name, "strlen" | "strnlen" | "memcmp") || has_open_limit {
         m.doubt(TRUE, Approximation::Library(name.to_owned()));
     }
     Ok(Some(result))

@@ -58,7 +58,8 @@ pub fn space_of(m: &Machine, inst: Inst, operand: usize) -> u32 {
 fn homes(m: &Machine, object: Term) -> SmallVec<[(Term, Option<u16>); 2]> {
     let (t, targets) = (m.t, m.w.targets(object));
     let private = targets.numbers.iter().filter(|&&number| m.w.objects.is_private(m.side, number));
-    let mut homes: SmallVec<[_; 2]> = private.map(|&number| (t.is(object, number.into()), Some(number))).collect();
+    let mut homes: SmallVec<[_; 2]> =
+        private.map(|&number| (m.w.same_object(object, m.w.number(number)), Some(number))).collect();
     if targets.is_open || homes.len() < targets.numbers.len() {
         homes.push((t.not(t.any(homes.iter().map(|&(here, _)| here))), None));
     }

@@ -36,6 +36,7 @@ fn local(m: &Machine, value: impl Into<Value>, kind: LocalKind, size: Term, alig
         size,
         align,
         base: FALSE,
+        is_blank: matches!(kind, LocalKind::Stack | LocalKind::Scoped | LocalKind::Heap),
         is_private: false,
         ignores_tags: false,
     }
@@ -103,18 +104,28 @@ pub fn borrowed_argument(m: &mut Machine, input: Input<(usize, usize)>, scalar: 
     })
 }
 
+/// What is known of an object that a call makes.
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub size: Option<Term>,
+    pub align: Align,
+    /// Whether the result points to its start, and whether it holds undef.
+    pub is_whole: bool,
+    pub is_blank: bool,
+}
+
 /// The result of the event `id` if that is `noalias`: null, or a new object. Both sides get the object.
 pub fn returned_object(
     m: &mut Machine,
     inst: Inst,
     id: u64,
-    (size, align): (Option<Term>, Align),
+    Block { size, align, is_whole, is_blank }: Block,
     result: Lane,
 ) -> Result<(u16, Lane)> {
     let (t, width) = (m.t, m.t.width(result.bits));
-    let offset = if size.is_some() { t.zero(width) } else { result.bits };
+    let offset = if is_whole { t.zero(width) } else { result.bits };
     let size = size.map_or_else(|| unknown_size(m, id, width), |size| t.zext(size, width));
-    let object = allocate(m, id, local(m, inst, LocalKind::Returned, size, align))?.object;
+    let object = allocate(m, id, Local { is_blank, ..local(m, inst, LocalKind::Returned, size, align) })?.object;
     let number = t.small_value(object).expect("a new object has a number") as u16;
     let twin = m.w.objects.locals[&(m.side, number)].clone();
     m.w.objects.locals.insert((Side::Source, number), twin);

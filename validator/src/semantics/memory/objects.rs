@@ -75,6 +75,8 @@ pub struct Local {
     pub size: Term,
     pub align: Align,
     pub base: Term,
+    /// Whether it starts out uninitialised.
+    pub is_blank: bool,
     pub is_private: bool,
     /// Whether it is private, and no two of the target's accesses to it have tags that conflict.
     pub ignores_tags: bool,
@@ -217,7 +219,14 @@ impl World<'_> {
     }
 
     pub fn same_object(&self, a: Term, b: Term) -> Term {
-        if self.may_be_same(a, b) { self.t.eq(a, b) } else { FALSE }
+        let (choice, number) = if self.t.is_const(a) { (b, a) } else { (a, b) };
+        match self.may_be_same(a, b) {
+            false => FALSE,
+            true if self.t.is_const(number) && self.t.view(choice).0 == Op::Ite => {
+                self.property(choice, &|_| None, &|arm| self.same_object(arm, number))
+            }
+            true => self.t.eq(a, b),
+        }
     }
 
     /// A property of an object: `known` gives it by number, and `other` for the anonymous ones.

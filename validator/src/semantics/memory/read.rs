@@ -3,7 +3,7 @@
 use rir_ir::{Align, ApInt};
 use rustc_hash::FxHashMap;
 
-use super::{Change, Clobber, LocalKind, MemoryId, Piece, Place, Reach, Span, TagId, View, Write};
+use super::{Change, Clobber, MemoryId, Piece, Place, Reach, Span, TagId, View, Write};
 use crate::semantics::world::Input;
 use crate::semantics::{Approximation, Detail, Lane, Result, Scalar, Side, Stop, World};
 use crate::smt::term::{Domain, FALSE, Op, TRUE, Term, Terms, hash_of};
@@ -341,8 +341,7 @@ impl World<'_> {
         let t = self.t;
         if let Some(local) = [Side::Target, Side::Source].into_iter().find_map(|side| self.objects.local(side, number))
         {
-            return matches!(local.kind, LocalKind::Stack | LocalKind::Scoped | LocalKind::Heap)
-                .then(|| self.undef_piece(span));
+            return local.is_blank.then(|| self.undef_piece(span));
         }
         let global = self.objects.global(number.into()).filter(|global| global.has_contents)?;
         let is_spelled_out = t.is_const(span.at.offset) || self.detail() != Detail::Coarse && global.size <= MAX_TABLE;

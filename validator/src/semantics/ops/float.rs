@@ -4,6 +4,7 @@ use rir_ir::{ApInt, BinOp, CastOp, Flags, Float, FloatKind, FloatPred, FpClass, 
 
 use super::algebra::{Operation, rewritten};
 use super::denormal::{Flush, flushed};
+use super::nans;
 use crate::semantics::value::any_poison;
 use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Side, Val};
 use crate::smt::term::{Arith, Chosen, FALSE, Op, Rounding, TRUE, Term};
@@ -131,41 +132,17 @@ pub(super) fn finish(
             m.doubt(result.nan, Approximation::NanFromUndef);
         }
         m.out.nans.extend(m.w.is_exact().then(|| t.and(m.state.guard, result.nan)));
-        let payload = nan_payload(m, [from, kind], result.magnitude, inputs);
+        let donors = nans::donors(m, from, inputs);
+        let payload = nans::payload(m, kind, result.magnitude, &donors);
         let usual = if m.w.is_exact() { FALSE } else { sign };
         sign = t.if_nan(kind, result.nan, m.choose("nan", result.magnitude, usual), sign);
         magnitude = t.if_nan(kind, result.nan, payload, magnitude);
+        nans::note_result(m, kind, magnitude, donors);
     }
     if flags.contains(Flags::NINF) {
         poison = t.or(poison, t.eq(result.magnitude, t.infinity(kind)));
     }
     Lane::new(t.concat(sign, magnitude), poison)
-}
-
-/// The preferred NaN, or that of an input, quieted or not.
-fn nan_payload(m: &mut Machine, [from, kind]: [FloatKind; 2], about: Term, inputs: &[Lane]) -> Term {
-    let t = m.t;
-    let preferred = t.magnitude_of(Float::nan(kind));
-    // An operation that passes drop, such as a product with one, is to leave its operand as it is.
-    let operand = t.with_any_nan(kind, about);
-    let is_identity = !m.w.is_exact() && from == kind && inputs.iter().any(|input| t.magnitude(input.bits) == operand);
-    let wanted = m.choose("nan", about, if is_identity { operand } else { preferred });
-    if is_identity && wanted == operand {
-        return operand;
-    }
-    let (old, new) = (from.precision() - 1, kind.precision() - 1);
-    let with_exponent = |fraction| t.concat(t.ones(kind.width() - 1 - new), fraction);
-    let from_input = |input: &Lane| {
-        let magnitude = t.magnitude(input.bits);
-        let kept = match new.checked_sub(old) {
-            Some(0) => magnitude,
-            Some(more) => with_exponent(t.concat(t.extract(magnitude, 0, old), t.zero(more))),
-            None => with_exponent(t.extract(magnitude, old - new, new)),
-        };
-        let unchanged = t.and(t.eq(wanted, kept), t.is_nan(kind, kept));
-        t.and(t.is_nan(from, magnitude), t.or(unchanged, t.eq(wanted, t.or(kept, preferred))))
-    };
-    t.ite(t.any(inputs.iter().map(from_input)), wanted, preferred)
 }
 
 pub fn float_binary(m: &mut Machine, op: BinOp, flags: Flags, kind: FloatKind, left: Lane, right: Lane) -> Lane {

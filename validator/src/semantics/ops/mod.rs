@@ -6,6 +6,7 @@ mod denormal;
 mod float;
 mod integer;
 mod math;
+mod nans;
 mod pointer;
 mod vector;
 mod x86;
@@ -19,13 +20,14 @@ pub use float::{
 };
 pub use integer::{int_binary, int_intrinsic, overflows};
 pub use math::{function as math_function, rounded_otherwise};
+pub use nans::Payloads;
 pub use pointer::{Capture, capture, is_based_on, pointer_at};
 use rir_ir::{CastOp, Flags, Inst, Op, Type, Value};
 pub use vector::{regroup, vector_intrinsic};
 pub use x86::x86_intrinsic;
 
 use super::memory::{access, allocation};
-use super::{Approximation, Lane, Machine, Result, Scalar, Val, calls, unsupported};
+use super::{Approximation, Lane, Machine, Result, Scalar, Side, Val, calls, unsupported};
 use crate::smt::term::{FALSE, TRUE, Term};
 
 /// Any but a phi or a terminator.
@@ -39,7 +41,11 @@ pub fn instruction(m: &mut Machine, inst: Inst) -> Result<Val> {
         Op::Call(_) => calls::call(m, inst, None).map(|(result, _)| result),
         Op::Freeze => {
             let (mut lanes, types) = (m.unobserved(f.operand(inst, 0))?, m.layout().scalars(f.ty(inst))?);
+            let before = lanes.clone();
             m.w.freeze(m.side, &mut lanes, &types, m.at.mark);
+            if m.side == Side::Target && !f.operand(inst, 0).is_const() && f.users(f.operand(inst, 0)).count() == 1 {
+                before.iter().zip(&lanes).for_each(|(&lane, &frozen)| m.w.choices.note_only_frozen(lane, frozen));
+            }
             Ok(lanes)
         }
         Op::Fence { .. } | Op::CmpXchg { .. } | Op::AtomicRmw(..) | Op::VaArg => calls::ordered_access(m, inst),

@@ -136,3 +136,68 @@ define <4 x i8> @blend_by_wider_lanes_would_spread_poison(<2 x i1> %t, <4 x i8> 
   %r = or <4 x i8> %a, %b
   ret <4 x i8> %r
 }
+
+; %zero and %right exclude each other, but testing %y alone would choose the poison lane where %zero holds.
+define <2 x i1> @lane_of_logical_and(<2 x i8> %x, <2 x i1> %y, <2 x i1> %z) {
+; CHECK-LABEL: define <2 x i1> @lane_of_logical_and(
+; CHECK-SAME: <2 x i8> [[X:%.*]], <2 x i1> [[Y:%.*]], <2 x i1> [[Z:%.*]]) {
+; CHECK-NEXT:    [[ZERO:%.*]] = icmp eq <2 x i8> [[X]], zeroinitializer
+; CHECK-NEXT:    [[LARGE:%.*]] = icmp ugt <2 x i8> [[X]], splat (i8 5)
+; CHECK-NEXT:    [[LEFT:%.*]] = or <2 x i1> [[ZERO]], [[Y]]
+; CHECK-NEXT:    [[RIGHT:%.*]] = and <2 x i1> [[LARGE]], [[Z]]
+; CHECK-NEXT:    [[R:%.*]] = select <2 x i1> [[LEFT]], <2 x i1> [[RIGHT]], <2 x i1> <i1 false, i1 poison>
+; CHECK-NEXT:    ret <2 x i1> [[R]]
+;
+  %zero = icmp eq <2 x i8> %x, zeroinitializer
+  %large = icmp ugt <2 x i8> %x, splat (i8 5)
+  %left = or <2 x i1> %zero, %y
+  %right = and <2 x i1> %large, %z
+  %r = select <2 x i1> %left, <2 x i1> %right, <2 x i1> <i1 false, i1 poison>
+  ret <2 x i1> %r
+}
+
+define <2 x i1> @no_lane_in_logical_and(<2 x i8> %x, <2 x i1> %y, <2 x i1> %z) {
+; CHECK-LABEL: define <2 x i1> @no_lane_in_logical_and(
+; CHECK-SAME: <2 x i8> [[X:%.*]], <2 x i1> [[Y:%.*]], <2 x i1> [[Z:%.*]]) {
+; CHECK-NEXT:    [[LARGE:%.*]] = icmp ugt <2 x i8> [[X]], splat (i8 5)
+; CHECK-NEXT:    [[RIGHT:%.*]] = and <2 x i1> [[LARGE]], [[Z]]
+; CHECK-NEXT:    [[R:%.*]] = select <2 x i1> [[Y]], <2 x i1> [[RIGHT]], <2 x i1> zeroinitializer
+; CHECK-NEXT:    ret <2 x i1> [[R]]
+;
+  %zero = icmp eq <2 x i8> %x, zeroinitializer
+  %large = icmp ugt <2 x i8> %x, splat (i8 5)
+  %left = or <2 x i1> %zero, %y
+  %right = and <2 x i1> %large, %z
+  %r = select <2 x i1> %left, <2 x i1> %right, <2 x i1> zeroinitializer
+  ret <2 x i1> %r
+}
+
+define <2 x i1> @lane_of_logical_or(<2 x i8> %x, <2 x i1> %y) {
+; CHECK-LABEL: define <2 x i1> @lane_of_logical_or(
+; CHECK-SAME: <2 x i8> [[X:%.*]], <2 x i1> [[Y:%.*]]) {
+; CHECK-NEXT:    [[SOME:%.*]] = icmp ne <2 x i8> [[X]], zeroinitializer
+; CHECK-NEXT:    [[SMALL:%.*]] = icmp ult <2 x i8> [[X]], splat (i8 5)
+; CHECK-NEXT:    [[LEFT:%.*]] = select <2 x i1> [[Y]], <2 x i1> [[SOME]], <2 x i1> zeroinitializer
+; CHECK-NEXT:    [[R:%.*]] = select <2 x i1> [[LEFT]], <2 x i1> <i1 true, i1 poison>, <2 x i1> [[SMALL]]
+; CHECK-NEXT:    ret <2 x i1> [[R]]
+;
+  %some = icmp ne <2 x i8> %x, zeroinitializer
+  %small = icmp ult <2 x i8> %x, splat (i8 5)
+  %left = select <2 x i1> %y, <2 x i1> %some, <2 x i1> zeroinitializer
+  %r = select <2 x i1> %left, <2 x i1> <i1 true, i1 poison>, <2 x i1> %small
+  ret <2 x i1> %r
+}
+
+define <2 x i1> @no_lane_in_logical_or(<2 x i8> %x, <2 x i1> %y) {
+; CHECK-LABEL: define <2 x i1> @no_lane_in_logical_or(
+; CHECK-SAME: <2 x i8> [[X:%.*]], <2 x i1> [[Y:%.*]]) {
+; CHECK-NEXT:    [[SMALL:%.*]] = icmp ult <2 x i8> [[X]], splat (i8 5)
+; CHECK-NEXT:    [[R:%.*]] = select <2 x i1> [[Y]], <2 x i1> splat (i1 true), <2 x i1> [[SMALL]]
+; CHECK-NEXT:    ret <2 x i1> [[R]]
+;
+  %some = icmp ne <2 x i8> %x, zeroinitializer
+  %small = icmp ult <2 x i8> %x, splat (i8 5)
+  %left = select <2 x i1> %y, <2 x i1> %some, <2 x i1> zeroinitializer
+  %r = select <2 x i1> %left, <2 x i1> splat (i1 true), <2 x i1> %small
+  ret <2 x i1> %r
+}

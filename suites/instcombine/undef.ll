@@ -483,6 +483,30 @@ define i8 @lane_of_a_load(ptr %p, <2 x i8> noundef %x, i1 %index) {
   %r = extractelement <2 x i8> %sum, i1 %index
   ret i8 %r
 }
+
+; Under nsz the sign of a zero is chosen once, so %sign is less arbitrary than %y.
+define float @sign_chosen_once(float %x, float %y, float %z) {
+; CHECK-LABEL: define float @sign_chosen_once(
+; CHECK-SAME: float [[X:%.*]], float [[Y:%.*]], float [[Z:%.*]]) {
+; CHECK-NEXT:    [[SIGN:%.*]] = call nsz float @llvm.copysign.f32(float [[Z]], float [[Y]])
+; CHECK-NEXT:    [[R:%.*]] = call nsz float @llvm.copysign.f32(float [[X]], float [[SIGN]])
+; CHECK-NEXT:    ret float [[R]]
+;
+  %sign = call nsz float @llvm.copysign.f32(float %z, float %y)
+  %r = call nsz float @llvm.copysign.f32(float %x, float %sign)
+  ret float %r
+}
+
+define float @sign_chosen_once_defined(float %x, float noundef %y, float %z) {
+; CHECK-LABEL: define float @sign_chosen_once_defined(
+; CHECK-SAME: float [[X:%.*]], float noundef [[Y:%.*]], float [[Z:%.*]]) {
+; CHECK-NEXT:    [[R:%.*]] = call nsz float @llvm.copysign.f32(float [[X]], float [[Y]])
+; CHECK-NEXT:    ret float [[R]]
+;
+  %sign = call nsz float @llvm.copysign.f32(float %z, float %y)
+  %r = call nsz float @llvm.copysign.f32(float %x, float %sign)
+  ret float %r
+}
 ;.
 ; CHECK: [[META0]] = !{}
 ;.

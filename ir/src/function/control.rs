@@ -3,6 +3,7 @@
 use cranelift_entity::EntitySet;
 
 use super::Function;
+use super::sources::Sources;
 use crate::{Block, Const, Inst, Op, Use, Value};
 
 impl Function {
@@ -97,16 +98,16 @@ impl Function {
 
     /// The incoming block of each of a phi's operands.
     pub fn phi_blocks(&self, phi: Inst) -> &[Block] {
-        self.phi_blocks.get(&phi).map_or(&[], Vec::as_slice)
+        self.phi_blocks.get(&phi).map_or(&[], Sources::blocks)
     }
 
-    /// For a phi that was made with its operands.
-    pub(crate) fn set_phi_blocks(&mut self, phi: Inst, blocks: Vec<Block>) {
-        self.phi_blocks.insert(phi, blocks);
+    /// One for each operand that the phi has.
+    pub fn set_phi_blocks(&mut self, phi: Inst, blocks: Vec<Block>) {
+        self.phi_blocks.insert(phi, Sources::new(blocks));
     }
 
-    pub fn phi_blocks_mut(&mut self, phi: Inst) -> &mut [Block] {
-        self.phi_blocks.get_mut(&phi).map_or(&mut [], Vec::as_mut_slice)
+    pub fn set_incoming_block(&mut self, phi: Inst, index: usize, from: Block) {
+        self.phi_blocks.entry(phi).or_default().set(index, from);
     }
 
     pub fn incoming(
@@ -117,7 +118,12 @@ impl Function {
     }
 
     pub fn incoming_index(&self, phi: Inst, from: Block) -> Option<usize> {
-        self.phi_blocks(phi).iter().position(|&block| block == from)
+        self.phi_blocks.get(&phi)?.first_place(from)
+    }
+
+    /// One for each edge from the block, in rising order.
+    pub fn incoming_indices(&self, phi: Inst, from: Block) -> impl Iterator<Item = usize> + use<> {
+        self.phi_blocks.get(&phi).map(|sources| sources.places(from)).unwrap_or_default().into_iter()
     }
 
     pub fn incoming_value(&self, phi: Inst, from: Block) -> Option<Value> {
@@ -140,7 +146,7 @@ impl Function {
 
     /// Keeps, in order, the incoming values for which `keep(index, value, block)` holds.
     pub fn retain_incoming(&mut self, phi: Inst, mut keep: impl FnMut(usize, Value, Block) -> bool) {
-        let mut blocks = self.phi_blocks.remove(&phi).unwrap_or_default();
+        let mut blocks = self.phi_blocks(phi).to_vec();
         let mut kept = 0;
         for index in 0..blocks.len() {
             let value = self.operand(phi, index);
@@ -154,14 +160,14 @@ impl Function {
         }
         self.truncate_operands(phi, kept);
         blocks.truncate(kept);
-        self.phi_blocks.insert(phi, blocks);
+        self.set_phi_blocks(phi, blocks);
     }
 
     /// Makes the phis of `block` take from `new` what they took from `old`.
     pub fn replace_incoming_block(&mut self, block: Block, old: Block, new: Block) {
         let mut next = self.first_inst(block);
         while let Some(phi) = next.filter(|&inst| self.op(inst) == Op::Phi) {
-            self.phi_blocks_mut(phi).iter_mut().filter(|from| **from == old).for_each(|from| *from = new);
+            self.incoming_indices(phi, old).for_each(|index| self.set_incoming_block(phi, index, new));
             next = self.next_inst(phi);
         }
     }

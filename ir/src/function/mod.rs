@@ -9,6 +9,7 @@ mod control;
 mod debug;
 mod layout;
 mod names;
+mod sources;
 mod uses;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -32,7 +33,7 @@ pub struct Function {
     operands: Vec<Value>,
     /// Slot for slot beside `operands`.
     links: Vec<uses::UseLink>,
-    phi_blocks: rustc_hash::FxHashMap<Inst, Vec<Block>>,
+    phi_blocks: rustc_hash::FxHashMap<Inst, sources::Sources>,
     metadata: SecondaryMap<Inst, Attachments>,
     names: names::NameTable,
     debug: debug::RecordTable,

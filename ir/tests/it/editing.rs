@@ -18,6 +18,46 @@ fn a_taken_name_gets_the_functions_next_number() {
 proptest! {
     #![proptest_config(seeded())]
 
+    /// Long phis have a table of their blocks, which must agree with a search of the list.
+    #[test]
+    fn a_phi_finds_its_blocks_after_random_edits(edits in prop::collection::vec(any::<(u8, usize, usize)>(), 200..600)) {
+        let mut module = read("define void @f(i8 %x) {\nret void\n}").unwrap();
+        let (ctx, f) = (&module.ctx, &mut module.functions[0]);
+        let blocks: Vec<_> = (0..30).map(|_| f.insert_block(ctx, "", None)).collect();
+        let phi = f.insert(Position::Start(f.entry()), Op::Phi, Type::I8, &[]);
+        let mut expected = Vec::new();
+        for (kind, first, second) in edits {
+            let (index, block) = (first % expected.len().max(1), blocks[second % blocks.len()]);
+            match kind {
+                0..40 if !expected.is_empty() => {
+                    f.swap_remove_incoming(phi, index);
+                    expected.swap_remove(index);
+                }
+                40..60 if !expected.is_empty() => {
+                    f.set_incoming_block(phi, index, block);
+                    expected[index] = block;
+                }
+                60..70 => {
+                    let old = blocks[first % blocks.len()];
+                    f.replace_incoming_block(f.entry(), old, block);
+                    expected.iter_mut().filter(|from| **from == old).for_each(|from| *from = block);
+                }
+                70..73 => {
+                    f.retain_incoming(phi, |_, _, from| from != block);
+                    expected.retain(|&from| from != block);
+                }
+                _ => {
+                    f.add_incoming(phi, Value::Arg(0), block);
+                    expected.push(block);
+                }
+            }
+            let places: Vec<_> = (0..expected.len()).filter(|&at| expected[at] == block).collect();
+            prop_assert_eq!(f.phi_blocks(phi), &expected);
+            prop_assert_eq!(f.incoming_index(phi, block), places.first().copied());
+            prop_assert_eq!(f.incoming_indices(phi, block).collect::<Vec<_>>(), places);
+        }
+    }
+
     #[test]
     fn order_and_uses_follow_random_edits(edits in prop::collection::vec(any::<(u8, usize, usize)>(), 1..150)) {
         let mut module = read("define void @f(i8 %x) {\nret void\n}").unwrap();

@@ -10,6 +10,9 @@ use super::Evolution;
 
 /// How many instructions are checked to see that one leads to another.
 const MAX_SCAN: usize = 32;
+/// Of the loops that have ended on the way to a block, how many of the last tell why they did. In a long chain of loops
+/// the earlier ones would cost most of the time, and they seldom concern the same values.
+const MAX_ENDED_LOOPS: usize = 3;
 
 /// A condition with the value that it is known to have.
 pub type Fact = (Value, bool);
@@ -119,10 +122,22 @@ impl Evolution<'_> {
         std::iter::successors(edge, |&(from, _)| self.edge_into(from)).take(self.limits.climb)
     }
 
+    /// The conditions of those edges.
+    pub fn facts_up_from(&self, edge: Option<(Block, Block)>) -> impl Iterator<Item = Fact> {
+        let (mut ended, mut last) = (0, None);
+        let is_recent = move |&(from, _): &(Block, Block)| {
+            let has_ended = |&of: &Loop| edge.is_some_and(|(_, goal)| !self.loops.contains(of, goal));
+            let Some(of) = self.loops.loop_of(from).filter(has_ended) else { return true };
+            ended += usize::from(last.replace(of) != Some(of));
+            ended <= MAX_ENDED_LOOPS
+        };
+        self.edges_up_from(edge).filter(is_recent).filter_map(|(from, to)| self.edge_fact(from, to))
+    }
+
     /// The conditions of the branches that lead to a block, the nearest first.
     pub fn branches_before(&self, block: Block) -> impl Iterator<Item = Fact> {
         let first = self.edge_into(block).filter(|&(_, to)| to == block);
-        self.edges_up_from(first).filter_map(|(from, to)| self.edge_fact(from, to))
+        self.facts_up_from(first)
     }
 
     /// The block, then those that dominate it.

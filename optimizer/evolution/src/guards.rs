@@ -140,7 +140,7 @@ impl<'a> Evolution<'a> {
 
     /// The comparisons that hold when an edge is taken, the earliest first.
     fn guarding_claims(&self, edge: (Block, Block)) -> Vec<Claim<'a>> {
-        let branches = self.edges_up_from(Some(edge)).filter_map(|(from, to)| self.edge_fact(from, to));
+        let branches = self.facts_up_from(Some(edge));
         let mut work: Vec<Fact> = self.assumed_before(edge.1).collect();
         work.reverse();
         work.extend(branches);

@@ -163,7 +163,7 @@ pub fn binary_of_phis(c: &mut Combiner, inst: Inst) -> Option<Value> {
     }
     let moved = c.before(branch, |c| c.emit(Op::Bin(op), c.f.flags(inst), c.ty(inst), &others));
     let phi = c.phi_like(left, &[moved, folded]);
-    c.f.phi_blocks_mut(phi).copy_from_slice(&[other_from, constant_from]);
+    c.f.set_phi_blocks(phi, vec![other_from, constant_from]);
     Some(phi.into())
 }
 

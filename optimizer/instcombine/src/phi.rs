@@ -179,7 +179,7 @@ fn align_with_first(c: &mut Combiner, phi: Inst) -> Option<Value> {
     for (index, from) in order.iter().enumerate() {
         c.f.set_operand(phi, index, values[from]);
     }
-    c.f.phi_blocks_mut(phi).copy_from_slice(&order);
+    c.f.set_phi_blocks(phi, order);
     Some(phi.into())
 }
 

@@ -32,8 +32,10 @@ impl ValueMap {
                 f.set_operand(inst, index, copy);
             }
         }
-        for from in f.phi_blocks_mut(inst) {
-            *from = self.block(*from).unwrap_or(*from);
+        for index in 0..f.phi_blocks(inst).len() {
+            if let Some(copy) = self.block(f.phi_blocks(inst)[index]) {
+                f.set_incoming_block(inst, index, copy);
+            }
         }
         for id in f.records_before(inst) {
             let mut record = f.record(id).clone();

@@ -65,7 +65,7 @@ pub fn insert_on_edge(ctx: &Context, f: &mut Function, terminator: Inst, index: 
     f.set_operand(terminator, index, middle);
     for phi in phi_list(f, to) {
         let entry = f.incoming_index(phi, from).expect("a phi has each predecessor");
-        f.phi_blocks_mut(phi)[entry] = middle;
+        f.set_incoming_block(phi, entry, middle);
     }
     Some(middle)
 }
@@ -132,17 +132,14 @@ fn gather(ctx: &Context, f: &mut Function, block: Block, preds: &[Block], suffix
     for &pred in preds.iter().filter(|&&pred| moved.insert(pred)) {
         f.replace_operand(f.terminator(pred), block, gathering);
     }
-    let edges = f.predecessors(gathering).count();
     for phi in phi_list(f, block) {
+        let mut indices: Vec<usize> = moved.iter().flat_map(|&from| f.incoming_indices(phi, from)).collect();
+        indices.sort_unstable();
         let mut taken = Vec::new();
-        let is_moved = |from: &Block| if let [only] = preds { from == only } else { moved.contains(from) };
-        let mut end = f.operands(phi).len();
-        while taken.len() < edges
-            && let Some(index) = f.phi_blocks(phi)[..end].iter().rposition(is_moved)
-        {
+        // From the last, so that each removal leaves the other indices true.
+        for index in indices.into_iter().rev() {
             let from = f.phi_blocks(phi)[index];
             taken.push((f.swap_remove_incoming(phi, index), from));
-            end = index;
         }
         let value = match taken.first() {
             None => ctx.poison(f.ty(phi)).into(),

@@ -87,7 +87,7 @@ impl<'a> Evolution<'a> {
         }
         let header_of = self.loops.loop_of(block).filter(|&of| self.loops.header(of) == block);
         let entry = header_of.and_then(|of| Some((self.shape(of).entering?, block)));
-        let into_loop = self.edges_up_from(entry).filter_map(|(from, to)| self.edge_fact(from, to));
+        let into_loop = self.facts_up_from(entry);
         let mut facts =
             into_loop.chain(self.branches_before(block).filter(|_| entry.is_none())).chain(self.assumed_before(block));
         // The two halves of a strict comparison may come from different facts.

@@ -2,6 +2,8 @@
 //!
 //! The search goes backwards from the load, translates the address through phis, and has a fixed budget.
 
+use std::cell::Cell;
+
 use rir_analysis::alias::{Alias, Location};
 use rir_analysis::effects::{is_memory_hint, may_write};
 use rir_analysis::pointer::{is_alloca, strip_casts, underlying_object, value_attr};
@@ -14,6 +16,29 @@ use super::Gvn;
 const MAX_IN_BLOCK: usize = 100;
 const MAX_STEPS: usize = 2000;
 const MAX_BLOCKS: usize = 200;
+
+/// The steps that the searches in one function may still take. Each load earns a few, so that in a large function
+/// whose searches all go far they soon become short.
+pub struct Allowance(Cell<usize>);
+
+impl Allowance {
+    const MOST: usize = 100 * MAX_STEPS;
+    const FOR_EACH_LOAD: usize = 64;
+
+    pub fn new() -> Self {
+        Self(Cell::new(Self::MOST))
+    }
+
+    /// How many steps the next search may take.
+    fn grant(&self) -> usize {
+        self.0.set((self.0.get() + Self::FOR_EACH_LOAD).min(Self::MOST));
+        self.0.get().min(MAX_STEPS)
+    }
+
+    fn spend(&self, steps: usize) {
+        self.0.set(self.0.get().saturating_sub(steps));
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dependence {
@@ -116,6 +141,7 @@ impl Gvn<'_> {
     pub(super) fn dependences_in_other_blocks(&self, load: Inst) -> Option<Vec<BlockDependence>> {
         let (f, location) = (&*self.f, Location::of(self.ctx, self.f, load)?);
         let (mut found, mut seen, mut steps) = (Vec::new(), FxHashMap::<Block, Option<Value>>::default(), 0);
+        let max_steps = self.allowance.grant();
         // Blocks that have been searched to their start.
         let mut pending = vec![(f.block_of(load), location.pointer)];
         while let Some((block, address)) = pending.pop() {
@@ -125,7 +151,7 @@ impl Gvn<'_> {
             let is_stuck = !self.is_translatable(address, block)
                 || preds.len() > MAX_BLOCKS
                 || preds.iter().any(|(pred, address)| seen.get(pred).is_some_and(|known| known != address));
-            if is_stuck || block == f.entry() || seen.len() > MAX_BLOCKS || steps > MAX_STEPS {
+            if is_stuck || block == f.entry() || seen.len() > MAX_BLOCKS || steps > max_steps {
                 seen.get(&block).filter(|_| steps > 0 || block != f.block_of(load))?;
                 found.push(BlockDependence { block, on: Dependence::Unknown, address: Some(address) });
                 continue;
@@ -142,6 +168,7 @@ impl Gvn<'_> {
                 }
             }
         }
+        self.allowance.spend(steps);
         Some(found)
     }
 

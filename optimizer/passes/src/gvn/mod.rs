@@ -27,6 +27,7 @@ use rir_transform::pass::{Env, Pass, PassResult, find_loops};
 use rir_transform::split::insert_on_edge;
 use rustc_hash::FxHashMap;
 
+use dependence::Allowance;
 use leaders::Leaders;
 use numbering::Numbering;
 
@@ -83,6 +84,7 @@ struct Gvn<'a> {
     leaders: Leaders,
     /// The blocks that only the untaken sides of constant branches lead to.
     dead: &'a mut EntitySet<Block>,
+    allowance: &'a Allowance,
     has_changed: bool,
 }
 
@@ -93,12 +95,24 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
             merge_into_predecessor(ctx, f, block);
         }
     }
+    let allowance = &Allowance::new();
     for round in 1..=MAX_ROUNDS {
         let (dom, order) = (DomTree::new(f), f.reverse_post_order());
         let (loops, rank) = (find_loops(f, &dom)?, order.iter().copied().zip(0..).collect());
         let (numbering, leaders) = Default::default();
-        let mut gvn =
-            Gvn { ctx, f, options, dom, loops, rank, numbering, leaders, dead: &mut dead, has_changed: false };
+        let mut gvn = Gvn {
+            ctx,
+            f,
+            options,
+            dom,
+            loops,
+            rank,
+            numbering,
+            leaders,
+            dead: &mut dead,
+            allowance,
+            has_changed: false,
+        };
         for block in order {
             env.cancel.check()?;
             gvn.visit_block(block);

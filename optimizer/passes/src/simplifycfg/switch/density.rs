@@ -58,7 +58,7 @@ impl Simplifier<'_> {
             builder.cond_br(is_power, rest, default);
             for phi in phi_list(self.f, default) {
                 let index = self.f.incoming_index(phi, rest).expect("a phi has each predecessor");
-                self.f.phi_blocks_mut(phi)[index] = head;
+                self.f.set_incoming_block(phi, index, head);
                 self.f.add_incoming(phi, self.f.operand(phi, index), rest);
             }
         }

@@ -58,9 +58,9 @@ define i32 @to_ascii(i32 %x) {
   ret i32 %a
 }
 
-define i32 @lowest_bit(i32 %x) {
+define i32 @lowest_bit(i32 noundef %x) {
 ; CHECK-LABEL: define i32 @lowest_bit(
-; CHECK-SAME: i32 [[X:%.*]]) {
+; CHECK-SAME: i32 noundef [[X:%.*]]) {
 ; CHECK-NEXT:    [[CTTZ:%.*]] = call range(i32 0, 33) i32 @llvm.cttz.i32(i32 [[X]], i1 true)
 ; CHECK-NEXT:    [[TMP1:%.*]] = add nuw nsw i32 [[CTTZ]], 1
 ; CHECK-NEXT:    [[DOTNOT:%.*]] = icmp eq i32 [[X]], 0

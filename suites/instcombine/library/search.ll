@@ -234,9 +234,9 @@ define ptr @missing_byte(i64 %i) {
   ret ptr %a
 }
 
-define ptr @two_runs(i32 %x, i64 %i) {
+define ptr @two_runs(i32 noundef %x, i64 noundef %i) {
 ; CHECK-LABEL: define ptr @two_runs(
-; CHECK-SAME: i32 [[X:%.*]], i64 [[I:%.*]]) {
+; CHECK-SAME: i32 noundef [[X:%.*]], i64 noundef [[I:%.*]]) {
 ; CHECK-NEXT:    [[TMP1:%.*]] = trunc i32 [[X]] to i8
 ; CHECK-NEXT:    [[TMP2:%.*]] = icmp eq i8 [[TMP1]], 0
 ; CHECK-NEXT:    [[TMP3:%.*]] = icmp ugt i64 [[I]], 3
@@ -264,9 +264,9 @@ define ptr @one_run(i32 %x) {
   ret ptr %a
 }
 
-define i1 @two_ranges(i32 %x) {
+define i1 @two_ranges(i32 noundef %x) {
 ; CHECK-LABEL: define i1 @two_ranges(
-; CHECK-SAME: i32 [[X:%.*]]) {
+; CHECK-SAME: i32 noundef [[X:%.*]]) {
 ; CHECK-NEXT:    [[TMP1:%.*]] = trunc i32 [[X]] to i8
 ; CHECK-NEXT:    [[TMP2:%.*]] = add i8 [[TMP1]], -100
 ; CHECK-NEXT:    [[TMP3:%.*]] = icmp ult i8 [[TMP2]], -3
@@ -280,9 +280,9 @@ define i1 @two_ranges(i32 %x) {
   ret i1 %e
 }
 
-define i1 @small_set(i32 %x) {
+define i1 @small_set(i32 noundef %x) {
 ; CHECK-LABEL: define i1 @small_set(
-; CHECK-SAME: i32 [[X:%.*]]) {
+; CHECK-SAME: i32 noundef [[X:%.*]]) {
 ; CHECK-NEXT:    [[TMP1:%.*]] = and i32 [[X]], 255
 ; CHECK-NEXT:    [[TMP2:%.*]] = zext nneg i32 [[TMP1]] to i64
 ; CHECK-NEXT:    [[MEMCHR_BOUNDS:%.*]] = icmp samesign ugt i32 [[TMP1]], 63

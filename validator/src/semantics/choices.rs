@@ -21,6 +21,9 @@ const UNINITIALISED: &str = "uninitialised";
 /// Through how many operations it is seen that a value varies with an undef one.
 const MAX_MIRRORED: u32 = 8;
 
+/// Something of the target's, and the innermost loop that it is made in. It means nothing outside that loop.
+pub type InLoop<T> = (T, Option<u32>);
+
 #[derive(Default)]
 pub struct Choices {
     pub hints: Hints,
@@ -32,12 +35,12 @@ pub struct Choices {
     pub loops: Vec<u32>,
     /// Whether the target has frozen a value that may be undef.
     has_frozen: bool,
-    /// What the target picked for each key, in order, and in which loop.
-    picked: FxHashMap<u64, Vec<(Pick, Option<u32>)>>,
+    /// What the target picked for each key, in order.
+    picked: FxHashMap<u64, Vec<InLoop<Pick>>>,
     /// The bits that the target has frozen, each with its key.
     frozen: FxHashMap<Term, u64>,
-    /// For the bits and the object of a value that the target uses only frozen: what that is, and in which loop it is picked.
-    only_frozen: FxHashMap<(Term, Term), Option<(Lane, Option<u32>)>>,
+    /// For the bits and the object of a value that the target uses only frozen: what that is.
+    only_frozen: FxHashMap<(Term, Term), Option<InLoop<Lane>>>,
     /// How often the source has asked for each key.
     asked: FxHashMap<u64, usize>,
 }

@@ -172,3 +172,31 @@ fn a_local_that_is_called_is_the_same_on_both_sides() {
     let call = |attr| format!("%a = alloca i8; call void %a(ptr {attr} @f); ret void");
     assert_ne!(report("define void @f()", &call(""), &call("nonnull")).verdict, Verdict::Refuted);
 }
+
+#[test]
+fn a_call_that_only_reads_sees_a_store_to_a_local() {
+    let header = "declare i8 @peek(ptr) memory(read) nounwind willreturn\ndefine i8 @f(i8 noundef %v)";
+    let body = |store| {
+        format!(
+            "%a = alloca i8; store i8 0, ptr %a; %x = call i8 @peek(ptr %a); {store}
+             %y = call i8 @peek(ptr %a); %r = sub i8 %x, %y; ret i8 %r"
+        )
+    };
+    not_proved(header, &body("store i8 %v, ptr %a"), "ret i8 0");
+}
+
+#[test]
+fn an_unordered_load_may_be_merged_but_stays_atomic() {
+    let load = |name| format!("{name} = load atomic i32, ptr %p unordered, align 4");
+    proved_until_edited(
+        "define i32 @f(ptr noundef %p)",
+        &format!("{}; {}; %r = or i32 %x, %y; ret i32 %r", load("%x"), load("%y")),
+        &format!("{}; ret i32 %x", load("%x")),
+        &[("atomic i32, ptr %p unordered", "i32, ptr %p")],
+    );
+    let store = "store atomic i32 0, ptr %p unordered, align 4; ret void";
+    let halves = "store atomic i16 0, ptr %p unordered, align 2; %q = getelementptr i8, ptr %p, i64 2
+                  store atomic i16 0, ptr %q unordered, align 2; ret void";
+    not_proved("define void @f(ptr noundef %p)", store, halves);
+    not_proved("define void @f(ptr noundef %p)", store, "store i32 0, ptr %p; ret void");
+}

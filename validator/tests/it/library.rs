@@ -182,6 +182,25 @@ fn inexact_math_has_only_its_properties() {
 }
 
 #[test]
+fn only_an_even_power_ignores_the_sign() {
+    let header = "define float @f(float noundef nofpclass(nan) %x)";
+    let power = |base, exponent| {
+        format!("%n = fneg float %x; %r = call nnan float @llvm.pow.f32(float {base}, float {exponent}); ret float %r")
+    };
+    proved(header, &power("%n", "-4.0"), &power("%x", "-4.0"));
+    for exponent in ["3.0", "4.5"] {
+        assert_ne!(report(header, &power("%x", exponent), &power("%n", exponent)).verdict, Verdict::Proved);
+    }
+}
+
+#[test]
+fn flags_on_a_call_that_may_set_errno() {
+    let call = |flags| format!("%r = call {flags} double @log(double %x); ret double %r");
+    let header = "declare double @log(double)\ndefine double @f(double noundef %x)";
+    assert_ne!(report(header, &call(""), &call("nnan ninf")).verdict, Verdict::Proved);
+}
+
+#[test]
 fn denormals_are_flushed_as_the_function_says() {
     let header = |mode| format!("define i1 @f(float noundef %x) \"denormal-fp-math\"=\"ieee,{mode}\"");
     let compare = "%r = fcmp oeq float %x, 0.0; ret i1 %r";

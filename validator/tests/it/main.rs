@@ -5,11 +5,13 @@ mod arithmetic;
 mod calls;
 mod closed_world;
 mod command_line;
+mod fast_math;
 mod library;
 mod loops;
 mod memory;
 mod modules;
 mod runs;
+mod strings;
 mod values;
 
 use rir_tool::Cancel;

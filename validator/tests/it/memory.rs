@@ -2,7 +2,7 @@
 
 use rir_validator::Verdict::*;
 
-use crate::{expect, one_way, proved};
+use crate::{expect, one_way, proved, proved_until_edited};
 
 const CALLER: &str =
     "declare void @g(i8)\ndeclare i8 @pure(i8) memory(none) willreturn nounwind\ndefine i8 @f(ptr %p, i8 %x)";
@@ -124,4 +124,16 @@ fn an_allocation_may_be_dropped_but_not_assumed_to_fail() {
     );
     proved(header, used, "ret i8 7");
     expect(Refuted, "result", header, used, "ret i8 8");
+}
+
+#[test]
+fn the_size_of_an_object_is_a_bound() {
+    let call = |is_lower| {
+        format!(
+            "%a = alloca [10 x i8]; %p = getelementptr i8, ptr %a, i64 3
+             %r = call i64 @llvm.objectsize.i64.p0(ptr %p, i1 {is_lower}, i1 false, i1 false); ret i64 %r"
+        )
+    };
+    proved_until_edited("define i64 @f()", &call(false), "ret i64 7", &[("7", "6")]);
+    proved_until_edited("define i64 @f()", &call(true), "ret i64 7", &[("7", "8")]);
 }

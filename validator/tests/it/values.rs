@@ -2,7 +2,7 @@
 
 use rir_validator::Verdict::*;
 
-use crate::{expect, one_way, proved, report};
+use crate::{expect, one_way, proved, proved_until_edited, report};
 
 const TWO: &str = "define i32 @f(i32 %x, i32 %y)";
 
@@ -93,10 +93,21 @@ fn what_is_not_modelled_is_named() {
 #[test]
 fn a_proof_for_some_values_of_vscale_is_bounded() {
     let header = "define <vscale x 2 x i8> @f(<vscale x 2 x i8> %v)";
-    let (before, after) =
-        ("%r = add <vscale x 2 x i8> %v, zeroinitializer; ret <vscale x 2 x i8> %r", "ret <vscale x 2 x i8> %v");
-    expect(Bounded, "vscale of up to 4", header, before, after);
-    proved(&format!("{header} vscale_range(1, 4)"), before, after);
+    let reverse = |to, from| format!("{to} = call <vscale x 2 x i8> @llvm.vector.reverse(<vscale x 2 x i8> {from})");
+    let before = format!("{}; {}; ret <vscale x 2 x i8> %r", reverse("%a", "%v"), reverse("%r", "%a"));
+    let after = "ret <vscale x 2 x i8> %v";
+    expect(Bounded, "vscale of up to 4", header, &before, after);
+    proved(&format!("{header} vscale_range(1, 4)"), &before, after);
+}
+
+#[test]
+fn a_proof_for_lanes_that_are_treated_alike_holds_for_any_vscale() {
+    let header = "define <vscale x 2 x i8> @f(<vscale x 2 x i8> %v)";
+    let after = "ret <vscale x 2 x i8> %v";
+    proved(header, "%r = add <vscale x 2 x i8> %v, zeroinitializer; ret <vscale x 2 x i8> %r", after);
+    // This lane is not there for a small vscale.
+    let far = "%r = insertelement <vscale x 2 x i8> %v, i8 0, i64 100; ret <vscale x 2 x i8> %r";
+    assert_ne!(report(header, far, after).verdict, Proved);
 }
 
 #[test]
@@ -106,4 +117,15 @@ fn a_counterexample_has_small_inputs_and_both_runs() {
     assert_eq!(found.inputs, ["i32 %x = 1", "i32 %y = 1"]);
     assert_eq!(found.source_run[0], ("%r = add i32 %x, %y".to_owned(), "2".to_owned()));
     assert_eq!(found.target_run[1], ("ret i32 %r".to_owned(), "1".to_owned()));
+}
+
+#[test]
+fn a_widened_sum_is_the_narrow_one() {
+    proved_until_edited(
+        "define float @f(float noundef %x, float noundef %y)",
+        "%a = fpext float %x to double; %b = fpext float %y to double; %s = fadd double %a, %b
+         %r = fptrunc double %s to float; ret float %r",
+        "%r = fadd float %x, %y; ret float %r",
+        &[("fadd", "fsub"), ("fadd", "fadd nnan")],
+    );
 }

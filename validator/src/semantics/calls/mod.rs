@@ -22,7 +22,7 @@ pub use exceptions::{landing_pad, unwind};
 use library::{library_call, may_know};
 pub use output::output_functions;
 use rir_ir::{
-    Align, Attr, AttrKind, Block, Captures, ConstData, Context, Function, Global, Inst, Intrinsic, Linkage,
+    Align, Attr, AttrKind, Block, Captures, ConstData, Context, Flags, Function, Global, Inst, Intrinsic, Linkage,
     MemoryEffects, MemoryLocation, ModRef, TailKind, Type,
 };
 use smallvec::smallvec;
@@ -334,7 +334,8 @@ fn note_doubts(m: &mut Machine, Call { inst, name, contract, .. }: &Call) {
 
 /// On a vector it is not known which lanes of the result depend on an argument's, so only scalars count.
 fn float_arguments_break_flags(m: &mut Machine, call: &Call) -> Term {
-    let (t, flags) = (m.t, m.f().flags(call.inst));
+    // A call that stands for a side effect, such as setting `errno`, has other arguments than its instruction.
+    let (t, flags) = (m.t, if call.returns == Type::VOID { Flags::empty() } else { m.f().flags(call.inst) });
     let mut broken = FALSE;
     for (&value, lanes) in m.f().call_args(m.ctx(), call.inst).iter().zip(&call.args).filter(|_| !flags.is_empty()) {
         if let Ok(Scalar::Float(kind)) = m.layout().scalar(m.type_of(value)) {

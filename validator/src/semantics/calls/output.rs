@@ -70,7 +70,10 @@ pub(super) fn plain_form(m: &mut Machine, call: &Call) -> Option<Option<Call>> {
         ("putchar", &[byte]) => (None, (Piece::Character(byte), false)),
         ("fputc", &[byte, stream]) => (Some(stream), (Piece::Character(byte), false)),
         ("fwrite", &[data, size, count, stream]) => {
-            let len = usize::try_from(number(size)?.checked_mul(number(count)?)?).ok()?;
+            let len = match [size, count].map(number) {
+                [Some(0), _] | [_, Some(0)] => 0,
+                [size, count] => usize::try_from(size?.checked_mul(count?)?).ok()?,
+            };
             let piece = match constant_bytes(m, data).and_then(|bytes| bytes.get(..len)) {
                 _ if len == 0 => Piece::Text(&[]),
                 None if len == 1 && data.is_pointer() && !m.f().has_uses(call.inst) => Piece::Byte(data),

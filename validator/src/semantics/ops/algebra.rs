@@ -11,6 +11,7 @@ use rir_ir::{BinOp, Flags, Float, FloatKind};
 use rustc_hash::FxHashMap;
 
 use super::REWRITING;
+use crate::semantics::choices::InLoop;
 use crate::semantics::{Lane, Machine, Side};
 use crate::smt::term::{FALSE, Term, Terms};
 
@@ -69,8 +70,8 @@ struct Form {
 pub struct Algebra {
     /// Those of the source, and those of the target.
     forms: [FxHashMap<Key, Rc<Form>>; 2],
-    /// The target's values of each polynomial, with the loop that each is made in.
-    offers: FxHashMap<(FloatKind, Polynomial), Vec<(Lane, Option<u32>)>>,
+    /// The target's values of each polynomial.
+    offers: FxHashMap<(FloatKind, Polynomial), Vec<InLoop<Lane>>>,
 }
 
 fn key(lane: Lane) -> Key {

@@ -145,6 +145,11 @@ fn inexact(m: &Machine, row: &Row, kind: FloatKind, (x, y, integer): (Number, Op
         }
         _ => {}
     }
+    let sign = match second.filter(|_| name.starts_with("pow")).map(|exponent| exponent.abs() % 2.0) {
+        Some(0.0) => Sign::Even,
+        Some(1.0) => Sign::Odd,
+        _ => sign,
+    };
     let is_symmetric = matches!(sign, Sign::Even | Sign::Odd);
     let key =
         |x: Number| t.ite(x.nan, t.ones(kind.width()), t.concat(t.and_not(x.sign, t.truth(is_symmetric)), x.magnitude));

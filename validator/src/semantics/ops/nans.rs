@@ -6,7 +6,7 @@ use rir_ir::{Float, FloatKind, Inst};
 use rustc_hash::FxHashMap;
 
 use crate::semantics::{Lane, Machine, Side};
-use crate::smt::term::{TRUE, Term};
+use crate::smt::term::{FALSE, TRUE, Term};
 
 const MAX_DONORS: usize = 6;
 
@@ -22,7 +22,9 @@ pub struct Donor {
 /// The source may then put off choosing its payload until there, which spares the guess of a choice for each operation
 /// in a chain.
 #[derive(Default)]
-pub struct Payloads(FxHashMap<Term, Option<(Inst, Rc<[Donor]>)>>);
+pub struct Payloads(FxHashMap<Term, Option<PutOff>>);
+
+type PutOff = (Inst, Rc<[Donor]>);
 
 pub(super) fn donors(m: &Machine, kind: FloatKind, inputs: &[Lane]) -> Vec<Donor> {
     let mut found = Vec::new();
@@ -48,7 +50,7 @@ pub(super) fn note_result(m: &mut Machine, kind: FloatKind, magnitude: Term, mut
         && m.pair.narrows_floats;
     for donor in &mut donors {
         let is_nan = t.is_nan(kind, magnitude);
-        if t.and_not(t.is_nan(donor.kind, donor.magnitude), is_nan) != crate::smt::term::FALSE {
+        if t.and_not(t.is_nan(donor.kind, donor.magnitude), is_nan) != FALSE {
             donor.condition = t.and(donor.condition, is_nan);
         }
     }

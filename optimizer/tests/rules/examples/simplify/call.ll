@@ -6,8 +6,8 @@ target datalayout = "n8:16:32:64"
 
 declare void @use(...)
 
-define half @logarithm_of_power(half %f) {
-  %a = call half @llvm.pow(half 2.0, half %f)
+define half @logarithm_of_power(half noundef %f) {
+  %a = call reassoc half @llvm.pow(half 2.0, half %f)
   %e = call reassoc half @llvm.log2(half %a)
   ret half %e
 }

@@ -19,8 +19,8 @@ define half @sum_with_negation(half %f) {
   ret half %e
 }
 
-define half @square_of_root(half %f) {
-  %a = call half @llvm.sqrt(half %f)
+define half @square_of_root(half noundef %f) {
+  %a = call reassoc nnan nsz half @llvm.sqrt(half %f)
   %e = fmul reassoc nnan nsz half %a, %a
   ret half %e
 }

@@ -7,6 +7,8 @@
 mod fraction;
 mod numbers;
 mod simplex;
+#[cfg(test)]
+mod tests;
 
 use numbers::{MAX_BITS, Numbers, Sum};
 use rustc_hash::{FxHashMap, FxHashSet};

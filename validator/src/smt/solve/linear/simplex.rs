@@ -32,11 +32,13 @@ pub enum Stop {
 /// That a variable does not have a value.
 pub type Exclusion = (Variable, i128, Reason);
 
+type Bound = (i128, Reason);
+
 #[derive(Clone)]
 struct Entry {
     value: Fraction,
     /// The lower, then the upper.
-    bounds: [Option<(i128, Reason)>; 2],
+    bounds: [Option<Bound>; 2],
     /// What its value is a multiple of.
     step: i128,
     /// If it is a sum of others at present.
@@ -47,7 +49,7 @@ struct Entry {
 pub struct Simplex {
     entries: Vec<Entry>,
     /// The bounds that have been replaced, the latest last.
-    trail: Vec<(Variable, usize, Option<(i128, Reason)>)>,
+    trail: Vec<(Variable, usize, Option<Bound>)>,
     /// How many coefficients have been looked at, and how many may be.
     pub work: u64,
     pub limit: u64,

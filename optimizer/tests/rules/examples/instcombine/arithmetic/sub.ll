@@ -391,7 +391,7 @@ define i4 @idioms.3(i4 %x) {
   ret i4 %b
 }
 
-define i4 @idioms.4(i4 %x, i4 %y) {
+define i4 @idioms.4(i4 noundef %x, i4 noundef %y) {
   %a = mul nsw i4 %x, %x
   %b = mul nsw i4 %y, %y
   %c = sub nuw i4 %a, %b

@@ -274,7 +274,7 @@ define half @select.6(half %x) {
   ret half %c
 }
 
-define half @select.7(half noundef %x, half %y) {
+define half @select.7(half noundef %x, half noundef %y) {
   %a = fcmp reassoc nnan ninf nsz afn ule half %x, %y
   %b = select reassoc nnan ninf nsz afn i1 %a, half %x, half %y
   ret half %b

@@ -11,13 +11,13 @@ define half @magnitude_of_negation(half %f) {
   ret half %e
 }
 
-define half @root_of_square(half %f) {
+define half @root_of_square(half noundef %f) {
   %a = fmul fast half %f, %f
   %e = call fast half @llvm.sqrt(half %a)
   ret half %e
 }
 
-define half @even_power(half %f) {
+define half @even_power(half noundef %f) {
   %a = fneg half %f
   %e = call half @llvm.powi(half %a, i32 4)
   ret half %e
@@ -43,7 +43,7 @@ define half @visit.3(i1 noundef %x, half %y) {
   ret half %b
 }
 
-define float @visit.4(half %x) {
+define float @visit.4(half noundef %x) {
   %a = fpext half %x to float
   %b = call float @llvm.fabs(float %a)
   ret float %b
@@ -86,13 +86,13 @@ define half @visit.11(half %x) {
   ret half %a
 }
 
-define half @visit.12(half %x, i1 %y, i32 %z) {
+define half @visit.12(half noundef %x, i1 noundef %y, i32 noundef %z) {
   %a = select i1 %y, i32 %z, i32 0
   %b = call half @llvm.ldexp(half %x, i32 %a)
   ret half %b
 }
 
-define half @visit.13(half %x, i1 %y, i32 %z) {
+define half @visit.13(half noundef %x, i1 noundef %y, i32 noundef %z) {
   %a = select i1 %y, i32 0, i32 %z
   %b = call half @llvm.ldexp(half %x, i32 %a)
   ret half %b
@@ -104,13 +104,13 @@ define half @visit.16(half %x, i32 %y, i32 %z) {
   ret half %b
 }
 
-define half @visit.17(half %x, i1 %y) {
+define half @visit.17(half noundef %x, i1 noundef %y) {
   %a = zext i1 %y to i32
   %b = call half @llvm.ldexp(half %x, i32 %a)
   ret half %b
 }
 
-define half @visit.18(half %x, i1 %y) {
+define half @visit.18(half noundef %x, i1 noundef %y) {
   %a = sext i1 %y to i32
   %b = call half @llvm.ldexp(half %x, i32 %a)
   ret half %b

@@ -26,28 +26,28 @@ define half @of_selects(i1 %b, half %f, half %g) {
   ret half %k
 }
 
-define half @quotient_by_small_constant(half %f) {
+define half @quotient_by_small_constant(half noundef %f) {
   %a = fdiv reassoc half %f, 49152.0
   %e = fmul reassoc half %a, 2.5
   ret half %e
 }
 
-define half @square_of_quotient_by_root(half %f, half %g) {
-  %a = call half @llvm.sqrt(half %g)
-  %e = fdiv half %f, %a
+define half @square_of_quotient_by_root(half noundef %f, half noundef %g) {
+  %a = call fast half @llvm.sqrt(half %g)
+  %e = fdiv fast half %f, %a
   %k = fmul fast half %e, %e
   ret half %k
 }
 
-define half @square_of_root_over(half %g, half %f) {
-  %a = call half @llvm.sqrt(half %g)
-  %e = fdiv half %a, %f
+define half @square_of_root_over(half noundef %g, half noundef %f) {
+  %a = call fast half @llvm.sqrt(half %g)
+  %e = fdiv fast half %a, %f
   %k = fmul fast half %e, %e
   ret half %k
 }
 
-define half @constant_over_quotient(half %f) {
-  %a = fdiv half %f, 3.0
+define half @constant_over_quotient(half noundef %f) {
+  %a = fdiv reassoc half %f, 3.0
   %e = fdiv reassoc arcp half 3.0, %a
   ret half %e
 }
@@ -144,9 +144,9 @@ define half @mul.9(half %x) {
   ret half %b
 }
 
-define half @mul.10(half %x) {
-  %a = fsub reassoc nnan ninf arcp half -1.0, %x
-  %b = fmul reassoc nnan ninf arcp half %a, 2.0
+define half @mul.10(half noundef %x) {
+  %a = fsub reassoc nnan ninf nsz arcp half -1.0, %x
+  %b = fmul reassoc nnan ninf nsz arcp half %a, 2.0
   ret half %b
 }
 
@@ -156,7 +156,7 @@ define half @mul.11(half %x, half %y, half %z) {
   ret half %b
 }
 
-define <2 x half> @mul.12(<2 x half> %x, <2 x half> noundef %y) {
+define <2 x half> @mul.12(<2 x half> noundef %x, <2 x half> noundef %y) {
   %a = call reassoc nnan ninf nsz arcp afn <2 x half> @llvm.sqrt(<2 x half> %x)
   %b = call reassoc nnan ninf nsz arcp afn <2 x half> @llvm.sqrt(<2 x half> %y)
   %c = fmul reassoc nnan ninf nsz arcp afn <2 x half> %a, %b
@@ -199,7 +199,7 @@ define half @mul.17(half %x, half %y) {
   ret half %c
 }
 
-define half @mul.18(half %x, half %y) {
+define half @mul.18(half noundef %x, half noundef %y) {
   %a = fmul reassoc nnan ninf nsz arcp afn half %x, %y
   %b = fmul reassoc nnan ninf nsz arcp afn half %a, %x
   ret half %b
@@ -279,7 +279,7 @@ define <2 x half> @div.12(<2 x half> %x) {
   ret <2 x half> %b
 }
 
-define half @div.13(half %x, half %y, half %z) {
+define half @div.13(half noundef %x, half noundef %y, half noundef %z) {
   %a = fdiv reassoc nnan arcp half %y, %z
   %b = call reassoc nnan arcp half @llvm.sqrt(half %a)
   %c = fdiv reassoc nnan arcp half %x, %b
@@ -292,7 +292,7 @@ define half @mul.19(i1 %x, half %y) {
   ret half %b
 }
 
-define half @mul.20(half %x) {
+define half @mul.20(half noundef %x) {
   %a = call reassoc nnan ninf nsz arcp afn half @llvm.sqrt(half %x)
   %b = fdiv reassoc nnan ninf nsz arcp afn half 1.0, %a
   call void (...) @use(half %b)

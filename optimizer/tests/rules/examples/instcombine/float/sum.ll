@@ -52,9 +52,9 @@ define half @difference_of_selects(i1 noundef %b, half noundef %f, half noundef 
   ret half %k
 }
 
-define half @common_factor(half %f, half %h, half %g) {
-  %a = fmul half %f, %h
-  %e = fmul half %g, %h
+define half @common_factor(half noundef %f, half noundef %h, half noundef %g) {
+  %a = fmul reassoc nsz half %f, %h
+  %e = fmul reassoc nsz half %g, %h
   %k = fsub reassoc nsz half %a, %e
   ret half %k
 }

@@ -1,12 +1,12 @@
 target datalayout = "n8:16:32:64"
 
-define half @even_power_of_negation(half %f) {
+define half @even_power_of_negation(half noundef %f) {
   %a = fneg half %f
   %e = call half @llvm.pow(half %a, half 4.0)
   ret half %e
 }
 
-define half @even_power_of_magnitude(half %f) {
+define half @even_power_of_magnitude(half noundef %f) {
   %a = call half @llvm.fabs(half %f)
   %e = call half @llvm.pow(half %a, half 4.0)
   ret half %e

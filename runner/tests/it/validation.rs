@@ -248,6 +248,17 @@ fn a_cached_proof_does_not_outlive_what_it_rests_on() {
     sandbox.run("--cache-dir kept --opt ./plugged a.ll").exits(1).says("broke @f");
 }
 
+#[test]
+fn two_runs_that_choose_otherwise_do_not_refute_each_other() {
+    let opt = format!(
+        "#!/bin/sh\ncase \"$*\" in *dce,*) value=1;; *) value=2;; esac\n\
+         output=$('{}' \"$@\") && echo \"$output\" | sed s/undef/$value/\n",
+        env!("CARGO_BIN_EXE_rir-opt")
+    );
+    let sandbox = Sandbox::with(&[("a.ll", "define i8 @f() {\n  ret i8 undef\n}\n"), ("opt", &opt)]);
+    tv(&sandbox, "--opt ./opt --passes dce,adce a.ll").exits(3).says("another result one by one");
+}
+
 fn tv(sandbox: &Sandbox, args: &str) -> Run {
     Run::of(sandbox.isolated(env!("CARGO_BIN_EXE_rir-tv")).args(shlex::split(args).unwrap()))
 }

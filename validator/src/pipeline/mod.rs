@@ -23,7 +23,7 @@ pub(crate) use self::batch::{Batch, Judged, Outcome};
 pub use self::passes::{Exemption, Promise, is_licence};
 pub use self::syntax::{Pass, Pipeline};
 pub use self::trace::Tracer;
-use crate::{Comparison, Options, Prover, Report, Selection};
+use crate::{Comparison, Options, Prover, Report, Selection, Verdict};
 
 /// An `opt` with the user's flags, as a filter of IR text.
 pub trait Optimizer {
@@ -117,6 +117,9 @@ pub struct Step {
     pub is_local: bool,
     /// Whether it may end in the middle of a walk over the call graph, which removes dead functions only at its end.
     pub is_transient: bool,
+    /// Whether its ends come from two runs on one input. Each may have made its own choices, so neither has to refine the
+    /// other: a proof counts, but a difference is no fault.
+    pub is_between_runs: bool,
     /// Pipelines that may repeat it.
     pub spellings: Vec<String>,
     pub before: Arc<[u8]>,
@@ -133,6 +136,7 @@ impl Step {
             promise: only.map_or(Promise::Composite, |pass| pass.promise),
             is_local: pipeline.active().all(|pass| pass.promise == Promise::Local || is_in_function(pass)),
             is_transient: false,
+            is_between_runs: false,
             spellings: vec![pipeline.text.clone()],
             before,
             after,
@@ -157,7 +161,12 @@ impl Step {
         selection: Selection<'_>,
     ) -> Result<Vec<Report>, Error> {
         let [source, target] = target.read(&self.before, &self.after, prover.cancel)?;
-        Ok(Comparison::new(&source, &target).validate(&self.prover(prover), selection))
+        let mut reports = Comparison::new(&source, &target).validate(&self.prover(prover), selection);
+        for report in reports.iter_mut().filter(|report| self.is_between_runs && report.verdict == Verdict::Refuted) {
+            let reason = "the passes give another result one by one than together, and this opt cannot show its steps";
+            (report.verdict, report.reason, report.counterexample) = (Verdict::Unknown, reason.to_owned(), None);
+        }
+        Ok(reports)
     }
 
     /// Whether anything that has a meaning differs.

@@ -69,7 +69,7 @@ impl<'a> Tracer<'a> {
         }
         let rest = |chain: &[Step]| {
             let end = chain.last().map_or(&input, |step| &step.after);
-            Step::whole(self.pipeline, Arc::clone(end), Arc::clone(&output))
+            Step { is_between_runs: *end != input, ..Step::whole(self.pipeline, Arc::clone(end), Arc::clone(&output)) }
         };
         let is_short = self.pipeline.is_plain() && self.pipeline.active().count() <= MAX_CHAIN;
         let chain = is_short.then(|| self.chain(optimizer, &input));
@@ -104,6 +104,7 @@ impl<'a> Tracer<'a> {
             promise: pass.promise,
             is_local,
             is_transient: false,
+            is_between_runs: false,
             spellings: vec![pass.alone()],
             before,
             after,
@@ -192,6 +193,7 @@ impl<'a> Tracer<'a> {
             promise,
             is_local: promise == Promise::Local || is_local && promise != Promise::Interprocedural,
             is_transient: false,
+            is_between_runs: false,
             spellings: named.iter().flat_map(passes).map(Pass::alone).chain([self.pipeline.text.clone()]).collect(),
             before,
             after,

@@ -1,7 +1,8 @@
 //! Blocks that only pass control on, and phis that repeat each other.
 
+use rir_analysis::effects::function_is;
 use rir_analysis::pattern::Matcher;
-use rir_ir::{Block, Inst, MdData, MdKind, Op, Position, Sym, Value};
+use rir_ir::{AttrKind, Block, Inst, MdData, MdKind, Op, Position, Sym, Value};
 use rir_transform::blocks::phi_list;
 use rir_transform::dead::replace_and_erase;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -52,7 +53,13 @@ impl Simplifier<'_> {
             return false;
         }
         let has_loop_id = self.has_loop_id(jump);
-        if has_loop_id && preds.iter().any(|&pred| self.has_loop_id(self.f.terminator(pred))) {
+        let must_progress = function_is(self.ctx, self.f, AttrKind::MustProgress);
+        // An inner loop's latch would become that of an outer loop too, and give it properties such as having to end.
+        let lends_id = |&pred: &Block| {
+            self.has_loop_id(self.f.terminator(pred))
+                && (has_loop_id || self.post_order[target] >= self.post_order[pred] && !must_progress)
+        };
+        if preds.iter().any(lends_id) {
             return false;
         }
         let Some(staying) = self.predecessor_that_must_stay(block, target, &preds) else { return false };

@@ -19,7 +19,7 @@ mod switch;
 mod thread;
 mod undefined;
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use rir_analysis::Query;
 use rir_ir::{Block, Context, Function, Inst, Op, Value};
 use rir_transform::blocks::{TrivialPhis, distinct, erase_blocks, merge_into_predecessor};
@@ -46,8 +46,7 @@ const MAX_TRIED: usize = 256;
 const MAX_PHI_LENGTH: usize = 1024;
 
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
-    let options = Options::new(env, f);
-    let mut simplifier = Simplifier { ctx: env.ctx, f, options, loop_headers: EntitySet::new() };
+    let mut simplifier = Simplifier::new(f, env);
     prune(env.ctx, simplifier.f);
     simplifier.merge_exits();
     for _ in 0..MAX_ROUNDS {
@@ -61,8 +60,7 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
 /// Makes one branch of `branch` and that of a predecessor which shares a target with it; tells
 /// whether it did. The block of `branch` stays, though it may have no predecessor left.
 pub(super) fn fold_into_predecessor_branch(f: &mut Function, env: &Env, branch: Inst) -> bool {
-    let options = Options::new(env, f);
-    Simplifier { ctx: env.ctx, f, options, loop_headers: EntitySet::new() }.fold_into_predecessor_branch(branch)
+    Simplifier::new(f, env).fold_into_predecessor_branch(branch)
 }
 
 struct Simplifier<'a> {
@@ -70,6 +68,8 @@ struct Simplifier<'a> {
     f: &'a mut Function,
     options: Options,
     loop_headers: EntitySet<Block>,
+    /// Each block's place in post-order, when the headers were found. An edge to a later one closes a loop.
+    post_order: SecondaryMap<Block, usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,7 +90,12 @@ impl Outcome {
     }
 }
 
-impl Simplifier<'_> {
+impl<'a> Simplifier<'a> {
+    fn new<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Self {
+        let options = Options::new(env, f);
+        Self { ctx: env.ctx, f, options, loop_headers: EntitySet::new(), post_order: SecondaryMap::new() }
+    }
+
     fn run_to_fixed_point(&mut self, env: &Env) -> Result<bool, PassError> {
         self.find_loop_headers();
         for round in 0..MAX_ROUNDS {
@@ -140,7 +145,8 @@ impl Simplifier<'_> {
     fn find_loop_headers(&mut self) {
         self.loop_headers.clear();
         let mut finished = EntitySet::new();
-        for block in self.f.post_order() {
+        for (place, block) in self.f.post_order().into_iter().enumerate() {
+            self.post_order[block] = place;
             self.loop_headers.extend(self.f.successors(block).filter(|&successor| !finished.contains(successor)));
             finished.insert(block);
         }

@@ -25,6 +25,7 @@ mod shards;
 mod stored;
 mod suites;
 mod templates;
+mod terminal;
 mod tools;
 mod update;
 mod validation;

@@ -5,12 +5,12 @@ use std::io::Write;
 use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
-use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{LocalModes, tcgetattr};
 
 use crate::faults::eventually;
 use crate::gate::{GENERATED, generate};
 use crate::sandbox::{PASSING, Run, Sandbox};
+use crate::terminal::pseudo_terminal;
 
 struct Watching<'s> {
     sandbox: &'s Sandbox,
@@ -106,12 +106,7 @@ fn keys_rerun_update_and_repair() {
         Sandbox::with(&[("lit.yaml", ""), ("generated.ll", GENERATED), ("hand.ll", &by_hand), ("ok.ll", PASSING)]);
     generate(&sandbox, "generated.ll");
     sandbox.write("generated.ll", sandbox.read("generated.ll").replace("%sum = add", "%sum = xor"));
-    let mut keyboard = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
-    rustix::io::fcntl_setfd(&keyboard, rustix::io::FdFlags::CLOEXEC).unwrap();
-    pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
-    let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
-    let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
-    let terminal = rustix::fs::open(&name, flags, rustix::fs::Mode::empty()).unwrap();
+    let (mut keyboard, terminal) = pseudo_terminal();
     let mut watching = Watching::reading(&sandbox, "--watch .", terminal.try_clone().unwrap().into());
     watching.until("2 failing; a: run all");
     let mut press = |key: &[u8]| {

@@ -79,3 +79,13 @@ fn filecheck_and_opt_do_not_load_the_solvers_library() {
         assert!(memchr::memmem::find(&image, b"libstdc++.so").is_none(), "{program}");
     }
 }
+
+/// Under a hard limit the main thread's stack cannot grow, so the work moves to a thread.
+#[test]
+fn a_small_stack_limit_does_not_stop_the_optimizer_on_deep_input() {
+    let depth = 200;
+    let nested = format!("@g = global {}i8{} zeroinitializer\n", "[1 x ".repeat(depth), "]".repeat(depth));
+    let sandbox = Sandbox::with(&[("deep.ll", &nested)]);
+    let script = "ulimit -s 128 && exec \"$0\" -S deep.ll";
+    Run::of(sandbox.isolated("sh").args(["-c", script, env!("CARGO_BIN_EXE_rir-opt")])).exits(0).says(&nested);
+}

@@ -19,7 +19,7 @@ pub struct Budget {
 impl Budget {
     pub const PER_GATE: u64 = 40;
     pub const PER_TERM: u64 = 4;
-    pub const PER_SOLVER: u64 = 3000;
+    pub const PER_SOLVER: u64 = 1500;
     pub const PER_NEW_TERM: u64 = 30;
 
     pub fn new(ticks: u64, cancel: &Cancel) -> Self {

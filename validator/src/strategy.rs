@@ -16,6 +16,8 @@ use crate::{FunctionPair, Options, Report, Verdict};
 const VSCALES: usize = 3;
 /// What alignment may spend on each instruction, whatever the budget. Without that, no large function could be proved.
 const TICKS_PER_INSTRUCTION: u64 = 3000;
+/// The same for each iteration that a vectorized or unrolled loop does at a time.
+const TICKS_PER_STRIDE: u64 = 150_000;
 /// A search of all inputs seldom settles a pair with more instructions than this, so it gets less and less.
 const SMALL: u64 = 100;
 /// A pair with no more instructions than this is searched early, for so long.
@@ -121,7 +123,9 @@ impl<'a> Strategy<'a> {
             return Ok(self.within_limit(finding));
         }
         let share = (budget / 8).max(if self.pairs[0].has_loops() { budget.min(LOOP_TICKS) } else { 0 });
-        if self.unmodelled.is_none() && self.aligns(rest, share + allowance)? {
+        if self.unmodelled.is_none()
+            && self.aligns(rest, share + allowance + align::total_stride(&self.pairs[0]) * TICKS_PER_STRIDE)?
+        {
             return Ok(aligned);
         }
         // For a large function, runs are far likelier to tell than the search, which may use up a time limit.

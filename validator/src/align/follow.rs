@@ -5,7 +5,7 @@
 //! place. What follows is then the same again. So the solver sees each change once, and little else. A proof here may
 //! use only the facts of the run so far, and a wrong or missing guess costs no more than the proof of the whole.
 
-use rir_ir::{BinOp, CastOp, Flags, Value};
+use rir_ir::{BinOp, CastOp, Flags, Inst, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::judge::{allows, allows_memory, has_bits_of};
@@ -20,6 +20,8 @@ const MAX_TRIED: usize = 3;
 const MAX_RECENT: usize = 4;
 /// Through how many operations an extension is moved.
 const MAX_WIDENED: u32 = 3;
+/// How far below the top of a loaded value the choice of a store may lie.
+const NEARBY: u32 = 6;
 
 pub struct Follower<'a> {
     trail: &'a Trail,
@@ -56,6 +58,26 @@ fn index_by(keys: impl Iterator<Item = u64>) -> FxHashMap<u64, Vec<usize>> {
 fn same_place(w: &mut World, guard: Term, a: Place, b: Place) -> Result<bool> {
     Ok(w.lemmas.equal(guard, a.object, b.object, Effort::Guess)?
         && w.lemmas.equal(guard, a.offset, b.offset, Effort::Guess)?)
+}
+
+/// Whether the target goes straight on into the next iteration, so that it has no counterpart to a branch.
+fn is_mid_stride(m: &Machine) -> bool {
+    m.at.rest_of_stride.is_some_and(|rest| rest > 0)
+}
+
+/// A vector loop loads for all its iterations before it stores for any, having checked that the two are apart. This takes
+/// out of a loaded value the stores that it cannot have met.
+fn without_missed_stores(m: &mut Machine, mut lane: Lane) -> Result<Lane> {
+    while let (Op::Ite, [meets, ..]) = m.t.view(lane.bits)
+        && m.w.lemmas.never(m.state.guard, meets, Effort::Guess)?
+    {
+        lane = Lane::from_terms(lane.terms().map(|term| m.t.given(term, meets, FALSE, NEARBY)));
+    }
+    Ok(lane)
+}
+
+fn is_only_branched_on(m: &Machine, inst: Inst) -> bool {
+    m.f().users(inst).all(|user| m.f().op(user) == rir_ir::Op::CondBr)
 }
 
 impl<'a> Follower<'a> {
@@ -138,6 +160,26 @@ impl<'a> Follower<'a> {
         if operand.as_inst().is_some_and(|inner| m.f().op(inner) == rir_ir::Op::Bin(BinOp::Mul)) {
             let bits = self.widened(m, operand, op == CastOp::SExt, *lane, MAX_WIDENED)?;
             lane.bits = if bits.index() < self.watermark { bits } else { lane.bits };
+        }
+        Ok(())
+    }
+
+    /// Where the range of its operands is known, the target may divide without regard to signs, or not at all.
+    fn follow_division(&mut self, m: &mut Machine, lane: &mut Lane) -> Result<()> {
+        let (t, (op @ (Op::SDiv | Op::SRem | Op::URem), [a, b, _])) = (m.t, m.t.view(lane.bits)) else { return Ok(()) };
+        let negative = if op == Op::URem { FALSE } else { t.or(t.sign(a), t.sign(b)) };
+        let unsigned = t.divide(if op == Op::SDiv { Op::UDiv } else { Op::URem }, a, b);
+        // Each form, with the condition under which it is wrong.
+        let mut forms = vec![(unsigned, negative)];
+        if op != Op::SDiv {
+            forms.push((t.ite(t.eq(a, b), t.zero(t.width(a)), a), t.or(negative, t.ult(b, a))));
+            forms.push((a, t.or(negative, t.ule(b, a))));
+        }
+        for (bits, is_wrong) in forms.into_iter().filter(|&(bits, _)| bits.index() < self.watermark) {
+            if m.w.lemmas.never(t.and_not(m.state.guard, lane.poison), is_wrong, Effort::Guess)? {
+                lane.bits = bits;
+                break;
+            }
         }
         Ok(())
     }
@@ -310,12 +352,20 @@ impl Guide for Follower<'_> {
     }
 
     fn result(&mut self, m: &mut Machine, result: &mut Val) -> Result<()> {
+        if is_mid_stride(m) && m.at.inst.is_some_and(|inst| is_only_branched_on(m, inst)) {
+            return Ok(());
+        }
         if let [lane] = &mut result[..]
             && self.is_new(*lane)
         {
             self.follow_extension(m, lane)?;
+            self.follow_division(m, lane)?;
         }
+        let is_load = m.at.inst.is_some_and(|inst| matches!(m.f().op(inst), rir_ir::Op::Load(_)));
         for lane in result {
+            if is_load && m.at.rest_of_stride.is_some() && self.is_new(*lane) {
+                *lane = without_missed_stores(m, *lane)?;
+            }
             let atom = Lane { bits: m.t.strip_not(lane.bits).0, ..*lane };
             if self.is_new(if m.t.width(lane.bits) == 1 { atom } else { *lane })
                 && !m.t.is_const(lane.bits.max(lane.object))
@@ -351,7 +401,7 @@ impl Guide for Follower<'_> {
             .collect();
         others
             .sort_by_key(|&other| (self.matched.contains(&t.strip_not(other).0), m.w.lemmas.support(other) != support));
-        for other in others.into_iter().take(MAX_TRIED) {
+        for other in others.into_iter().take(if is_mid_stride(m) { 0 } else { MAX_TRIED }) {
             let is_opposite = m.w.lemmas.signature(other) != m.w.lemmas.signature(*condition);
             for other in [t.not_if(is_opposite, other), t.not_if(!is_opposite, other)] {
                 if m.w.lemmas.equal(guard, *condition, other, Effort::Guess)? {

@@ -3,16 +3,16 @@
 //! If the two agree on entering, and one arbitrary iteration keeps them in step, they agree for any number. Both are
 //! proved on the spot, since the facts that come later rest on them.
 
-use rir_ir::{ApInt, Block};
-
 use super::invariants::{Invariants, Iteration, counts_to_an_end};
-use super::judge::{allows, allows_memory, implies};
+use super::judge::{allows_memory, implies};
 use super::lead::{Lead, promises};
 use super::plan::{Mark, Plan, Tie};
 use super::shapes::{Shape, Treatment};
-use super::variables::{Frame, Part, Variable};
-use crate::semantics::{CycleId, Edge, Lane, Looping, Machine, Result, Scalar, Side, State, Walker};
-use crate::smt::term::{FALSE, Substitution, TRUE, Term, Terms, hash_of};
+use super::ties::{partner, tied_value};
+use super::variables::{Frame, Variable};
+use super::{counters, history, idioms};
+use crate::semantics::{CycleId, Edge, Lane, Looping, Machine, Result, Side, State, Walker};
+use crate::smt::term::{FALSE, Substitution, TRUE, Term, hash_of};
 use crate::smt::{Effort, members};
 
 /// How many iterations of a loop that the target has unrolled in full are run.
@@ -33,7 +33,34 @@ impl Looping for Inductor<'_> {
         if self.has_failed && walker.m.w.choices.loops.is_empty() {
             return Ok(());
         }
-        let (t, treatment) = (walker.m.t, self.shape.treatment(walker.schedule.cycles[cycle].header));
+        let treatment = self.shape.treatment(walker.schedule.cycles[cycle].header);
+        if self.plan.guesses_invariants {
+            counters::learn_of_bound(&mut walker.m, walker.schedule, cycle, &entry)?;
+        }
+        match treatment {
+            Treatment::Strided => self.in_turn(walker, cycle, entry),
+            Treatment::Summarised => {
+                let idiom = idioms::find(walker.m.subject, walker.schedule, cycle);
+                walker.m.at.summarised = idiom.map(|it| it.summarise(&mut walker.m, &mut entry)).transpose()?.flatten();
+                let result = self.side_by_side(walker, cycle, entry, treatment);
+                walker.m.at.summarised = None;
+                result
+            }
+            _ => self.side_by_side(walker, cycle, entry, treatment),
+        }
+    }
+}
+
+impl Inductor<'_> {
+    /// Runs beside the loop that the target enters on the same path, or beside each of several.
+    fn side_by_side(
+        &mut self,
+        walker: &mut Walker,
+        cycle: CycleId,
+        mut entry: Edge,
+        treatment: Treatment,
+    ) -> Result<()> {
+        let t = walker.m.t;
         let first = match treatment {
             Treatment::Peeled(count) => count,
             Treatment::Unrolled => MAX_UNROLLED,
@@ -53,15 +80,7 @@ impl Looping for Inductor<'_> {
         let covered = t.any(partners.iter().map(|&(_, condition)| condition));
         if !implies(walker.m.w, entry.state.guard, covered, Effort::Guess)? {
             let rest = Edge { state: entry.state.assuming(t, t.not(covered)), ..entry.clone() };
-            let key = (Side::Source, walker.schedule.cycles[cycle].header);
-            if self.plan.has(key, Mark::Repeats) {
-                self.alone(walker, cycle, rest)?;
-            } else if let Some(back) = walker.go_round(self, cycle, rest, first + 1)?
-                && !implies(walker.m.w, back.state.guard, FALSE, Effort::Guess)?
-            {
-                // It was taken for a loop that never goes round, as one copy of an unswitched loop often is.
-                self.plan.revise(key, Mark::Repeats);
-            }
+            self.unaccompanied(walker, cycle, rest, first + 1)?;
         } else if let [(_, condition)] = &mut partners[..] {
             *condition = TRUE;
         }
@@ -74,38 +93,64 @@ impl Looping for Inductor<'_> {
         }
         Ok(())
     }
-}
 
-/// The value that a tie gives a variable of the source, when that of the target is `other`.
-fn tied_value(t: &Terms, tie: Tie, own: &Variable, start: Lane, other: Lane) -> Lane {
-    let Tie::Linear(_, factor) = tie else { return other };
-    let width = own.scalar.width();
-    let is_signed = own.entry.bits == t.sext(start.bits, width) || own.entry.bits != t.zext(start.bits, width);
-    let moved = t.mul(
-        t.sub(t.extend(is_signed, other.bits, width), t.extend(is_signed, start.bits, width)),
-        t.constant(ApInt::from_i64(width, factor)),
-    );
-    Lane {
-        bits: t.add(own.entry.bits, moved),
-        poison: t.or(other.poison, own.entry.poison),
-        draws: t.or(own.entry.draws, other.draws),
-        ..own.entry
+    /// Runs beside one loop of the target after another, as when that has a vector loop and then one for the remainder.
+    fn in_turn(&mut self, walker: &mut Walker, cycle: CycleId, mut edge: Edge) -> Result<()> {
+        let t = walker.m.t;
+        for (index, lead) in self.leads.iter().enumerate() {
+            let w = &mut *walker.m.w;
+            let [(_, condition)] = w.counterparts(&edge.state, [(index, &lead.entry)].into_iter())?[..] else {
+                continue;
+            };
+            if implies(w, edge.state.guard, FALSE, Effort::Guess)? {
+                return Ok(());
+            }
+            let mut left = Vec::new();
+            if !implies(w, edge.state.guard, condition, Effort::Guess)? {
+                left.push(Edge { state: edge.state.assuming(t, t.not(condition)), ..edge.clone() });
+            }
+            edge.state.assume(t, condition);
+            // The two sides come here by other tests, and facts are found more easily under the target's.
+            if implies(w, lead.entry.guard, edge.state.guard, Effort::Guess)? {
+                edge.state.take_path_of(&lead.entry);
+            }
+            left.extend(self.in_step(walker, cycle, edge, index)?);
+            let Some(rest) = Edge::merge(walker.m.w, left) else { return Ok(()) };
+            edge = rest;
+        }
+        if implies(walker.m.w, edge.state.guard, FALSE, self.effort())? {
+            return Ok(());
+        }
+        self.unaccompanied(walker, cycle, edge, 1)
     }
-}
 
-impl Inductor<'_> {
+    /// The paths on which the target has no loop.
+    fn unaccompanied(&mut self, walker: &mut Walker, cycle: CycleId, entry: Edge, iteration: u32) -> Result<()> {
+        let key = (Side::Source, walker.schedule.cycles[cycle].header);
+        if self.plan.has(key, Mark::Repeats) {
+            self.alone(walker, cycle, entry)?;
+        } else if let Some(back) = walker.go_round(self, cycle, entry, iteration)?
+            && !implies(walker.m.w, back.state.guard, FALSE, Effort::Guess)?
+        {
+            // It was taken for a loop that never goes round, as one copy of an unswitched loop often is.
+            self.plan.revise(key, Mark::Repeats);
+        }
+        Ok(())
+    }
+
     /// A loop that the target does not have. It must come to an end and leave no trace but its variables.
     fn alone(&mut self, walker: &mut Walker, id: CycleId, entry: Edge) -> Result<()> {
         let (cycle, m) = (&walker.schedule.cycles[id], &mut walker.m);
         m.state = entry.state.clone();
         let (frame, identity, born) = (
             Frame::new(m, cycle, self.plan),
-            hash_of((Side::Source, cycle.header, entry.state.guard)),
+            hash_of((Side::Source, cycle.header, entry.state.guard, m.at.iteration)),
             m.out.allocas.len(),
         );
         let (mut variables, must_progress) = (frame.variables(m, &entry)?, promises(m, cycle).must_progress);
         let first_term = m.t.count();
         variables.iter_mut().for_each(|variable| variable.head = frame.any_value(m, self.plan, identity, variable));
+        frame.keep_pace(m.t, self.plan, &mut variables);
         frame.locals.iter().for_each(|&(local, _)| frame.clobber(m, local, identity));
         let start = frame.start(m, &variables)?;
         let head = start.state.clone();
@@ -116,12 +161,16 @@ impl Inductor<'_> {
             let is_covered = frame.check_value(m, self.plan, variable)?;
             self.has_failed |= !is_covered;
         }
+        self.has_failed |= !frame.check_pace(m.t, self.plan, &variables);
         // The iteration has run without them, but they still say what the loop leaves.
         let (iteration, end) = (
-            Iteration { variables: &variables, first_term, back: back.state.guard },
+            Iteration { variables: &variables, first_term, back: back.state.guard, has_strides: false },
             std::mem::replace(&mut m.state, head.clone()),
         );
-        let invariants = Invariants::assume(m, self.plan, [cycle.header; 2], iteration, |_| Vec::new())?;
+        if self.plan.guesses_invariants {
+            history::learn(m, &iteration, identity);
+        }
+        let invariants = Invariants::assume(m, self.plan, [cycle.header; 2], &iteration, |_| Vec::new())?;
         m.state = end;
         invariants.check(m, self.plan)?;
         frame.check_parts(m, self.plan, born, [&head, &back.state]);
@@ -154,10 +203,8 @@ impl Inductor<'_> {
         let identity = hash_of((Side::Source, cycle.header, lead.id));
         let ties = self.ties(m, cycle.header, lead, &variables)?;
         for (variable, &tie) in variables.iter_mut().zip(&ties) {
-            variable.head = match partner(lead, tie) {
-                Some(other) => tied_value(t, tie, variable, other.entry, other.head),
-                None => frame.any_value(m, self.plan, identity, variable),
-            };
+            let tied = tied_value(t, lead, tie, variable, |other| other.head);
+            variable.head = tied.unwrap_or_else(|| frame.any_value(m, self.plan, identity, variable));
         }
         let narrower = |variable: &Variable| {
             let is_tied = |(_, tie): &(_, &Tie)| partner(lead, **tie).is_some_and(|other| other.slot == variable.slot);
@@ -167,8 +214,12 @@ impl Inductor<'_> {
             variables: &lead.variables,
             first_term: lead.first_term,
             back: lead.back.as_ref().map_or(FALSE, |back| back.guard),
+            has_strides: self.shape.has_strides(),
         };
-        let invariants = Invariants::assume(m, self.plan, [cycle.header, lead.header], iteration, narrower)?;
+        if self.plan.guesses_invariants {
+            history::learn(m, &iteration, lead.id);
+        }
+        let invariants = Invariants::assume(m, self.plan, [cycle.header, lead.header], &iteration, narrower)?;
         if guard != lead.entry.guard && m.w.lemmas.path_key(guard) == m.w.lemmas.path_key(lead.entry.guard) {
             m.state.take_path_of(&lead.entry);
         }
@@ -189,14 +240,26 @@ impl Inductor<'_> {
         let is_split = lead.is_hollow
             && self.shape.splits
             && super::shapes::hollow_successor(m.f(), walker.schedule, id).is_none();
-        let back =
-            if is_split { self.in_step(walker, id, start, index + 1)? } else { walker.go_round(self, id, start, 0)? };
+        let back = if is_split {
+            self.in_step(walker, id, start, index + 1)?
+        } else {
+            self.stride(walker, id, start, self.shape.stride(lead.header))?
+        };
         let m = &mut walker.m;
         m.w.choices.loops.pop();
         if self.plan.guesses_invariants {
             learn_from_first_iteration(m, lead, faults)?;
         }
         let Some(other) = &lead.back else { return Ok(back) };
+        if let Some(back) = back.as_ref().filter(|_| self.plan.guesses_invariants && !is_split) {
+            // What only the source counts or tests has a history too.
+            let mut all = lead.variables.clone();
+            for ((variable, (.., next)), &tie) in variables.iter().zip(frame.read(m, back)?).zip(&ties) {
+                all.extend((tie == Tie::None).then_some(Variable { next, ..*variable }));
+            }
+            m.state = head.clone();
+            history::learn(m, &Iteration { variables: &all, back: back.state.guard, ..iteration }, lead.id);
+        }
         let together = back.as_ref().map_or(FALSE, |back| {
             t.and(back.state.guard, m.w.lemmas.same_case(back.state.last_event, other.last_event))
         });
@@ -226,6 +289,21 @@ impl Inductor<'_> {
         Ok((!is_whole).then(|| Edge { state: back.state.assuming(t, t.not(same)), ..back }))
     }
 
+    /// Runs so many iterations, and returns the way back from the last.
+    fn stride(&mut self, walker: &mut Walker, id: CycleId, mut edge: Edge, count: u32) -> Result<Option<Edge>> {
+        if count == 1 {
+            return walker.go_round(self, id, edge, 0);
+        }
+        for rest in (0..count).rev() {
+            walker.m.at.rest_of_stride = Some(rest);
+            let back = walker.go_round(self, id, edge, rest)?;
+            walker.m.at.rest_of_stride = None;
+            let Some(back) = back else { return Ok(None) };
+            edge = back;
+        }
+        Ok(Some(edge))
+    }
+
     /// Whether the shared memory of `m`, and that of these private locals, allow the target's.
     fn memory_agrees(&self, m: &mut Machine, frame: &Frame, blocks: &[u16], other: &State) -> Result<bool> {
         let shared = if m.state.memory == other.memory {
@@ -245,142 +323,6 @@ impl Inductor<'_> {
     /// A run that can no longer be a proof is of use only for revising the plan.
     fn effort(&self) -> Effort {
         if self.plan.is_revised || self.has_failed { Effort::Glance } else { Effort::Full }
-    }
-
-    /// A tie for each variable. Those that are left over on both sides likely stand for each other in another form.
-    fn ties(&mut self, m: &mut Machine, header: Block, lead: &Lead, variables: &[Variable]) -> Result<Vec<Tie>> {
-        let ties = variables.iter().enumerate().map(|(position, own)| self.tie(m, header, lead, own, position));
-        let mut ties: Vec<Tie> = ties.collect::<Result<_>>()?;
-        for (position, own) in variables.iter().enumerate().filter(|(_, own)| matches!(own.slot.0, Part::Value(_))) {
-            if ties[position] != Tie::None || self.plan.ties.contains_key(&(header, lead.header, own.slot)) {
-                continue;
-            }
-            let is_free = |other: &&Variable| {
-                ties.iter().all(|&tie| partner(lead, tie).is_none_or(|tied| tied.head != other.head))
-            };
-            let is_number = |variable: &Variable| !matches!(variable.scalar, Scalar::Float(_) | Scalar::Int(1));
-            let free = lead.variables.iter().filter(is_free).find(|other| is_number(own) && is_number(other));
-            if let Some(tie) = free.map(|other| Tie::Linear(other.slot, 1))
-                && holds_on_entry(m, lead, own, tie)?
-            {
-                ties[position] = tie;
-            }
-        }
-        Ok(ties)
-    }
-
-    /// The tie that the plan has for a variable, or else the likeliest, provided that it holds on entry.
-    fn tie(&mut self, m: &mut Machine, header: Block, lead: &Lead, own: &Variable, position: usize) -> Result<Tie> {
-        let (t, guard) = (m.t, m.state.guard);
-        if let Some(&tie) = self.plan.ties.get(&(header, lead.header, own.slot)) {
-            return Ok(if holds_on_entry(m, lead, own, tie)? { tie } else { Tie::None });
-        }
-        let mut others: Vec<(usize, &Variable)> =
-            lead.variables.iter().enumerate().filter(|(_, other)| other.scalar == own.scalar).collect();
-        let is_undef = t.is_undef_part(own.entry.bits);
-        let is_same = |other: &Variable| {
-            if is_undef {
-                t.is_undef_part(other.entry.bits)
-            } else {
-                (other.entry.bits, other.entry.object) == (own.entry.bits, own.entry.object)
-            }
-        };
-        let is_in_place = |index: usize| index == position && !self.plan.merges_variables;
-        others.retain(|&(index, other)| {
-            is_same(other)
-                || is_in_place(index)
-                || !is_undef
-                    && !t.is_const(own.entry.bits)
-                    && m.w.lemmas.signature(other.entry.bits) == m.w.lemmas.signature(own.entry.bits)
-                || !is_undef && t.view(own.entry.bits).0 == crate::smt::term::Op::Ite
-        });
-        others.sort_by_key(|&(index, other)| {
-            (!is_in_place(index), !is_same(other), other.entry.poison != own.entry.poison, index.abs_diff(position))
-        });
-        for (rank, (_, other)) in others.into_iter().enumerate() {
-            if allows(m.w, guard, own.entry, other.entry, if rank < 2 { Effort::Guess } else { Effort::Glance })? {
-                return Ok(Tie::Same(other.slot));
-            }
-        }
-        Ok(Tie::None)
-    }
-
-    /// Revises the plan unless the tie holds after an iteration too, and is the best.
-    fn check_tie(&mut self, m: &mut Machine, frame: &Frame, lead: &Lead, own: &Variable, tie: Tie) -> Result<()> {
-        let (t, guard, key) = (m.t, m.state.guard, frame.key);
-        let is_untried = |plan: &Plan, tie| !plan.has(key, Mark::Tried(lead.header, own.slot, tie));
-        let starts_alike = |other: &&Variable| {
-            partner(lead, tie).is_some_and(|old| old.head == other.head)
-                || t.is_undef_part(own.entry.bits)
-                || other.entry.bits == own.entry.bits
-        };
-        let ends_alike = |other: &&Variable| {
-            other.scalar == own.scalar && (other.next.bits, other.next.object) == (own.next.bits, own.next.object)
-        };
-        let mut better = lead
-            .variables
-            .iter()
-            .filter(starts_alike)
-            .find(|other| ends_alike(other) && is_untried(self.plan, Tie::Same(other.slot)))
-            .map(|other| Tie::Same(other.slot));
-        if let Some(old) = partner(lead, tie) {
-            let class = lead
-                .variables
-                .iter()
-                .filter(|other| other.head == old.head && other.slot != old.slot && matches!(tie, Tie::Same(_)));
-            let mut options: Vec<(Tie, Lane)> = [(tie, tied_value(t, tie, own, old.entry, old.next))]
-                .into_iter()
-                .chain(class.map(|other| (Tie::Same(other.slot), other.next)))
-                .collect();
-            options.sort_by_key(|&(_, next)| {
-                (next.bits != own.next.bits, m.w.lemmas.signature(next.bits) != m.w.lemmas.signature(own.next.bits))
-            });
-            for (option, next) in options {
-                if allows(m.w, guard, own.next, next, Effort::Guess)? {
-                    // If this is not the one that it was tied to, their class is being split.
-                    self.plan.ties.insert((key.1, lead.header, own.slot), option);
-                    self.plan.is_revised |= option != tie;
-                    return Ok(());
-                }
-            }
-            self.plan.foresee(key, Mark::Tried(lead.header, own.slot, tie));
-            better = better.filter(|&better| better != tie);
-        } else {
-            let is_covered = frame.check_value(m, self.plan, own)?;
-            self.has_failed |= !is_covered;
-            if own.head != own.entry && (own.next == own.head || own.next.terms()[..4] == own.entry.terms()[..4]) {
-                self.plan.revise(key, Mark::Stays(own.slot));
-            }
-        }
-        let step = |variable: &Variable| {
-            t.distance(variable.next.bits, variable.head.bits)?
-                .to_i64()
-                .filter(|&step| step != 0 && !matches!(variable.scalar, Scalar::Float(_)))
-        };
-        let linear = |other: &Variable| {
-            let (own_step, other_step) = (step(own)?, step(other)?);
-            (own_step.checked_rem(other_step)? == 0).then(|| Tie::Linear(other.slot, own_step / other_step))
-        };
-        let mut linear: Vec<Tie> =
-            lead.variables.iter().filter_map(linear).filter(|&tie| is_untried(self.plan, tie)).collect();
-        linear.sort_by_key(|tie| !matches!(tie, Tie::Linear(_, 1)));
-        let is_twin = |other: &&Variable| other.scalar == own.scalar && other.entry.bits == own.entry.bits;
-        let twin = lead
-            .variables
-            .iter()
-            .filter(is_twin)
-            .map(|other| Tie::Same(other.slot))
-            .find(|&tie| is_untried(self.plan, tie));
-        let new =
-            better.or(linear.first().copied()).or(twin.filter(|_| self.plan.guesses_invariants)).unwrap_or(Tie::None);
-        if new != tie {
-            self.plan.ties.insert((key.1, lead.header, own.slot), new);
-            self.plan.foresee(key, Mark::Tried(lead.header, own.slot, new));
-            self.plan.is_revised = true;
-            self.plan.has_retied |= matches!(new, Tie::Linear(..));
-            self.plan.has_mistied |= matches!(tie, Tie::Same(_));
-        }
-        Ok(())
     }
 }
 
@@ -425,23 +367,4 @@ fn learn_from_fixed_conditions<'v>(
             m.w.lemmas.rule_out(stuck, t.any(moved));
         }
     }
-}
-
-fn holds_on_entry(m: &mut Machine, lead: &Lead, own: &Variable, tie: Tie) -> Result<bool> {
-    let (t, guard) = (m.t, m.state.guard);
-    let Some(other) = partner(lead, tie).filter(|other| other.scalar == own.scalar || matches!(tie, Tie::Linear(..)))
-    else {
-        return Ok(false);
-    };
-    // The distance between the two must be one number, and not undef.
-    let at_zero = tied_value(t, tie, own, other.entry, Lane::new(t.zero(other.scalar.width()), FALSE));
-    let is_steady = matches!(tie, Tie::Same(_))
-        || other.head.draws == FALSE
-        || m.w.lemmas.never(guard, t.varies(at_zero.bits), Effort::Guess)?;
-    Ok(is_steady && allows(m.w, guard, own.entry, tied_value(t, tie, own, other.entry, other.entry), Effort::Guess)?)
-}
-
-pub fn partner(lead: &Lead, tie: Tie) -> Option<&Variable> {
-    let (Tie::Same(slot) | Tie::Linear(slot, _)) = tie else { return None };
-    lead.variables.iter().find(|variable| variable.slot == slot)
 }

@@ -6,10 +6,10 @@
 use rir_ir::{Block, IntPred};
 
 use super::plan::{Mark, Plan};
-use super::variables::{Slot, Variable};
+use super::variables::{Slot, Variable, step};
 use crate::semantics::{Lane, Machine, Result, Scalar, Side, World};
 use crate::smt::Effort;
-use crate::smt::term::{FALSE, Op, Term, Terms};
+use crate::smt::term::{FALSE, Op, Term};
 
 /// How many of the terms that a counter is compared with are tried as bounds.
 const MAX_BOUNDS: usize = 3;
@@ -57,6 +57,8 @@ pub struct Iteration<'a> {
     pub first_term: usize,
     /// When another follows.
     pub back: Term,
+    /// Whether the target does several iterations at a time. A run is dear then, so only counters get guesses.
+    pub has_strides: bool,
 }
 
 pub type Guess = (Slot, Property);
@@ -67,18 +69,16 @@ pub struct Invariants {
     assumed: Vec<(Guess, Term, Effort)>,
 }
 
-fn step(t: &Terms, variable: &Variable) -> Option<i64> {
-    t.distance(variable.next.bits, variable.head.bits)?.to_i64()
-}
-
 /// The terms from before the loop that the way back compares with something computed from the variable.
 fn bounds(w: &mut World, first_term: usize, back: Term, variable: &Variable) -> Vec<Term> {
     let (t, mut found) = (w.t, Vec::new());
+    // A counter that keeps pace with another is computed from that one.
+    let counter = w.lemmas.support(variable.head.bits).last().copied().unwrap_or(variable.head.bits);
     for atom in t.atoms(back).into_iter().rev().filter(|atom| atom.index() >= first_term) {
         let (Op::Ult | Op::Slt | Op::Eq, [a, b, _]) = t.view(atom) else { continue };
         for (own, bound) in [(a, b), (b, a)] {
             let is_fixed = w.lemmas.support(bound).iter().all(|symbol| symbol.index() < first_term);
-            if is_fixed && w.lemmas.support(own).contains(&variable.head.bits) {
+            if is_fixed && w.lemmas.support(own).contains(&counter) {
                 found.extend([false, true].map(|signed| t.extend(signed, bound, variable.scalar.width())));
             }
         }
@@ -112,13 +112,16 @@ impl Invariants {
         m: &mut Machine,
         plan: &Plan,
         headers: [Block; 2],
-        iteration: Iteration,
+        iteration: &Iteration,
         narrower: impl Fn(&Variable) -> Vec<u32>,
     ) -> Result<Self> {
         let (t, guard, mut assumed) = (m.t, m.state.guard, Vec::<(Guess, Term, Term, Effort)>::new());
         for variable in
             iteration.variables.iter().filter(|variable| plan.guesses_invariants && variable.head != variable.entry)
         {
+            if iteration.has_strides && step(t, variable).is_none() {
+                continue;
+            }
             let mut properties = vec![Property::NotPoison, Property::NotUndef];
             properties.extend(match variable.scalar {
                 Scalar::Int(2..) => Some(Property::NotNegative),

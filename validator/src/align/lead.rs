@@ -75,6 +75,7 @@ impl Looping for Leader<'_> {
                 variables[class].head
             };
         }
+        frame.keep_pace(t, self.plan, &mut variables);
         self.forget_iterations(m, cycle, &frame, identity);
         let mirrors = self.mirror_memory(m, cycle, &entry.state, &mut variables)?;
         for mirrored in (0..variables.len()).filter(|&index| mirrors[index].is_some()) {
@@ -130,6 +131,7 @@ impl Looping for Leader<'_> {
                     self.plan.revise(frame.key, Mark::Stays(variable.slot));
                 }
             }
+            self.has_failed |= !frame.check_pace(t, self.plan, &variables);
             frame.check_parts(m, self.plan, born, [&head, &back.state]);
             self.loops[position].stored = self.check_effects(m, &frame, [&head, &back.state]);
             self.loops[position].back = Some(back.state);
@@ -245,7 +247,8 @@ impl Leader<'_> {
         m.w.note_escape(&escaping);
         m.state.escape(escaping);
         if !writes.is_empty() {
-            let clobber = Clobber { id, writes, locals: m.state.escaped.clone(), is_doubtful: false };
+            let clobber =
+                Clobber { id, writes, locals: m.state.escaped.clone(), keeps_bytes: false, is_doubtful: false };
             m.state.memory = m.w.memory.after(m.state.memory, Change::Clobber(Rc::new(clobber)));
         }
         if self.plan.has(frame.key, Mark::Frees) {

@@ -6,13 +6,17 @@
 //!
 //! A run rests on guesses (`plan`), and is repeated until all of them hold. It never finds a counterexample.
 
+mod counters;
 mod follow;
+mod history;
+mod idioms;
 mod induct;
 mod invariants;
 mod judge;
 mod lead;
 mod plan;
 mod shapes;
+mod ties;
 mod trail;
 mod variables;
 
@@ -69,6 +73,11 @@ pub fn levels(pair: &Pair) -> [Level; 4] {
     ]
 }
 
+/// How many iterations of the source the target's new loops do at a time, together. Each of those is run.
+pub fn total_stride(pair: &Pair) -> u64 {
+    shapes::strided(pair).first().map_or(0, Shape::total_stride)
+}
+
 pub fn prove(pair: &Pair, levels: &[Level], undef: bool, budget: &Budget) -> Result<Outcome> {
     if let Some(difference) = pair.unchecked_difference() {
         return Ok(Outcome::Unmodelled(difference.to_string()));
@@ -87,12 +96,17 @@ pub fn prove(pair: &Pair, levels: &[Level], undef: bool, budget: &Budget) -> Res
         }
         let mut is_in_step = Vec::new();
         for (attempt, plan) in &mut attempts {
+            // Only bounds on the counters show that the source cannot leave in the middle of a stride.
+            if attempt.shape.has_strides() && !guesses {
+                is_in_step.push(None);
+                continue;
+            }
             *plan = plan.for_another_attempt(guesses);
             let outcome = match budget.with_limit(budget.left() / 4 * 3, || attempt.settle(detail, plan)) {
                 Err(Stop::GaveUp(GaveUp::Budget) | Stop::TooLarge) => Outcome::Open,
                 outcome => outcome?,
             };
-            is_in_step.push(!matches!(outcome, Outcome::OutOfStep));
+            is_in_step.push(Some(!matches!(outcome, Outcome::OutOfStep)));
             match outcome {
                 Outcome::Proved | Outcome::Unmodelled(_) => return Ok(outcome),
                 Outcome::Open => best = outcome,
@@ -100,9 +114,9 @@ pub fn prove(pair: &Pair, levels: &[Level], undef: bool, budget: &Budget) -> Res
             }
         }
         // A shape in which the loops keep in step is the right one.
-        if is_in_step.contains(&true) {
+        if is_in_step.contains(&Some(true)) {
             let mut is_in_step = is_in_step.into_iter();
-            attempts.retain(|_| is_in_step.next() == Some(true));
+            attempts.retain(|_| is_in_step.next() != Some(Some(false)));
         }
         attempts.truncate(2);
         budget.spend(0)?;
@@ -137,7 +151,7 @@ impl Attempt<'_> {
         let mut leader = Leader { plan, loops: Vec::new(), has_merged: false, has_failed: false };
         let target = Walker::run(Machine::new(w, pair, None, Some(&mut trail)), &pair.target.schedule, &mut leader)?;
         let Leader { loops, has_merged, has_failed, .. } = leader;
-        if has_failed || plan.is_revised && !has_merged {
+        if has_failed || plan.is_revised && (!has_merged || self.shape.has_strides()) {
             return Ok(Outcome::OutOfStep);
         }
         let mut follower = Follower::new(&trail, w);

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::invariants::Guess;
 use super::variables::{Part, Slot};
 use crate::semantics::{Side, TagId};
+use crate::smt::term::{Term, Terms};
 
 /// A loop, by its header.
 pub type LoopKey = (Side, Block);
@@ -25,7 +26,35 @@ pub enum Tie {
     Same(Slot),
     /// From its start, it moves this many times as far as that one.
     Linear(Slot, i64),
+    /// It is what so many variables, from this one on, come to together.
+    Folded(Slot, u32, Fold),
     None,
+}
+
+/// An operation whose operands may be taken in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fold {
+    Sum,
+    Product,
+    And,
+    Or,
+    Xor,
+    Least { signed: bool },
+    Greatest { signed: bool },
+}
+
+impl Fold {
+    pub fn apply(self, t: &Terms, a: Term, b: Term) -> Term {
+        match self {
+            Self::Sum => t.add(a, b),
+            Self::Product => t.mul(a, b),
+            Self::And => t.and(a, b),
+            Self::Or => t.or(a, b),
+            Self::Xor => t.xor(a, b),
+            Self::Least { signed } => t.min(signed, a, b),
+            Self::Greatest { signed } => t.max(signed, a, b),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +68,8 @@ pub enum Mark {
     /// The variable keeps the value that it starts with; or was thought to, and does not.
     Stays(Slot),
     Moves(Slot),
+    /// The first counter moves this many times as far as the second.
+    KeepsPace(Slot, Slot, i64),
     /// The variable is not always what this load or store finds in memory.
     Unlike(Slot, Inst),
     Escapes(u16),

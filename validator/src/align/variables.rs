@@ -1,5 +1,6 @@
 //! The variables of a loop: all that one iteration hands to the next, other than shared memory.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use rir_ir::{Align, Function, Inst, Op, Type, Value};
@@ -9,7 +10,7 @@ use crate::semantics::memory::access::{Site, accessed, peek, read_value, write_v
 use crate::semantics::{
     Change, Clobber, Cycle, Edge, Input, Lane, Machine, MemoryId, Place, Reach, Result, Scalar, State, TagId, Val,
 };
-use crate::smt::term::{FALSE, Term, hash_of};
+use crate::smt::term::{FALSE, Term, Terms, hash_of};
 
 /// A part of the state that a loop may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +37,11 @@ pub struct Variable {
     pub entry: Lane,
     pub head: Lane,
     pub next: Lane,
+}
+
+/// What an iteration adds to a variable, if that is a constant.
+pub fn step(t: &Terms, variable: &Variable) -> Option<i64> {
+    t.distance(variable.next.bits, variable.head.bits)?.to_i64()
 }
 
 /// The parts of the state that one side's loop changes.
@@ -178,7 +184,7 @@ impl Frame {
     pub fn clobber(&self, m: &mut Machine, local: u16, id: u64) {
         let writes = vec![(Reach { non_locals: false, objects: vec![m.w.number(local)] }, TagId::NONE)];
         let locals = [&self.public[..], &self.pointed_at].concat();
-        let clobber = Clobber { id: hash_of((id, local)), writes, locals, is_doubtful: false };
+        let clobber = Clobber { id: hash_of((id, local)), writes, locals, keeps_bytes: false, is_doubtful: false };
         m.state.local_mut(local).memory =
             m.w.memory.after(m.state.local(local).memory, Change::Clobber(Rc::new(clobber)));
     }
@@ -224,6 +230,53 @@ impl Frame {
             }
             _ => m.w.unknown(input, scalar, Some(&self.public)),
         }
+    }
+
+    /// Gives each counter that keeps pace with another its value in terms of that one.
+    pub fn keep_pace(&self, t: &Terms, plan: &Plan, variables: &mut [Variable]) {
+        for (own, base, factor) in self.paces(plan, variables) {
+            let (Variable { entry, head, scalar, .. }, base) = (variables[own], variables[base]);
+            let [now, start] = [base.head, base.entry].map(|lane| t.trunc(lane.bits, scalar.width()));
+            let moved = t.mul(t.sub(now, start), t.signed_int(scalar.width(), factor));
+            variables[own].head = Lane { bits: t.add(entry.bits, moved), draws: t.or(entry.draws, head.draws), ..head };
+        }
+    }
+
+    /// The positions of a counter and of the one that it keeps pace with, and the factor.
+    fn paces(&self, plan: &Plan, variables: &[Variable]) -> Vec<(usize, usize, i64)> {
+        let position = |slot| variables.iter().position(|variable| variable.slot == slot);
+        let pace = |mark: &Mark| match *mark {
+            Mark::KeepsPace(own, base, factor) => Some((position(own)?, position(base)?, factor)),
+            _ => None,
+        };
+        plan.marks(self.key).iter().filter_map(pace).collect()
+    }
+
+    /// Revises the plan if counters turn out to keep pace. Returns whether those that were taken to do.
+    pub fn check_pace(&self, t: &Terms, plan: &mut Plan, variables: &[Variable]) -> bool {
+        let step = |variable: &Variable| step(t, variable).filter(|&step| step != 0);
+        // Of a counter that starts undef, it cannot be told how far it has come.
+        let can_lead = |base: &Variable| base.head.draws == FALSE && matches!(base.scalar, Scalar::Int(_));
+        let factor = |own: &Variable, base: &Variable| {
+            let (own_step, base_step) = (step(own)?, step(base)?);
+            let is_exact = own_step.checked_rem(base_step)? == 0 && own.scalar.width() <= base.scalar.width();
+            let stays = !own.head.is_pointer() || own.head.object == own.entry.object;
+            (is_exact && stays && can_lead(base)).then(|| own_step / base_step)
+        };
+        // The step of a variable that was wrongly taken to be equal to another means nothing.
+        let is_parting =
+            |own: &Variable| variables.iter().any(|other| other.head == own.head && other.next != own.next);
+        let paces = self.paces(plan, variables);
+        if paces.is_empty() && plan.guesses_invariants && variables.iter().all(|own| !is_parting(own)) {
+            let rank = |base: &&Variable| (step(base).map(i64::unsigned_abs), Reverse(base.scalar.width()));
+            let base = variables.iter().filter(|base| can_lead(base) && step(base).is_some()).min_by_key(rank);
+            for (own, base) in variables.iter().filter_map(|own| Some((own, base?))) {
+                if let Some(factor) = factor(own, base).filter(|_| own.head.bits != base.head.bits) {
+                    plan.revise(self.key, Mark::KeepsPace(own.slot, base.slot, factor));
+                }
+            }
+        }
+        paces.into_iter().all(|(own, base, taken)| factor(&variables[own], &variables[base]) == Some(taken))
     }
 
     fn roams(&self, m: &Machine, plan: &Plan, Variable { slot, entry, .. }: &Variable) -> bool {

@@ -5,11 +5,11 @@
 
 use std::rc::Rc;
 
-use rir_ir::{AtomicOrdering, Function, ModRef};
+use rir_ir::{AtomicOrdering, Context, Function, ModRef};
 
 use super::calls::{Argument, Arguments, Request};
 use super::compare::{Agreement, Fault, Handover, How, Loan, Parting, Subject, Viewer};
-use super::contract::{Callee, Contract, Has};
+use super::contract::{Callee, Contract, Has, Promises};
 use super::inputs::{Key, Kind, Plan};
 use super::lane::{Lane, Scalar};
 use super::library::Library;
@@ -121,6 +121,12 @@ impl<'m> Lockstep<'m> {
             let target = self.advance(Side::Target, target);
             self.loans.clear();
             self.unseen.clear();
+            let source =
+                match if matches!(target, Ok(Event::Return(_))) { self.past_dropped_calls(source) } else { Ok(source) }
+                {
+                    Ok(event) => event,
+                    Err(stop) => return Outcome::Void(stop),
+                };
             let agreement = match &target {
                 Ok(target) => self.compare_events(&source, target),
                 Err(Stop::Undefined(what, _)) if !self.w.source_may_be_undefined => {
@@ -154,6 +160,20 @@ impl<'m> Lockstep<'m> {
             Flow::Event(event) => Ok(event),
             Flow::Next | Flow::Moved => self.machines[side as usize].run(&mut self.w),
         }
+    }
+
+    /// The target has returned. Where the source still calls a function that could be dropped, that function does nothing,
+    /// so that the rest can be compared.
+    fn past_dropped_calls(&mut self, mut event: Event<'m>) -> Result<Event<'m>, Stop> {
+        while let Event::Call(request) = &event
+            && request.is_movable()
+            && request.may_do_nothing(self.machines[0].program.ctx)
+            && self.machines[0].result_scalars().is_empty()
+        {
+            let position = self.machines[0].answer(&mut self.w, &request.contract, Lanes::new());
+            event = self.advance(Side::Source, position)?;
+        }
+        Ok(event)
     }
 
     fn start(&mut self) -> Result<[Position<'m>; 2], Stop> {
@@ -537,6 +557,14 @@ impl<'m> Lockstep<'m> {
 }
 
 impl Request<'_> {
+    /// Whether the callee could be one that returns at once.
+    fn may_do_nothing(&self, ctx: &Context) -> bool {
+        let must_write = |param: &Promises| param.initializes.is_some();
+        let is_unknown = matches!(self.contract.callee, Callee::Unknown)
+            && self.contract.global.is_some_and(|callee| ctx.global(callee).is_declaration());
+        is_unknown && !self.has.contains(Has::NORETURN) && !self.contract.params.iter().any(must_write)
+    }
+
     /// Whether opt may drop, move or replace it: it knows the callee, or the effects of the call are limited.
     fn is_movable(&self) -> bool {
         let is_limited = self.has.contains(Has::WILLRETURN) && !(self.other.is_all() && self.hidden.is_all());

@@ -153,11 +153,14 @@ impl Comparison<'_, '_> {
                 }
                 Change::Fill { at, len, .. } => bulk(at, len, Holds::Data),
                 Change::Copy { at, len, .. } => bulk(at, len, Holds::Anything),
-                Change::Forget(object) if let Some(width) = self.w.memory.offset_bits => bulk(
-                    Place { object, offset: t.zero(width) },
-                    self.w.size(Side::Source, object, width, false),
-                    Holds::Data,
-                ),
+                Change::Forget(object) => {
+                    let width = self.w.memory.offset_bits;
+                    bulk(
+                        Place { object, offset: t.zero(width) },
+                        self.w.size(Side::Source, object, width, false),
+                        Holds::Data,
+                    )
+                }
                 Change::Free(object) => {
                     self.frees(
                         t.and(guard, reach.map_or(TRUE, |reach| self.w.reaches(reach, object))),
@@ -166,7 +169,7 @@ impl Comparison<'_, '_> {
                     );
                     continue;
                 }
-                Change::Forget(_) | Change::Clobber(_) | Change::Merge { .. } => continue,
+                Change::Clobber(_) | Change::Merge { .. } => continue,
             };
             let is_foreign = t.small_value(range.at.object).is_some_and(|number| {
                 crate::semantics::is_local(number) && self.w.objects.local(Side::Source, number).is_none()

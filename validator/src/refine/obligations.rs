@@ -169,7 +169,9 @@ impl<'w, 't> Comparison<'w, 't> {
             let guards = all()
                 .filter(|event| event.name.is_empty() && indirect[0] != indirect[1])
                 .map(|event| event.before.guard);
-            self.w.doubt(t.any(guards), Approximation::IndirectCall);
+            // Where the source calls nothing, no call of the target can be another form of one.
+            let calls = t.any(source.events.iter().map(|event| event.before.guard));
+            self.w.doubt(t.and(calls, t.any(guards)), Approximation::IndirectCall);
         }
         movable
     }

@@ -39,6 +39,10 @@ pub struct Position {
     pub mark: u64,
     /// A hash of the iterations of the loops around it.
     pub iteration: u64,
+    /// Where the target does several iterations as one: how many of those follow this.
+    pub rest_of_stride: Option<u32>,
+    /// The store of the current loop, if all its iterations have been done on entering.
+    pub summarised: Option<Inst>,
 }
 
 pub struct Machine<'w, 't> {

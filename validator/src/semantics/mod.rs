@@ -17,7 +17,7 @@ mod control;
 mod machine;
 pub mod memory;
 mod metadata;
-mod ops;
+pub mod ops;
 mod pair;
 mod scalable;
 mod state;

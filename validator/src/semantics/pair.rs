@@ -52,6 +52,12 @@ pub struct Pair<'m> {
     pub may_rewrite_floats: bool,
     /// Whether the target converts between kinds of float less often.
     pub narrows_floats: bool,
+    /// Whether the target has more loads and stores of vectors.
+    pub vectorizes: bool,
+    /// Whether the target has fewer stores.
+    pub drops_stores: bool,
+    /// The width of the widest pointer that either has.
+    pub offset_bits: u32,
     /// Whether either has an atomic access that is `unordered`.
     pub has_unordered: bool,
     /// By object number, from 1: the global in each module that has it, and what is known of it.
@@ -80,6 +86,23 @@ impl<'m> Subject<'m> {
 
     pub fn ctx(&self) -> &'m Context {
         &self.module.ctx
+    }
+
+    fn vector_accesses(&self) -> usize {
+        let (ctx, f) = (self.ctx(), self.f);
+        let is_one = |&inst: &rir_ir::Inst| match f.op(inst) {
+            Op::Load(_) => ctx.is_vector(f.ty(inst)),
+            Op::Store(_) => ctx.is_vector(f.type_of(ctx, f.operand(inst, 0))),
+            _ => false,
+        };
+        f.all_insts().filter(is_one).count()
+    }
+
+    fn widest_pointer(&self) -> Option<u32> {
+        let (ctx, f) = (self.ctx(), self.f);
+        let values = f.all_insts().flat_map(|inst| f.operands(inst).iter().copied().chain([inst.into()]));
+        let spaces = values.chain(f.args()).filter_map(|value| ctx.address_space(f.type_of(ctx, value)));
+        spaces.map(|space| ctx.layout.index_bits(space)).max()
     }
 
     /// The globals that it names, and those that their constant contents name. Notes the blocks that those name.
@@ -189,6 +212,10 @@ impl<'m> Pair<'m> {
             f.all_insts().filter(|&it| matches!(f.op(it), Op::Cast(CastOp::FPExt | CastOp::FPTrunc))).count()
         };
         let narrows_floats = conversions(target.f) < conversions(source.f);
+        let [before, after] = [&source, &target].map(Subject::vector_accesses);
+        let stores = |f: &Function| f.all_insts().filter(|&inst| matches!(f.op(inst), Op::Store(_))).count();
+        let (vectorizes, drops_stores) = (after > before, stores(target.f) < stores(source.f));
+        let offset_bits = source.widest_pointer().max(target.widest_pointer()).unwrap_or(64);
         let mut pair = Self {
             source,
             target,
@@ -200,6 +227,9 @@ impl<'m> Pair<'m> {
             resolves_calls,
             may_rewrite_floats,
             narrows_floats,
+            vectorizes,
+            drops_stores,
+            offset_bits,
             has_unordered,
             globals: Vec::new(),
             objects: Vec::new(),

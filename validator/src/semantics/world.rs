@@ -63,7 +63,8 @@ pub struct World<'t> {
 
 impl<'t> World<'t> {
     pub fn new(t: &'t Terms, budget: &'t Budget, pair: &'t Pair, mode: Mode, undef: bool) -> Self {
-        let (memory, choices, algebra, payloads, doubts) = Default::default();
+        let (mut memory, choices, algebra, payloads, doubts): (Memory, _, _, _, _) = Default::default();
+        memory.offset_bits = pair.offset_bits;
         let (tags, objects, lemmas) = (&pair.tags, pair.objects(), Lemmas::new(t, budget));
         Self {
             t,

@@ -21,6 +21,8 @@ const MAX_FOCUS: usize = 12;
 /// How far below a condition a choice is looked for, and how many are taken apart.
 const NEARBY: u32 = 4;
 const MAX_SPLITS: u32 = 3;
+/// With less than this the solver settles next to nothing.
+const LEAST_TICKS: u64 = 30_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Effort {
@@ -367,17 +369,18 @@ impl<'t> Lemmas<'t> {
             return self.implies(guard, FALSE, effort);
         }
         if effort == Effort::Glance {
-            Ok(false)
-        } else {
-            self.solve_about(self.t.and(guard, focus), &self.t.atoms(focus), effort)
+            return Ok(false);
         }
+        // The reason may have nothing to do with the question: that the path is never taken.
+        Ok(self.solve_about(self.t.and(guard, focus), &self.t.atoms(focus), effort)?
+            || effort == Effort::Full && guard != TRUE && self.implies(guard, FALSE, Effort::Guess)?)
     }
 
     fn solve_about(&mut self, claim: Term, focus: &[Term], effort: Effort) -> Answer {
         let ticks = match effort {
             Effort::Glance => return Ok(false),
-            Effort::Guess => (self.patience / 5).min(self.budget.left() / 4),
-            Effort::Full => self.patience.min(self.budget.left() / 2),
+            Effort::Guess => (self.patience / 5).max(LEAST_TICKS).min(self.budget.left() / 4),
+            Effort::Full => self.patience.max(LEAST_TICKS).min(self.budget.left() / 2),
         };
         match ranges::decide(self.t, &mut self.logic, &mut self.facts, claim, focus) {
             Finding::Impossible => return Ok(true),

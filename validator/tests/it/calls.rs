@@ -200,3 +200,35 @@ fn an_unordered_load_may_be_merged_but_stays_atomic() {
     not_proved("define void @f(ptr noundef %p)", store, halves);
     not_proved("define void @f(ptr noundef %p)", store, "store i32 0, ptr %p; ret void");
 }
+
+#[test]
+fn callbr_goes_on_at_the_same_label() {
+    let body = |labels: &str, on_error: &str| {
+        format!("callbr void asm sideeffect \"jmp\", \"!i\"() to {labels}; on: ret i8 1; error: {on_error}")
+    };
+    proved_until_edited(
+        "define i8 @f(i8 noundef %x)",
+        &body("label %on [label %error]", "%r = add i8 %x, %x; ret i8 %r"),
+        &body("label %on [label %error]", "%r = shl i8 %x, 1; ret i8 %r"),
+        &[("label %on [label %error]", "label %error [label %on]"), ("[label %error]", "[label %on]"), ("jmp", "nop")],
+    );
+}
+
+#[test]
+fn a_callee_that_only_writes_does_not_see_a_store() {
+    let header = "declare void @g() nounwind memory(write)\ndefine i8 @f(ptr noundef %p)";
+    let (first, last) = ("store i8 1, ptr %p; call void @g()", "store i8 2, ptr %p; ret i8 0");
+    proved(header, &format!("{first}; {last}"), &format!("call void @g(); {last}"));
+    // It need not write over it.
+    let read = "%r = load i8, ptr %p; store i8 2, ptr %p; ret i8 %r";
+    not_proved(header, &format!("{first}; {read}"), &format!("call void @g(); {read}"));
+    let unwinding = header.replace("nounwind ", "");
+    not_proved(&unwinding, &format!("{first}; {last}"), &format!("call void @g(); {last}"));
+}
+
+#[test]
+fn a_dropped_call_hides_no_later_fault() {
+    let header = "declare void @g(ptr) nounwind willreturn memory(argmem: readwrite)\ndefine void @f(ptr noundef %p)";
+    let before = "call void @g(ptr writeonly captures(none) %p); store i8 0, ptr %p; ret void";
+    expect(Verdict::Refuted, "memory", header, before, "ret void");
+}

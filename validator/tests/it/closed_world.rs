@@ -140,9 +140,11 @@ fn an_added_attribute_blocks_the_proof() {
                     "captures(none)",
                 ]
                 .contains(&&*attribute);
-            // A number leads to no memory, and a function may be aligned better than it was.
+            // A number leads to no memory, and a function may be aligned better than it was. A copy to null is undefined
+            // already, unless it is of no bytes, and then its pointer may be poison.
             let is_idle = ty != "ptr" && place == "parameter" && ["nofree", "writeonly"].contains(&&*attribute)
-                || (place, &*attribute) == ("function", "align 64");
+                || (place, &*attribute) == ("function", "align 64")
+                || (place, &*attribute) == ("intrinsic's argument", "nonnull");
             if found == Some(Verdict::Proved) && !is_old && !is_idle && !HARMLESS_ATTRIBUTES.contains(&&*attribute) {
                 proved.push(format!("{attribute} on the {place} ({ty})"));
             }

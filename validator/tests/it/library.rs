@@ -274,3 +274,73 @@ fn an_indirect_call_of_a_known_function() {
         &[("@h", "@g")],
     );
 }
+
+#[test]
+fn x86_multiplies_without_carries() {
+    proved_until_edited(
+        "define <2 x i64> @f()",
+        "%r = call <2 x i64> @llvm.x86.pclmulqdq(<2 x i64> <i64 9, i64 3>, <2 x i64> <i64 -1, i64 7>, i8 1); ret <2 x i64> %r",
+        "ret <2 x i64> <i64 1, i64 1>",
+        &[("i64 1>", "i64 2>")],
+    );
+}
+
+#[test]
+fn x86_float_intrinsics_read_only_some_lanes() {
+    let header = "define <4 x float> @f(<4 x float> %a, <4 x float> %b, i8 %mask)";
+    let least = "%c = insertelement <4 x float> %b, float 1.0, i32 1
+                 %r = call <4 x float> @llvm.x86.sse.min.ss(<4 x float> %a, <4 x float> %c); ret <4 x float> %r";
+    let edits = [("%a, <4 x float> %b)", "%b, <4 x float> %a)"), ("min.ss", "max.ss")];
+    proved_until_edited(header, least, &least.replace("%c)", "%b)"), &edits);
+    let masked = |rounding| {
+        format!(
+            "%r = call <4 x float> @llvm.x86.avx512.mask.sub.ss.round(<4 x float> %a, <4 x float> %b, <4 x float> zeroinitializer, \
+             i8 %mask, i32 {rounding}); ret <4 x float> %r"
+        )
+    };
+    let plain =
+        "%x = extractelement <4 x float> %a, i32 0; %y = extractelement <4 x float> %b, i32 0; %d = fsub float %x, %y
+                 %on = trunc i8 %mask to i1; %z = select i1 %on, float %d, float 0.0
+                 %r = insertelement <4 x float> %a, float %z, i32 0; ret <4 x float> %r";
+    proved_until_edited(
+        header,
+        &masked(4),
+        plain,
+        &[("fsub", "fadd"), ("<4 x float> %a, float %z", "<4 x float> %b, float %z")],
+    );
+    assert_ne!(report(header, &masked(9), plain).verdict, Verdict::Proved);
+}
+
+#[test]
+fn a_float_reduction_takes_its_lanes_in_order() {
+    proved_until_edited(
+        "define float @f(float %start, <2 x float> %v)",
+        "%r = call float @llvm.vector.reduce.fadd.v2f32(float %start, <2 x float> %v); ret float %r",
+        "%x = extractelement <2 x float> %v, i32 0; %y = extractelement <2 x float> %v, i32 1
+         %s = fadd float %start, %x; %r = fadd float %s, %y; ret float %r",
+        &[("%start, %x; %r = fadd float %s, %y", "%start, %y; %r = fadd float %s, %x")],
+    );
+}
+
+#[test]
+fn masked_lanes_are_scattered_or_packed() {
+    let header = "define void @f(ptr noundef %p, ptr noundef %q, i8 %x, i8 %y)";
+    let lanes =
+        "%u = insertelement <3 x i8> zeroinitializer, i8 %x, i32 0; %v = insertelement <3 x i8> %u, i8 %y, i32 2";
+    let mask = "<3 x i1> <i1 1, i1 0, i1 1>";
+    proved_until_edited(
+        header,
+        &format!("{lanes}; call void @llvm.masked.compressstore.v3i8(<3 x i8> %v, ptr %p, {mask}); ret void"),
+        "store i8 %x, ptr %p; %next = getelementptr i8, ptr %p, i64 1; store i8 %y, ptr %next; ret void",
+        &[("i64 1", "i64 2")],
+    );
+    proved_until_edited(
+        header,
+        &format!(
+            "{lanes}; %one = insertelement <3 x ptr> poison, ptr %p, i32 0; %both = insertelement <3 x ptr> %one, ptr %q, i32 2
+             call void @llvm.masked.scatter.v3i8.v3p0(<3 x i8> %v, <3 x ptr> %both, {mask}); ret void"
+        ),
+        "store i8 %x, ptr %p; store i8 %y, ptr %q; ret void",
+        &[("store i8 %x, ptr %p; store i8 %y, ptr %q", "store i8 %y, ptr %q; store i8 %x, ptr %p")],
+    );
+}

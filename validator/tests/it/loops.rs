@@ -29,14 +29,19 @@ fn a_loop_of_constant_length_is_proved_by_running_it() {
 }
 
 #[test]
-fn a_loop_that_is_gone_is_only_bounded() {
-    expect(
-        Bounded,
-        "3 iterations",
+fn counters_that_keep_pace_end_together() {
+    proved_until_edited(
         HEADER,
-        &counting("%n", "%t = add i32 %s, 1"),
-        "%r = call i32 @llvm.umax.i32(i32 %n, i32 1); ret i32 %r",
+        &counting("%n", "%t = add i32 %s, 3"),
+        "%m = call i32 @llvm.umax.i32(i32 %n, i32 1); %r = mul i32 %m, 3; ret i32 %r",
+        &[("i32 1)", "i32 0)"), ("%m, 3", "%m, 2")],
     );
+}
+
+#[test]
+fn a_loop_that_gives_way_to_a_formula_is_only_bounded() {
+    let formula = "%m = call i32 @llvm.umax.i32(i32 %n, i32 1); %r = and i32 %m, 1; ret i32 %r";
+    expect(Bounded, "3 iterations", HEADER, &counting("%n", "%t = xor i32 %s, 1"), formula);
 }
 
 #[test]
@@ -116,5 +121,36 @@ fn a_counter_stays_in_its_range() {
         &body("slt"),
         &body("samesign ult"),
         &[("icmp samesign ult i32 %i, 100", "icmp slt i32 %i, 0")],
+    );
+}
+
+#[test]
+fn what_earlier_iterations_tested_is_known() {
+    let header = "define i32 @f(i32 noundef %first, i32 noundef %n)";
+    let body = |result: &str| {
+        format!(
+            "e: %second = add i32 %first, 1; br label %l; l: %i = phi i32 [%first, %e], [%j, %l]; call void @g(); \
+             %j = add i32 %i, 1; %c = icmp slt i32 %j, %n; br i1 %c, label %l, label %x; x: {result}"
+        )
+    };
+    proved_until_edited(
+        &format!("declare void @g()\n{header}"),
+        &body("ret i32 %j"),
+        &body("%r = call i32 @llvm.smax.i32(i32 %n, i32 %second); ret i32 %r"),
+        &[("smax", "umax"), ("i32 %second)", "i32 %first)"), ("ret i32 %r", "ret i32 %n")],
+    );
+}
+
+#[test]
+fn a_remainder_of_a_small_counter_needs_no_division() {
+    let body = |step: &str| {
+        let guard = "e: %any = icmp sgt i32 %n, 0; br i1 %any, label %l, label %none; none: ret i32 0; ";
+        counting("%n", &format!("%k = add i32 %i, 1; {step}; %t = mul i32 %s, %r")).replace("e: br label %l; ", guard)
+    };
+    proved_until_edited(
+        HEADER,
+        &body("%r = srem i32 %k, %n").replace("[0, %e], [%t", "[1, %e], [%t"),
+        &body("%z = icmp eq i32 %k, %n; %r = select i1 %z, i32 0, i32 %k").replace("[0, %e], [%t", "[1, %e], [%t"),
+        &[("i32 0, i32 %k", "i32 %k, i32 %k")],
     );
 }

@@ -11,6 +11,7 @@ mod loops;
 mod memory;
 mod modules;
 mod runs;
+mod strides;
 mod strings;
 mod values;
 

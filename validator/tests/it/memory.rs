@@ -2,7 +2,7 @@
 
 use rir_validator::Verdict::*;
 
-use crate::{expect, one_way, proved, proved_until_edited};
+use crate::{expect, one_way, proved, proved_until_edited, report};
 
 const CALLER: &str =
     "declare void @g(i8)\ndeclare i8 @pure(i8) memory(none) willreturn nounwind\ndefine i8 @f(ptr %p, i8 %x)";
@@ -136,4 +136,36 @@ fn the_size_of_an_object_is_a_bound() {
     };
     proved_until_edited("define i64 @f()", &call(false), "ret i64 7", &[("7", "6")]);
     proved_until_edited("define i64 @f()", &call(true), "ret i64 7", &[("7", "8")]);
+}
+
+#[test]
+fn of_fences_in_a_row_the_strongest_will_do() {
+    proved_until_edited(
+        "define void @f()",
+        "fence release; fence seq_cst; fence acquire; fence seq_cst; ret void",
+        "fence seq_cst; ret void",
+        &[("seq_cst", "acq_rel"), ("fence seq_cst; ", ""), ("fence ", "fence syncscope(\"singlethread\") ")],
+    );
+    let weaker = report("define void @f()", "fence release; fence acquire; ret void", "fence release; ret void");
+    assert_ne!(weaker.verdict, Proved);
+}
+
+#[test]
+fn a_store_through_a_readonly_parameter_is_undefined() {
+    let store = "store i8 0, ptr %p; ret void";
+    proved("define void @f(ptr readonly %p)", store, "unreachable");
+    let own_copy = report("define void @f(ptr byval(i8) readonly %p)", store, "unreachable");
+    assert_ne!(own_copy.verdict, Proved);
+}
+
+#[test]
+fn memory_is_accessed_through_pointers_of_two_widths() {
+    proved_until_edited(
+        "target datalayout = \"p1:16:16\"\ndefine void @f(ptr addrspace(1) noundef align 4 %p, i32 %x, i32 %y)",
+        "%a = alloca [2 x i32]; store i32 %x, ptr %a; %b = getelementptr i8, ptr %a, i64 4; store i32 %y, ptr %b
+         call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %p, ptr %a, i64 8, i1 false); ret void",
+        "store i32 %x, ptr addrspace(1) %p; %q = getelementptr inbounds i8, ptr addrspace(1) %p, i16 4
+         store i32 %y, ptr addrspace(1) %q; ret void",
+        &[("i16 4", "i16 8"), ("store i32 %y", "store i32 %x"), ("store i32 %x, ptr addrspace(1) %p; ", "")],
+    );
 }

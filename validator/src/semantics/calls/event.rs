@@ -4,9 +4,10 @@
 //! *partners*: the target's events that have the same callee and can come at the same turn. That the arguments and the
 //! memory agree, and that each event has a partner, is left to the obligations.
 
+use std::iter::successors;
 use std::rc::Rc;
 
-use rir_ir::{AtomicOrdering, Attr, AttrKind, Inst, MemoryEffects, MemoryLocation, ModRef, Op};
+use rir_ir::{AtomicOrdering, Attr, AttrKind, Function, Inst, MemoryEffects, MemoryLocation, ModRef, Op};
 
 use super::{Call, Outcome, allocators, promises, reach};
 use crate::semantics::attributes::Contract;
@@ -25,7 +26,8 @@ pub(super) fn event(m: &mut Machine, call: Call) -> Result<Outcome> {
         && !facts.has(AttrKind::NoReturn)
         && (facts.has(AttrKind::WillReturn) || !feeds_back);
     m.out.has_limited_events |= effects != MemoryEffects::ANY;
-    let (partners, reach) = (partners(m, &call)?, reach(m, &call, ModRef::all()));
+    let compared = if only_writes(m, &call) { ModRef::READ } else { ModRef::all() };
+    let (partners, reach) = (partners(m, &call)?, reach(m, &call, compared));
     let response = match m.leader.filter(|_| !partners.is_empty()) {
         Some(leader) => follow(m, &leader.events, &partners)?,
         None => respond(m, &call)?,
@@ -53,6 +55,12 @@ pub(super) fn event(m: &mut Machine, call: Call) -> Result<Outcome> {
     let args = args.into_iter().flatten().collect();
     m.out.events.push(Event { before, inst, name, args, signature, contract, reach, is_movable, response, partners });
     Ok(Outcome { result, unwinding })
+}
+
+/// Whether memory may differ between the sides at a call, because the callee cannot tell. That is dear to model, so it is
+/// only where stores have been dropped.
+fn only_writes(m: &Machine, call: &Call) -> bool {
+    m.pair.drops_stores && call.contract.function.memory().overall() == ModRef::WRITE
 }
 
 /// The target's events that can be this one, each with the condition under which it is.
@@ -118,7 +126,13 @@ fn respond(m: &mut Machine, call: &Call) -> Result<Response> {
         freed.iter().for_each(|&(_, freed)| m.w.doubt(freed, Approximation::CalleeFrees));
     }
     let is_doubtful = has_doubtful_writes(m, facts.memory());
-    let clobber = Rc::new(Clobber { id, writes: vec![(writes, m.w.tags.of(m.side, inst))], locals, is_doubtful });
+    let clobber = Rc::new(Clobber {
+        id,
+        writes: vec![(writes, m.w.tags.of(m.side, inst))],
+        locals,
+        keeps_bytes: only_writes(m, call),
+        is_doubtful,
+    });
     let types = m.layout().scalars(call.returns)?.into_iter().enumerate();
     let input = |index| Input { label: "result", id: (id, index), args: &[], may_be_undef: true };
     let mut result: Val =
@@ -147,11 +161,26 @@ fn has_doubtful_writes(m: &Machine, effects: MemoryEffects) -> bool {
         || (effects.at(MemoryLocation::Errno) - effects.at(MemoryLocation::Other)).contains(ModRef::WRITE)
 }
 
+/// Whether it is one of several fences in a row, of which another orders all that it does.
+fn is_redundant_fence(f: &Function, inst: Inst) -> bool {
+    let fence = |inst| if let Op::Fence { ordering, scope } = f.op(inst) { Some((ordering, scope)) } else { None };
+    let Some((ordering, scope)) = fence(inst) else { return false };
+    let is_stronger = |(other, within)| {
+        within == scope && matches!(other, AtomicOrdering::AcqRel | AtomicOrdering::SeqCst) && other > ordering
+    };
+    let mut earlier = successors(f.prev_inst(inst), |&it| f.prev_inst(it)).map_while(fence);
+    let mut later = successors(f.next_inst(inst), |&it| f.next_inst(it)).map_while(fence);
+    earlier.any(|other| other == (ordering, scope) || is_stronger(other)) || later.any(is_stronger)
+}
+
 /// A volatile or atomic access, a fence, or `va_arg`. It may do anything to the object that it accesses, and if it
 /// synchronises then to all that other threads can reach.
 pub fn ordered_access(m: &mut Machine, inst: Inst) -> Result<Val> {
     let (ctx, f, op) = (m.ctx(), m.f(), m.f().op(inst));
     m.doubt(TRUE, Approximation::Ordering);
+    if is_redundant_fence(f, inst) {
+        return Ok(Val::new());
+    }
     let (mut args, mut types) = (Vec::new(), vec![m.layout().scalars(f.ty(inst))?]);
     let mut contract = Contract::new(f.operands(inst).len());
     for (index, &operand) in f.operands(inst).iter().enumerate() {

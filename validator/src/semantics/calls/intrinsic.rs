@@ -2,15 +2,16 @@
 
 use rir_ir::{Align, Attr, AttrKind, BinOp, Flags, Inst, Intrinsic, MdKind};
 
+use super::masked;
 use crate::semantics::attributes::{Contract, Facts, constrain_later};
-use crate::semantics::memory::access::{self, Site};
+use crate::semantics::memory::access;
 use crate::semantics::memory::allocation::mark_lifetime;
 use crate::semantics::memory::atomic_unit;
 use crate::semantics::ops::{
-    Mixing, float_flags_on_choice, float_intrinsic, int_binary, int_intrinsic, is_modelled_float, math_function,
-    opaque, overflows, vector_intrinsic, with_draws, x86_intrinsic,
+    Mixing, float_binary, float_flags_on_choice, float_intrinsic, int_binary, int_intrinsic, is_modelled_float,
+    math_function, opaque, overflows, vector_intrinsic, with_draws, x86_float_intrinsic, x86_intrinsic,
 };
-use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Val, metadata, unsupported};
+use crate::semantics::{Approximation, Lane, Machine, Result, Scalar, Val, metadata};
 use crate::smt::term::{Domain, FALSE, TRUE, Term};
 
 /// `None` if the intrinsic is not modelled.
@@ -66,14 +67,10 @@ pub fn intrinsic(
             access::bulk_access(m, inst, args, [align(0), align(1)], name.starts_with("llvm.memmove"))?;
         }
         ObjectSize if args.len() == 4 => return Ok(Some(smallvec::smallvec![object_size(m, inst, args)?])),
-        MaskedLoad if args.len() == 3 => {
-            let loaded = masked_access(m, inst, args, 0, align(0))?;
-            return float_flags_on_choice(m, inst, loaded).map(Some);
-        }
         Fshl | Fshr if args[2].iter().all(|amount| t.is_const(amount.bits) && amount.poison == FALSE) => {
             return constant_funnel_shift(m, intrinsic, args).map(Some);
         }
-        MaskedStore if args.len() == 3 => return masked_access(m, inst, args, 1, align(1)).map(Some),
+        _ if let Some(result) = masked::access(m, inst, intrinsic, name, args, align)? => return Ok(Some(result)),
         _ => return pure_intrinsic(m, inst, intrinsic, name, args),
     }
     Ok(Some(Val::new()))
@@ -135,7 +132,15 @@ fn pure_intrinsic(m: &mut Machine, inst: Inst, intrinsic: Intrinsic, name: &str,
             }
             Intrinsic::Other if let Some(name) = name.strip_prefix("llvm.x86.") => {
                 let types = m.layout().scalars(ty)?;
-                types.first().and_then(|scalar| x86_intrinsic(m, name, args, (types.len(), scalar.width())))
+                let first = f.call_args(m.ctx(), inst).first().and_then(|&arg| m.ctx().float_kind(m.type_of(arg)));
+                let exact =
+                    types.first().and_then(|scalar| x86_intrinsic(m, name, args, (types.len(), scalar.width())));
+                exact.or_else(|| {
+                    x86_float_intrinsic(m, name, first.filter(|&kind| is_modelled_float(kind))?, args, &types)
+                })
+            }
+            _ if let Some(result) = float_reduction(m, inst, intrinsic, name, args)? => {
+                Some(smallvec::smallvec![result])
             }
             _ if let Some((op, signed)) = intrinsic.overflow_operation() => Some(with_overflow(m, op, signed, args)),
             _ if let Some(result) = vector_intrinsic(m, intrinsic, [ty, part], args)? => Some(result),
@@ -145,6 +150,41 @@ fn pure_intrinsic(m: &mut Machine, inst: Inst, intrinsic: Intrinsic, name: &str,
     })?;
     let result = if is_across && !result.is_empty() { float_flags_on_choice(m, inst, result)? } else { result };
     Ok((!result.is_empty()).then_some(result))
+}
+
+/// Takes the lanes in order, after the start value if there is one.
+fn float_reduction(
+    m: &mut Machine,
+    inst: Inst,
+    intrinsic: Intrinsic,
+    name: &str,
+    args: &[Val],
+) -> Result<Option<Lane>> {
+    use Intrinsic::*;
+    let step = match intrinsic {
+        ReduceFAdd => Ok(BinOp::FAdd),
+        ReduceFMul => Ok(BinOp::FMul),
+        ReduceFMin => Err(MinNum),
+        ReduceFMax => Err(MaxNum),
+        ReduceFMinimum => Err(Minimum),
+        ReduceFMaximum => Err(Maximum),
+        _ => return Ok(None),
+    };
+    let Some(kind) = m.ctx().float_kind(m.f().ty(inst)).filter(|&kind| is_modelled_float(kind)) else {
+        return Ok(None);
+    };
+    // Another order may give another NaN or zero.
+    m.doubt(TRUE, Approximation::Intrinsic(name.to_owned()));
+    let (flags, mut lanes) = (m.f().flags(inst), args.iter().flatten().copied());
+    let mut result = lanes.next();
+    for lane in lanes {
+        let Some(so_far) = result else { break };
+        result = match step {
+            Ok(op) => Some(float_binary(m, op, flags, kind, so_far, lane)),
+            Err(extremum) => float_intrinsic(m, extremum, flags, kind, &[so_far, lane], kind.width())?,
+        };
+    }
+    Ok(result)
 }
 
 fn lanewise_intrinsic(
@@ -219,34 +259,4 @@ fn assume(m: &mut Machine, inst: Inst, condition: Lane) -> Result<()> {
         constrain_later(m, &mut subject, f.type_of(ctx, operands[0]), &facts)?;
     }
     Ok(())
-}
-
-/// A load if the pointer is the first argument, a store if it is the second.
-fn masked_access(m: &mut Machine, inst: Inst, args: &[Val], at: usize, align: Align) -> Result<Val> {
-    let (t, ctx, space) = (m.t, m.ctx(), access::space_of(m, inst, at));
-    let data_index = 2 - 2 * at;
-    let element = ctx.scalar_type(m.f().type_of(ctx, m.f().operand(inst, data_index)));
-    let bits = m.layout().scalar(element)?.width();
-    if bits % 8 != 0 {
-        return unsupported("masked accesses to parts of bytes");
-    }
-    let mut result = Val::new();
-    for (index, (mask, &data)) in args[at + 1].iter().zip(&args[data_index]).enumerate() {
-        let (undefined, mask) = m.definedness(*mask);
-        m.breach_if(undefined, Approximation::UndefinedMask);
-        if at == 0 && m.w.has_undef(&data) {
-            m.doubt(t.not(mask.bits), Approximation::UndefPassThrough);
-        }
-        let offset = index as u64 * u64::from(bits / 8);
-        let loaded = m.only_if(mask.bits, |m| {
-            let pointer = m.require_defined(args[at][0], "an access is through poison or undef").offset_by(t, offset);
-            let site = Site::untagged(pointer, space, align.at_offset(offset));
-            match at {
-                0 => access::load(m, site, element).map(|loaded| loaded[0]),
-                _ => access::store(m, site, element, &[data]).map(|()| data),
-            }
-        })?;
-        result.push(Lane::select(t, mask.bits, loaded.unwrap_or(data), data));
-    }
-    Ok(if at == 0 { result } else { Val::new() })
 }

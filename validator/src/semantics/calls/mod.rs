@@ -10,6 +10,7 @@ mod event;
 mod exceptions;
 mod intrinsic;
 mod library;
+mod masked;
 mod numbers;
 mod output;
 mod promises;
@@ -60,7 +61,10 @@ pub fn may_be_event(ctx: &Context, f: &Function, inst: Inst) -> bool {
                 f.call_attr_sets(ctx, inst, rir_ir::AttrPlace::Function).map(|set| ctx.memory_attr(set));
             own.intersect(declared).overall().contains(ModRef::WRITE)
         }
-        (None, _) => f.op(inst).access().is_some_and(|access| !is_plain(access)),
+        (None, _) => {
+            matches!(f.op(inst), rir_ir::Op::Fence { .. } | rir_ir::Op::VaArg)
+                || f.op(inst).access().is_some_and(|access| !is_plain(access))
+        }
     }
 }
 
@@ -192,6 +196,10 @@ fn contract(m: &Machine, inst: Inst, callee: Option<Global>, is_invoke: bool) ->
         Contract::new(f.call_args(ctx, inst).len()).with(ctx, &f.call_data(ctx, inst).expect("a call").attrs)?;
     if let Some(callee) = callee {
         contract = contract.with_callee(ctx, &ctx.global(callee).attrs)?;
+        // It is declared to write only so that passes do not move stores across it.
+        if ctx.global_name(callee).starts_with(b"llvm.invariant.start.") {
+            contract.params.iter_mut().for_each(|facts| facts.insert(Attr::Flag(AttrKind::ReadOnly)));
+        }
         let target = m.pair.target.ctx();
         let twin = target
             .find_global(ctx.global_name(callee))
@@ -261,7 +269,8 @@ fn check_tail(m: &mut Machine, call: &Call) {
 
 fn unknown_call(m: &mut Machine, mut call: Call) -> Result<Outcome> {
     let (t, ctx, inst) = (m.t, m.ctx(), call.inst);
-    let mut has_effects = call.contract.function.has(AttrKind::Convergent);
+    let mut has_effects =
+        call.contract.function.has(AttrKind::Convergent) || matches!(m.f().op(inst), rir_ir::Op::CallBr(_));
     if let Some(ConstData::InlineAsm(asm)) = m.f().callee(inst).as_const().map(|callee| ctx.const_data(callee)) {
         call.name = format!("asm \"{}\", \"{}\"", ctx.text(asm.text), ctx.text(asm.constraints));
         call.signature = hash_of((call.signature, asm.side_effects, asm.align_stack, asm.intel_dialect, asm.unwinds));
@@ -272,7 +281,13 @@ fn unknown_call(m: &mut Machine, mut call: Call) -> Result<Outcome> {
         let callee = m.defined_operand(m.f().callee(inst), "the callee is poison or undef")?;
         let is_null = m.w.is_null(m.side, callee);
         m.undefined_if(t.and_not(is_null, t.truth(m.w.objects.null_is_valid)), "the callee is null");
-        m.doubt(t.or(m.w.is_constant_global(callee.object), m.w.is_local(callee.object)), Approximation::IndirectCall);
+        // A call that only the target makes is a fault, whichever function it is to.
+        if m.side == Side::Source {
+            m.doubt(
+                t.or(m.w.is_constant_global(callee.object), m.w.is_local(callee.object)),
+                Approximation::IndirectCall,
+            );
+        }
         call.args.push(smallvec![callee]);
     }
     if m.w.is_exact() {

@@ -148,10 +148,10 @@ fn readable(m: &mut Machine, pointer: Lane, stops_at_nul: bool) -> Result<Option
     let size = |&number: &u16| t.small_value(m.w.size(m.side, m.w.number(number), width, access::null_is_valid(m, 0)));
     let sizes: Option<Vec<u64>> = targets.numbers.iter().map(size).collect();
     let size = sizes.filter(|_| !targets.is_open).and_then(|sizes| sizes.into_iter().max());
-    if stops_at_nul && t.is_const(pointer.bits) && *m.w.memory.offset_bits.get_or_insert(width) == width {
+    if stops_at_nul && t.is_const(pointer.bits) {
         for index in 0..MAX_SCANNED.min(size.unwrap_or(u64::MAX)) {
             let span = Span {
-                at: pointer.offset_by(t, index).into(),
+                at: m.w.place(pointer.offset_by(t, index)),
                 len: 1,
                 align: Align::ONE,
                 view: View::Data,

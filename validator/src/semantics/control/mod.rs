@@ -12,7 +12,7 @@ pub use unroll::Unroll;
 
 use super::value::{self, Lane, Val};
 use super::{Behaviour, Ending, Exit, Machine, Result, State, World, calls, metadata, ops, unsupported};
-use crate::smt::term::{FALSE, TRUE, Term, hash_of};
+use crate::smt::term::{Domain, FALSE, TRUE, Term, hash_of};
 
 /// A way into a block, with the values that its phis take.
 #[derive(Clone)]
@@ -122,6 +122,7 @@ impl<'w, 't> Walker<'w, 't> {
             let result = match f.op(inst) {
                 Op::Phi => ops::float_flags_on_choice(m, inst, incoming.next().expect("a value for each phi"))?,
                 Op::Invoke(_) => return self.invoke(block, inst),
+                Op::CallBr(_) => return self.call_and_branch(block, inst),
                 op if op.is_terminator() => self.terminate(block, inst)?,
                 _ => ops::instruction(m, inst)?,
             };
@@ -158,6 +159,20 @@ impl<'w, 't> Walker<'w, 't> {
         let Some(state) = unwinding else { return Ok(()) };
         self.m.state = state;
         self.jump(block, pad, TRUE)
+    }
+
+    /// `callbr` is an event, and part of the response is where it goes on.
+    fn call_and_branch(&mut self, block: Block, inst: Inst) -> Result<()> {
+        let (t, guard, mut others) = (self.m.t, self.m.state.guard, TRUE);
+        let (result, _) = calls::call(&mut self.m, inst, None)?;
+        self.define(inst, guard, result)?;
+        for (position, next) in self.m.f().successors(block).enumerate().collect::<Vec<_>>().into_iter().rev() {
+            let is_named = t.input("goes to the label", position, Domain::Integer, 1, &[self.m.state.last_event]);
+            self.m.w.lemmas.note_branch(is_named);
+            self.jump(block, next, if position == 0 { others } else { t.and(others, is_named) })?;
+            others = t.and_not(others, is_named);
+        }
+        Ok(())
     }
 
     fn terminate(&mut self, block: Block, inst: Inst) -> Result<Val> {

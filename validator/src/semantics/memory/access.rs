@@ -35,7 +35,7 @@ impl Site {
 
     /// An access through null is undefined, so one through "null or this object" is to the object.
     pub fn place(self, m: &Machine) -> Place {
-        let (null, mut place) = (m.w.number(0), Place::from(self.pointer));
+        let (null, mut place) = (m.w.number(0), m.w.place(self.pointer));
         if let (Op::Ite, [_, then, otherwise]) = m.t.view(place.object)
             && !null_is_valid(m, self.space)
             && (then == null || otherwise == null)
@@ -155,10 +155,14 @@ pub fn misalignment(m: &mut Machine, pointer: Lane, align: Align) -> Term {
 
 /// Checks that `len` bytes may be accessed. Returns whether a load finds them poison.
 pub fn check(m: &mut Machine, site: Site, len: Term, mode: ModRef) -> Result<Term> {
+    let (poison, writes) = (check_range(m, site, len, mode)?, mode == ModRef::WRITE);
+    Ok(m.t.any([poison, check_tag(m, site, len, writes), races::check(m, site.place(m), len, writes)]))
+}
+
+/// [`check`], but for the tag and for other threads.
+fn check_range(m: &mut Machine, site: Site, len: Term, mode: ModRef) -> Result<Term> {
     let (t, pointer, at) = (m.t, site.pointer, site.place(m));
-    if *m.w.memory.offset_bits.get_or_insert(t.width(len)) != t.width(len) {
-        return unsupported("memory behind pointers of several widths");
-    }
+    m.w.note_width(pointer);
     // The contents of a private local are found only through a pointer that names it.
     if m.w.targets(pointer.object).hidden.iter().any(|&local| m.w.objects.is_private(m.side, local)) {
         return Err(Stop::TooLarge);
@@ -168,25 +172,56 @@ pub fn check(m: &mut Machine, site: Site, len: Term, mode: ModRef) -> Result<Ter
     m.undefined_if(t.and(happens, misaligned), "an access is misaligned");
     m.undefined_if(t.and(happens, out_of_bounds(m, pointer, site.space, len)), "an access is out of bounds");
     let dead = t.and(happens, is_dead(m, at.object));
-    let mut poison = if writes { FALSE } else { t.and(dead, m.w.is_on_stack(m.side, at.object)) };
+    let poison = if writes { FALSE } else { t.and(dead, m.w.is_on_stack(m.side, at.object)) };
     m.undefined_if(t.and_not(dead, poison), "an access is to a dead object");
     m.doubt(poison, Approximation::DeadStack);
     if null_is_valid(m, site.space) || m.w.objects.casts_addresses[1] {
         m.doubt(t.is_zero(pointer.object), Approximation::NullAccess);
     }
-    log(m, Logged { guard: t.and(m.state.guard, happens), at, len, tag: site.tag, view: None, writes });
-    if m.w.is_local_that(m.side, at.object, |local| local.ignores_tags) != TRUE {
-        let mistagged = is_mistagged(m, site.tag, at, len, writes);
-        if writes { m.undefined_if(mistagged, "a promise is broken") } else { poison = t.or(poison, mistagged) }
-    }
+    log(
+        m,
+        Logged { guard: t.and(m.state.guard, happens), at, len: m.w.widened(len), tag: site.tag, view: None, writes },
+    );
     if writes {
         m.undefined_if(t.and(happens, m.w.is_read_only(at.object)), "a store is to constant memory");
     }
-    poison = t.or(poison, races::check(m, at, len, writes));
     if m.w.objects.tracks_parameters {
         check_promises(m, pointer, mode, happens);
     }
     Ok(poison)
+}
+
+/// Returns whether a load finds poison because its tag is wrong.
+fn check_tag(m: &mut Machine, site: Site, len: Term, writes: bool) -> Term {
+    let (at, len) = (site.place(m), m.w.widened(len));
+    if m.w.is_local_that(m.side, at.object, |local| local.ignores_tags) == TRUE {
+        return FALSE;
+    }
+    let mistagged = is_mistagged(m, site.tag, at, len, writes);
+    if writes {
+        m.undefined_if(mistagged, "a promise is broken");
+    }
+    if writes { FALSE } else { mistagged }
+}
+
+/// [`check`] for a load or a store. Returns for each scalar whether a load finds it poison.
+fn check_value(m: &mut Machine, site: Site, ty: Type, mode: ModRef) -> Result<SmallVec<[Term; 2]>> {
+    let (len, lanes) = (access_size(m, site, ty)?, parts(m.layout(), ty));
+    if !m.pair.vectorizes || !m.ctx().is_vector(ty) || lanes.len() == 1 || m.pair.has_unordered {
+        return Ok(smallvec![check(m, site, len, mode)?; m.layout().scalars(ty)?.len()]);
+    }
+    // Each lane is an access of its own, as it was before the vector was made. The source's tag covers any part.
+    let (mut poison, writes, is_source) =
+        (check_range(m, site, len, mode)?, mode == ModRef::WRITE, m.side == Side::Source);
+    if is_source {
+        poison = m.t.or(poison, check_tag(m, site, len, writes));
+    }
+    let each = lanes.into_iter().map(|(offset, lane)| {
+        let (site, len) = (site.at_offset(m, offset), access_size(m, site, lane)?);
+        let mistagged = if is_source { FALSE } else { check_tag(m, site, len, writes) };
+        Ok(m.t.any([poison, mistagged, races::check(m, site.place(m), len, writes)]))
+    });
+    each.collect()
 }
 
 /// Holds an access to the function's own attributes.
@@ -198,7 +233,13 @@ fn check_promises(m: &mut Machine, pointer: Lane, mode: ModRef, happens: Term) {
     let exempt = t.or(is_own, m.w.is_constant_global(pointer.object));
     let by_parameter =
         is_based_on(m, pointer, |_, facts| if mode == ModRef::READ { !facts.may_read() } else { !facts.may_write() });
-    m.breach_if(t.and(happens, t.or(t.and_not(by_function, exempt), by_parameter)), Approximation::ForbiddenAccess);
+    let is_forbidden = t.and(happens, t.or(t.and_not(by_function, exempt), by_parameter));
+    m.breach_if(is_forbidden, Approximation::ForbiddenAccess);
+    // A forbidden read may only give poison, and a `byval` parameter is the function's own copy.
+    if mode == ModRef::WRITE && m.side == Side::Source {
+        let is_copy = m.w.is_local_that(m.side, pointer.object, |local| local.kind == LocalKind::Copied);
+        m.undefined_if(t.and_not(is_forbidden, is_copy), "a store is to memory that the attributes forbid");
+    }
 }
 
 /// A counterexample must keep what tags promise, and must not see one place both as a pointer and as data.
@@ -257,6 +298,9 @@ pub fn store_instruction(m: &mut Machine, inst: Inst, access: Access) -> Result<
     if !is_plain(access) {
         return calls::ordered_access(m, inst);
     }
+    if m.at.summarised == Some(inst) {
+        return Ok(Val::new());
+    }
     let (value, site) = (m.f().operand(inst, 0), site_of(m, inst, 1, access)?);
     let lanes = m.operand(value)?;
     store(m, site, m.type_of(value), &lanes).map(|()| Val::new())
@@ -271,8 +315,9 @@ fn access_size(m: &Machine, site: Site, ty: Type) -> Result<Term> {
 }
 
 pub fn load(m: &mut Machine, site: Site, ty: Type) -> Result<Val> {
-    let poison = check(m, site, access_size(m, site, ty)?, ModRef::READ)?;
-    let mut lanes: Val = read_value(m, site, ty)?.into_iter().map(|lane| lane.poisoned_if(m.t, poison)).collect();
+    let poison = check_value(m, site, ty, ModRef::READ)?;
+    let lanes = read_value(m, site, ty)?.into_iter().zip(poison);
+    let mut lanes: Val = lanes.map(|(lane, poison)| lane.poisoned_if(m.t, poison)).collect();
     m.w.observe(m.side, &mut lanes, m.at.mark);
     Ok(lanes)
 }
@@ -291,7 +336,7 @@ pub fn accessed(m: &mut Machine, inst: Inst) -> Result<(Site, Type)> {
 /// What a load would give where this load or store accesses, were it defined.
 pub fn peek(m: &mut Machine, inst: Inst) -> Result<Val> {
     let (site, ty) = accessed(m, inst)?;
-    let mistagged = is_mistagged(m, site.tag, site.place(m), access_size(m, site, ty)?, false);
+    let mistagged = is_mistagged(m, site.tag, site.place(m), m.w.widened(access_size(m, site, ty)?), false);
     Ok(read_value(m, site, ty)?.into_iter().map(|lane| lane.poisoned_if(m.t, mistagged)).collect())
 }
 
@@ -398,7 +443,7 @@ pub fn stored_parts(m: &mut Machine, ty: Type, mut lanes: &[Lane]) -> Result<Vec
 }
 
 pub fn store(m: &mut Machine, site: Site, ty: Type, lanes: &[Lane]) -> Result<()> {
-    check(m, site, access_size(m, site, ty)?, ModRef::WRITE)?;
+    check_value(m, site, ty, ModRef::WRITE)?;
     let is_private = m.w.is_local_that(m.side, site.pointer.object, |local| local.is_private) == TRUE;
     for &stored in lanes.iter().filter(|lane| lane.is_pointer()) {
         capture(m, stored, if is_private { Capture::Privately } else { Capture::Wholly });
@@ -427,28 +472,41 @@ pub fn bulk_access(m: &mut Machine, inst: Inst, args: &[Val], aligns: [Align; 2]
     let count = m.require_defined(count, "a length is poison or undef").bits;
     let (happens, width) = (t.not(t.is_zero(count)), t.width(destination.bits));
     m.undefined_if(t.loses_bits(false, count, width), "an access is out of bounds");
-    let len = t.zext(count, width);
+    let len = m.w.widened(t.zext(count, width));
     let access = |m: &mut Machine, index: usize, mode| {
         let (undefined, pointer) = m.definedness(args[index][0]);
         m.undefined_if(t.and(happens, undefined), "an access is through poison or undef");
         let site =
             Site { pointer, space: space_of(m, inst, index), align: aligns[index], tag: m.w.tags.of(m.side, inst) };
+        m.undefined_if(t.loses_bits(false, len, t.width(pointer.bits)), "an access is out of bounds");
         let poison = check(m, site, t.zext(len, t.width(pointer.bits)), mode)?;
         m.breach_if(poison, Approximation::DeadStack);
         check_fields(m, inst, site.place(m), mode);
-        Ok::<_, Stop>(if happens == TRUE { site.place(m) } else { pointer.into() })
+        Ok::<_, Stop>(if happens == TRUE { site.place(m) } else { m.w.place(pointer) })
     };
     let at = access(m, 0, ModRef::WRITE)?;
     if !source.is_pointer() {
         // Whether each byte draws on an undef value anew is not said anywhere.
         m.doubt(t.truth(m.w.has_undef(&source)), Approximation::UndefInMemory);
-        return change(m, TRUE, at, |at| Change::Fill { at, len, byte: source });
+        return fill(m, at, len, source);
     }
     let from = access(m, 1, ModRef::READ)?;
     if !may_overlap {
         let overlap = t.and(happens, m.w.overlap((at, len), (from, len)));
         m.undefined_if(t.and(t.ne(at.offset, from.offset), overlap), "the ranges of a memcpy overlap");
     }
+    copy(m, at, from, len)
+}
+
+/// What `memset` does, with no check.
+pub fn fill(m: &mut Machine, at: Place, len: Term, byte: Lane) -> Result<()> {
+    let len = m.w.widened(len);
+    change(m, TRUE, at, |at| Change::Fill { at, len, byte })
+}
+
+/// What `memmove` does, with no check.
+pub fn copy(m: &mut Machine, at: Place, from: Place, len: Term) -> Result<()> {
+    let len = m.w.widened(len);
     lay_out_constants(m, from.object, true)?;
     let sources: Vec<_> =
         homes(m, from.object).into_iter().map(|(here, home)| (here, enter_home(m, home, from))).collect();

@@ -189,8 +189,8 @@ fn heap_object(m: &mut Machine, inst: Inst, args: &[Val]) -> Result<Val> {
     let key = ("heap", occurrence(m, 0));
     let pointer = allocate(m, key, local(m, inst, LocalKind::Heap, size, Align::from_log2(HEAP_ALIGN_LOG2)))?;
     if factors.len() == 2 {
-        m.w.memory.offset_bits.get_or_insert(t.width(size));
-        change_shared(m, Change::Fill { at: pointer.into(), len: size, byte: Lane::new(t.zero(8), FALSE) })?;
+        let (at, len) = (m.w.place(pointer), m.w.widened(size));
+        change_shared(m, Change::Fill { at, len, byte: Lane::new(t.zero(8), FALSE) })?;
     }
     Ok(smallvec![Lane { object: t.ite(fails, m.w.number(0), pointer.object), ..pointer }])
 }

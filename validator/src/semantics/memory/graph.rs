@@ -89,6 +89,8 @@ pub struct Clobber {
     pub writes: Vec<(Reach, TagId)>,
     /// The locals that the pointers it writes may point into.
     pub locals: Vec<u16>,
+    /// Whether the two sides may hold other bytes before it, so that it matters which it leaves alone.
+    pub keeps_bytes: bool,
     /// Whether attributes that are not modelled may forbid it.
     pub is_doubtful: bool,
 }
@@ -139,12 +141,14 @@ pub struct Memory {
     /// The locals whose address has escaped anywhere, and those that had when a memory was first read as unknown.
     pub escaped: Vec<u16>,
     pub(super) escaped_by: FxHashMap<MemoryId, Vec<u16>>,
-    pub(super) tagged: FxHashMap<Place, Vec<TaggedAccess>>,
+    pub(super) tagged: FxHashMap<(Term, u64), Vec<(Place, TaggedAccess)>>,
     pub(super) log: Vec<Logged>,
     pub(super) has_frees: bool,
     pub(super) has_copies: bool,
-    /// The width of the pointers through which it is accessed.
-    pub offset_bits: Option<u32>,
+    /// The width of all offsets and lengths, whatever that of the pointer is.
+    pub offset_bits: u32,
+    /// For a counterexample: the objects that are accessed, each with the width of the pointer.
+    pub(super) widths: Vec<(Term, u32)>,
     /// The work of walking the graph that the budget has not paid for yet.
     pub visited: std::cell::Cell<u64>,
 }

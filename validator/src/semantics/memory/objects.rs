@@ -19,6 +19,7 @@ const MAX_LOCALS: u16 = FIRST_LOCAL - 1;
 pub const MAX_GLOBALS: usize = 7000;
 /// Beyond this many, objects whose address is taken are not held apart from each other.
 const MAX_PLACED: usize = 24;
+const MAX_OBSERVED: usize = 6;
 
 #[derive(Clone)]
 pub struct GlobalObject {
@@ -122,6 +123,8 @@ pub struct Objects {
     targets: RefCell<FxHashMap<Term, Rc<Targets>>>,
     pub axioms: Vec<Term>,
     described: FxHashSet<(Term, Term)>,
+    /// The first few unknown objects whose address is observed, each with its start.
+    observed: Vec<(Term, Term)>,
     /// The number, start and size of each object whose address is observed, and whether it may die early.
     placed: Vec<(Term, Term, Term, bool)>,
     /// Objects that a `dereferenceable` parameter keeps from being freed.
@@ -387,6 +390,13 @@ impl World<'_> {
             let wraps = t.add_overflows(false, base, self.size(side, object, width, true));
             let avoids_null = t.or(self.may_be_null(object), t.eq(t.is_zero(object), t.is_zero(base)));
             self.add_axiom(t.and_not(avoids_null, wraps));
+            if !self.is_exact() && !t.is_const(object) && self.objects.observed.len() < MAX_OBSERVED {
+                // Alignment's solver does not know that a function has one value for one argument.
+                for (other, start) in self.objects.observed.clone().into_iter().filter(|it| t.width(it.1) == width) {
+                    self.add_axiom(t.implies(self.same_object(other, object), t.eq(start, base)));
+                }
+                self.objects.observed.push((object, base));
+            }
         }
         self.raw_address(side, pointer)
     }

@@ -39,7 +39,7 @@ fn holds_byte(m: &Machine, number: u8, at: Place, len: Term) -> Term {
 
 /// Holds the current instruction's access to these rules. Returns whether it reads poison.
 pub(super) fn check(m: &mut Machine, at: Place, len: Term, writes: bool) -> Term {
-    let t = m.t;
+    let (t, len) = (m.t, m.w.widened(len));
     if m.w.is_local(at.object) == TRUE && !m.pair.has_unordered {
         return FALSE;
     }
@@ -76,6 +76,6 @@ fn is_racing(m: &Machine, at: Place, len: Term) -> Term {
 
 /// The value of an `unordered` load, for which memory holds `lane`.
 pub(super) fn atomic_value(m: &mut Machine, at: Place, len: Term, lane: Lane) -> Lane {
-    let (is_racing, held) = (is_racing(m, at, len), m.w.settled(lane).bits);
+    let (is_racing, held) = (is_racing(m, at, m.w.widened(len)), m.w.settled(lane).bits);
     Lane { bits: m.t.ite(is_racing, m.choose("racing value", at.offset, held), lane.bits), ..lane }
 }

@@ -37,6 +37,35 @@ impl Span {
 }
 
 impl World<'_> {
+    /// Where a pointer points. Narrow offsets are extended, but for their constant part, so that those a known distance
+    /// apart stay so. That is exact inside an object, which fills less than half of the addresses.
+    pub fn place(&self, pointer: Lane) -> Place {
+        let (t, width) = (self.t, self.memory.offset_bits);
+        if t.width(pointer.bits) == width {
+            return pointer.into();
+        }
+        let constant = Some(t.constant_part(pointer.bits)).filter(|it| !it.is_negative());
+        let constant = constant.map_or(t.zero(t.width(pointer.bits)), |it| t.constant(it));
+        let offset = t.add(t.sext(t.sub(pointer.bits, constant), width), t.zext(constant, width));
+        Place { object: pointer.object, offset }
+    }
+
+    /// A length, as wide as offsets are.
+    pub fn widened(&self, len: Term) -> Term {
+        self.t.zext(len, self.memory.offset_bits)
+    }
+
+    /// An object has a size and an address for each width of pointer, so a counterexample must use it through only one.
+    pub(super) fn note_width(&mut self, pointer: Lane) {
+        let access = (pointer.object, self.t.width(pointer.bits));
+        if self.is_exact() && !self.memory.widths.contains(&access) {
+            let others = self.memory.widths.iter().filter(|&&(_, width)| width != access.1);
+            let is_mixed = self.t.any(others.map(|&(other, _)| self.same_object(other, access.0)));
+            self.doubt(is_mixed, Approximation::AddressSpaceCast);
+            self.memory.widths.push(access);
+        }
+    }
+
     pub fn seen_as(&self, view: View, data: Lane, pointer: Option<Lane>) -> Piece {
         match (view, pointer) {
             (View::Data, _) => Piece::of(data),
@@ -161,6 +190,9 @@ impl World<'_> {
             }
             Change::Forget(object) => (self.same_object(object, span.at.object), self.undef_piece(span)),
             Change::Free(_) => unreachable!("it misses every span"),
+            Change::Clobber(ref clobber) if clobber.keeps_bytes && span.len > 1 => {
+                return self.read_halves(after, span, span.len.next_power_of_two() / 2, depth);
+            }
             Change::Clobber(ref clobber) => {
                 (self.is_written(clobber, span), self.unknown_piece(span, clobber.id, Some(&clobber.locals)))
             }
@@ -175,7 +207,11 @@ impl World<'_> {
 
     fn is_written(&mut self, clobber: &Clobber, span: Span) -> Term {
         let (t, object) = (self.t, span.at.object);
-        let reached = self.is_reached(clobber, span);
+        let mut reached = self.is_reached(clobber, span);
+        if clobber.keeps_bytes {
+            reached =
+                t.and(reached, t.input("writes the byte", clobber.id, Domain::Integer, 1, &[object, span.at.offset]));
+        }
         let uncertain = t.or(t.truth(clobber.is_doubtful), self.is_local(object));
         if uncertain == FALSE || !self.is_exact() {
             return reached;

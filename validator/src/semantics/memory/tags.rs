@@ -266,20 +266,29 @@ impl Tags {
 /// Whether the tag on an access is wrong.
 pub fn is_mistagged(m: &mut Machine, tag: TagId, at: Place, len: Term, writes: bool) -> Term {
     let (t, tags) = (m.t, m.w.tags);
-    let mut accesses: Vec<TaggedAccess> = tag.parts().map(|part| TaggedAccess { part, len, writes }).collect();
+    let mut accesses: Vec<(Place, TaggedAccess)> =
+        tag.parts().map(|part| (at, TaggedAccess { part, len, writes })).collect();
     if accesses.is_empty() {
         return FALSE;
     }
-    let known = m.w.memory.tagged.entry(at).or_default();
+    // Accesses are filed without the constant part of their offset, so that neighbours find each other.
+    let start = t.constant_part(at.offset);
+    let known = m.w.memory.tagged.entry((at.object, t.variable_part(at.offset))).or_default();
     if m.side == Side::Target {
         known.extend(accesses.iter().filter(|access| !known.contains(access)).copied().collect::<Vec<_>>());
     } else {
-        let is_implied = |other: &&TaggedAccess| {
-            tags.follows_from(other.part, tag) && (writes || !other.writes) && t.ult(len, other.len) == FALSE
+        let is_inside = |place: Place, other: Term| {
+            let skipped = (t.constant_part(place.offset) - &start).to_u64();
+            let end = skipped.zip(t.small_value(other)).and_then(|(skipped, own)| skipped.checked_add(own));
+            place == at && t.ult(len, other) == FALSE
+                || end.zip(t.small_value(len)).is_some_and(|(end, len)| end <= len)
+        };
+        let is_implied = |(place, other): &&(Place, TaggedAccess)| {
+            is_inside(*place, other.len) && tags.follows_from(other.part, tag) && (writes || !other.writes)
         };
         accesses.extend(known.iter().filter(is_implied));
     }
-    let is_wrong = |access: TaggedAccess| {
+    let is_wrong = |(at, access): (Place, TaggedAccess)| {
         let scopes =
             tags.scoped_part(access.part).into_iter().flat_map(|scoped| scoped.inside.iter().chain(&scoped.outside));
         let renewed =

@@ -10,6 +10,7 @@ mod nans;
 mod pointer;
 mod vector;
 mod x86;
+mod x86_floats;
 
 pub use algebra::Algebra;
 pub use constant::{block_address, constant, lay_out_constants, poison};
@@ -21,10 +22,11 @@ pub use float::{
 pub use integer::{int_binary, int_intrinsic, overflows};
 pub use math::{function as math_function, rounded_otherwise};
 pub use nans::Payloads;
-pub use pointer::{Capture, capture, is_based_on, pointer_at};
+pub use pointer::{Capture, capture, gep, is_based_on, pointer_at};
 use rir_ir::{CastOp, Flags, Inst, Op, Type, Value};
 pub use vector::{regroup, vector_intrinsic};
 pub use x86::x86_intrinsic;
+pub use x86_floats::x86_float_intrinsic;
 
 use super::memory::{access, allocation};
 use super::{Approximation, Lane, Machine, Result, Scalar, Side, Val, calls, unsupported};

@@ -22,6 +22,8 @@ enum Form {
     Blend,
     /// The signs, as the bits of an integer.
     Signs,
+    /// The product without carries of one lane of each operand, in each 128 bits. The third operand says of which.
+    CarrylessProduct,
     /// By the low 64 bits of the second operand, by that scalar, or lane by lane.
     Shift(Op, Count),
 }
@@ -64,6 +66,8 @@ const TABLE: &[(&str, Form)] = &[
             saturated(t, true, t.add(low, high))
         }),
     ),
+    ("pmuldq pmul.dq", Form::Pairs(|t, a, b| product(t, [true; 2], a[0], b[0]))),
+    ("pmulu.dq", Form::Pairs(|t, a, b| product(t, [false; 2], a[0], b[0]))),
     ("phadd.sw", Form::Halves(2, |t, x| saturated(t, true, t.add(wide(t, true, x[0]), wide(t, true, x[1]))))),
     ("phsub.sw", Form::Halves(2, |t, x| saturated(t, true, t.sub(wide(t, true, x[0]), wide(t, true, x[1]))))),
     ("phadd.", Form::Halves(2, |t, x| t.add(x[0], x[1]))),
@@ -74,6 +78,7 @@ const TABLE: &[(&str, Form)] = &[
     ("permd permps permvar. vpermi2var.", Form::Permute { is_local: false }),
     ("blendv pblendvb", Form::Blend),
     ("movmsk. pmovmskb", Form::Signs),
+    ("pclmulqdq", Form::CarrylessProduct),
 ];
 
 fn wide(t: &Terms, signed: bool, x: Term) -> Term {
@@ -82,6 +87,11 @@ fn wide(t: &Terms, signed: bool, x: Term) -> Term {
 
 fn product(t: &Terms, signed: [bool; 2], a: Term, b: Term) -> Term {
     t.mul(wide(t, signed[0], a), wide(t, signed[1], b))
+}
+
+fn carryless_product(t: &Terms, a: Term, b: Term) -> Term {
+    let (a, zero) = (wide(t, false, a), t.zero(2 * t.width(a)));
+    (0..t.width(b)).fold(zero, |sum, bit| t.xor(sum, t.ite(t.extract(b, bit, 1), t.shift_by(Op::Shl, a, bit), zero)))
 }
 
 /// The number of half the width that is nearest to a signed one.
@@ -108,7 +118,8 @@ fn by_truth_table(t: &Terms, x: &[Term]) -> Term {
 
 /// The intrinsic with this name after `llvm.x86.`; `None` if it is not in the table, or has other types than there.
 pub fn x86_intrinsic(m: &mut Machine, name: &str, args: &[Val], (count, width): (usize, u32)) -> Option<Val> {
-    let (t, (extension, name)) = (m.t, name.split_once('.')?);
+    let (t, (extension, name)) =
+        (m.t, if name.starts_with("pclmulqdq") { ("sse", name) } else { name.split_once('.')? });
     let &(_, form) = TABLE.iter().find(|(starts, _)| starts.split(' ').any(|start| name.starts_with(start)))?;
     let (len, bits) = (args.first()?.len(), t.width(args.first()?.first()?.bits));
     let shape = |arg: &Val| (arg.len(), arg.first().filter(|lane| !lane.is_pointer()).map(|lane| t.width(lane.bits)));
@@ -164,6 +175,15 @@ pub fn x86_intrinsic(m: &mut Machine, name: &str, args: &[Val], (count, width): 
         }
         (Form::Signs, 1, 1) => {
             [made_of(t.zext(t.join(args[0].iter().map(|lane| t.sign(lane.bits))), 32), &args[0])].into()
+        }
+        (Form::CarrylessProduct, 3, 2) if bits == 64 => {
+            let choice = t.small_value(args[2].first()?.bits)? as usize;
+            let halves = |(a, b): (&[Lane], &[Lane])| {
+                let factors = [a[choice & 1], b[choice >> 4 & 1]];
+                let product = carryless_product(t, factors[0].bits, factors[1].bits);
+                [0, 64].map(|low| made_of(t.extract(product, low, 64), &factors))
+            };
+            args[0].chunks(2).zip(args[1].chunks(2)).flat_map(halves).collect()
         }
         (Form::Shift(op, by), 2, _) => {
             let lane = |(position, &value): (usize, &Lane)| {

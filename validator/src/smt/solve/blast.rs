@@ -11,6 +11,8 @@ use crate::smt::term::{Model, Op, Term, Terms, Values};
 
 /// How many other hard operations one is held against.
 const MAX_RELATED: usize = 8;
+/// How many single values of operations that have no circuit the solver is told.
+const MAX_POINTS: u32 = 200;
 /// Narrower numbers are left to their circuits.
 const MIN_ORDERED_BITS: u32 = 7;
 
@@ -38,6 +40,7 @@ pub struct Blaster<'a> {
     /// The operations that started as free bits and are no comparisons, and the theorems about them so far.
     hard: Vec<Term>,
     theorems: FxHashSet<Term>,
+    points_left: u32,
     order: Order,
     /// The choices that are known to be equal to one of their arms, and the comparisons that are not in `order` yet.
     ordered: FxHashSet<Term>,
@@ -56,6 +59,7 @@ impl<'a> Blaster<'a> {
             solution: Values::new(terms, Model::default()),
             hard: Vec::new(),
             theorems: FxHashSet::default(),
+            points_left: MAX_POINTS,
             order: Order::default(),
             ordered: FxHashSet::default(),
             unordered: Vec::new(),
@@ -134,6 +138,8 @@ impl<'a> Blaster<'a> {
             Op::Float(..) => {
                 node.args().iter().try_for_each(|&arg| self.blast(arg, self.laziness))?;
                 let Some(circuit) = t.float_circuit(term) else {
+                    // Without a circuit it is told one value at a time, which is no way to a proof.
+                    self.points_left = self.points_left.checked_sub(1).ok_or(GaveUp::Budget)?;
                     let args: Vec<ApInt> = node.args().iter().map(|&arg| values.get(arg)).collect();
                     let result = t.constant(crate::smt::term::operation(node.op, node.width, &args));
                     let here = t.all(node.args().iter().zip(args).map(|(&arg, value)| t.eq(arg, t.constant(value))));

@@ -4,17 +4,23 @@
 //! about the symbols in focus is added: the circuit of an atom, or a fact that it breaks. When nothing near the focus
 //! is wrong the search gives up, so it proves but never refutes. Two uses of one function are unrelated here.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blast::{Blaster, Laziness};
-use super::{Budget, GaveUp, linear};
+use super::linear::{self, Answer};
+use super::{Budget, GaveUp};
 use crate::smt::term::{FALSE, Model, TRUE, Term, Terms, Values};
 
-/// What circuits get before linear arithmetic is tried, and how many facts that is given.
-const FIRST_TICKS: u64 = 20_000;
-const MAX_LINEAR_FACTS: usize = 32;
+/// How many of the claim's newest atoms may bring in further symbols, and how many facts about a symbol are looked at.
+const MAX_LINKS: usize = 32;
+const MAX_FACTS: usize = 400;
+/// Linear arithmetic seldom finds late what it has not found early.
+const LINEAR_TICKS: u64 = 100_000;
+/// How many facts it is given in one round.
+const LINEAR_PER_ROUND: usize = 3;
 const MAX_ROUNDS: usize = 40;
 /// How many atoms that are only loosely tied to the focus are added in one round.
 const LOOSE_PER_ROUND: usize = 6;
@@ -143,47 +149,67 @@ pub fn is_contradictory(
     if claim == FALSE {
         return Ok(true);
     }
-    if !linear::is_promising(t, focus) {
-        return by_circuits(t, facts, claim, focus, budget);
+    if linear::applies(t, focus) {
+        match budget
+            .with_limit(LINEAR_TICKS.min(budget.left() / 2), || by_linear_arithmetic(t, facts, claim, focus, budget))
+        {
+            Ok(Some(is_contradictory)) => return Ok(is_contradictory),
+            Ok(None) | Err(GaveUp::Budget) => {}
+            Err(cancelled) => return Err(cancelled),
+        }
     }
-    match budget.with_limit(FIRST_TICKS, || by_circuits(t, facts, claim, focus, budget)) {
-        Err(GaveUp::Budget) => {}
-        answer => return answer,
-    }
-    match budget.with_share(2, || by_linear_arithmetic(t, facts, claim, focus, budget)) {
-        Ok(false) | Err(GaveUp::Budget) => by_circuits(t, facts, claim, focus, budget),
-        answer => answer,
-    }
+    by_circuits(t, facts, claim, focus, budget)
 }
 
-/// With the latest facts about the symbols in focus, and then about the symbols of those.
+/// `None` if circuits may know better.
 fn by_linear_arithmetic(
     t: &Terms,
     facts: &mut Facts,
     claim: Term,
     focus: &[Term],
     budget: &Budget,
-) -> Result<bool, GaveUp> {
-    let mut symbols: Vec<Term> = focus.iter().flat_map(|&atom| facts.support(t, atom).to_vec()).collect();
-    let mut conditions: Vec<Term> = t.atoms(claim).into_iter().flat_map(|atom| [atom, t.not(atom)]).collect();
-    conditions.retain(|&condition| !facts.guards_of(condition).is_empty());
-    let (mut next, own) = (0, conditions.len());
-    while let Some(&symbol) = symbols.get(next).filter(|_| conditions.len() < own + MAX_LINEAR_FACTS) {
-        for condition in
-            facts.with_symbol(t, symbol).iter().rev().take(MAX_LINEAR_FACTS / 2).copied().collect::<Vec<_>>()
-        {
-            if !conditions.contains(&condition) {
-                conditions.push(condition);
-                let more = facts.support(t, condition);
-                symbols.extend(more.iter().filter(|symbol| !symbols.contains(symbol)).collect::<Vec<_>>());
-            }
+) -> Result<Option<bool>, GaveUp> {
+    let (own, mut symbols) = (t.atoms(claim), BTreeSet::new());
+    focus.iter().for_each(|&atom| symbols.extend(facts.support(t, atom).iter().copied()));
+    // What the claim compares the symbols in focus with bears on them too.
+    let mut links: Vec<Rc<[Term]>> = own.iter().rev().take(MAX_LINKS).map(|&atom| facts.support(t, atom)).collect();
+    links.retain(|support| support.iter().any(|symbol| symbols.contains(symbol)));
+    symbols.extend(links.iter().flat_map(|support| support.iter()));
+    let mut loaded: BTreeSet<Term> = own.iter().flat_map(|&atom| [atom, t.not(atom)]).chain([TRUE]).collect();
+    loaded.retain(|&condition| !facts.guards_of(condition).is_empty());
+    let mut search = linear::Search::new(t, budget)?;
+    search.require(t.and_not(claim, t.any(loaded.iter().map(|&condition| facts.ruled_out(t, condition)))));
+    for _ in 0..MAX_ROUNDS {
+        let matters =
+            &mut |atom| focus.contains(&atom) || facts.support(t, atom).iter().any(|symbol| symbols.contains(symbol));
+        let (found, mut is_exact) = match search.solve(matters)? {
+            Answer::Contradictory => return Ok(Some(true)),
+            Answer::Undecided => return Ok(None),
+            Answer::Solution { values, is_exact } => (values, is_exact),
+        };
+        let (mut values, mut broken) = (Values::new(t, Model::tame(1)), Vec::new());
+        found.into_iter().for_each(|(term, value)| values.assume(term, value));
+        for &symbol in &symbols {
+            let about = facts.with_symbol(t, symbol);
+            is_exact &= about.len() <= MAX_FACTS;
+            broken.extend(about.iter().rev().take(MAX_FACTS).filter(|&it| !loaded.contains(it) && values.holds(*it)));
         }
-        next += 1;
+        budget.spend(values.work() as u64 * Budget::PER_TERM)?;
+        if broken.is_empty() {
+            let is_about_variation = focus.iter().any(|&atom| t.subject_of_varies(atom).is_some());
+            return Ok((is_exact && !is_about_variation).then_some(false));
+        }
+        // Those that bring in no other numbers come first, and of those the oldest, since invariants are.
+        let is_new = |symbol: &&Term| t.width(**symbol) > 1 && !symbols.contains(symbol);
+        broken.sort_by_cached_key(|&condition| (facts.support(t, condition).iter().filter(is_new).count(), condition));
+        broken.dedup();
+        for condition in broken.into_iter().take(LINEAR_PER_ROUND) {
+            loaded.insert(condition);
+            symbols.extend(facts.support(t, condition).iter().copied());
+            search.require(t.not(facts.ruled_out(t, condition)));
+        }
     }
-    let whole = t.and_not(claim, t.any(conditions.into_iter().chain([TRUE]).map(|it| facts.ruled_out(t, it))));
-    let matters =
-        |atom| facts.support(t, atom).iter().any(|symbol| symbols[..next.max(1).min(symbols.len())].contains(symbol));
-    linear::is_contradictory(t, whole, matters, budget)
+    Ok(None)
 }
 
 fn by_circuits(t: &Terms, facts: &mut Facts, claim: Term, focus: &[Term], budget: &Budget) -> Result<bool, GaveUp> {

@@ -21,7 +21,7 @@ pub fn satisfy(terms: &Terms, claim: Term, axioms: &[Term], budget: &Budget) -> 
     }
     if linear::is_promising(terms, &terms.atoms(claim)) {
         let whole = terms.all(axioms.iter().copied().chain([claim]));
-        match budget.with_share(2, || linear::is_contradictory(terms, whole, |_| true, budget)) {
+        match budget.with_share(2, || linear::is_contradictory(terms, whole, budget)) {
             Ok(true) => return Ok(None),
             Err(GaveUp::Cancelled) => return Err(GaveUp::Cancelled),
             _ => {}

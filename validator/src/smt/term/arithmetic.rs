@@ -10,7 +10,7 @@ use rir_ir::ApInt;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{FALSE, Op, Term, Terms};
+use super::{FALSE, Op, Term, Terms, hash_of};
 
 /// The factors, sorted; none for the constant part.
 type Monomial = SmallVec<[Term; 4]>;
@@ -18,7 +18,7 @@ type Monomial = SmallVec<[Term; 4]>;
 pub type Polynomial = Vec<(Monomial, ApInt)>;
 
 const MAX_MONOMIALS: usize = 24;
-const MAX_DEGREE: usize = 12;
+const MAX_DEGREE: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Polynomials {
@@ -90,6 +90,18 @@ impl Terms {
         };
         let ((x, skip_left), (y, skip_right)) = (split(&left), split(&right));
         (left[skip_left..] == right[skip_right..]).then(|| x - y)
+    }
+
+    /// The constant that a sum has among its parts.
+    pub fn constant_part(&self, a: Term) -> ApInt {
+        let constant = self.polynomial(a).first().filter(|(monomial, _)| monomial.is_empty()).map(|it| it.1.clone());
+        constant.unwrap_or_else(|| ApInt::zero(self.width(a)))
+    }
+
+    /// A hash of the other parts.
+    pub fn variable_part(&self, a: Term) -> u64 {
+        let parts = self.polynomial(a);
+        hash_of(&parts[usize::from(parts.first().is_some_and(|(monomial, _)| monomial.is_empty()))..])
     }
 
     /// The term for a polynomial; `written` is its shape if it is new and nothing cancelled.

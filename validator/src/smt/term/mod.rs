@@ -272,6 +272,10 @@ impl Terms {
         self.constant(ApInt::new(width, value))
     }
 
+    pub fn signed_int(&self, width: u32, value: i64) -> Term {
+        self.constant(ApInt::from_i64(width, value))
+    }
+
     pub fn zero(&self, width: u32) -> Term {
         self.int(width, 0)
     }

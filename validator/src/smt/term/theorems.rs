@@ -15,10 +15,7 @@ impl Terms {
             Op::Mul => self.of_product(term, a, b),
             Op::UDiv | Op::URem => self.of_unsigned_division(op, term, a, b),
             Op::SDiv | Op::SRem => self.of_signed_division(op, term, a, b),
-            Op::UMulOverflow | Op::SMulOverflow => {
-                let is_trivial = self.any([a, b].map(|factor| self.or(self.is_zero(factor), self.is(factor, 1))));
-                vec![self.implies(is_trivial, self.not(term))]
-            }
+            Op::UMulOverflow | Op::SMulOverflow => self.of_overflow(op == Op::SMulOverflow, term, a, b),
             Op::Float(arith, kind) => return self.of_float(arith, kind, term, [a, b, c]),
             _ => return Vec::new(),
         };
@@ -42,6 +39,20 @@ impl Terms {
             ]);
         }
         found
+    }
+
+    fn of_overflow(&self, signed: bool, overflows: Term, a: Term, b: Term) -> Vec<Term> {
+        let (t, width) = (self, self.width(a));
+        let mut fits = vec![t.any([a, b].map(|factor| t.or(t.is_zero(factor), t.is(factor, 1))))];
+        // A factor that is known to be narrow leaves so many bits to the other.
+        for (narrow, other) in [(a, b), (b, a)] {
+            let left = match t.spare_bits(narrow) {
+                0 if signed => width - t.signed_bits(narrow),
+                spare => spare,
+            };
+            fits.extend((1..width).contains(&left).then(|| t.not(t.loses_bits(signed, other, left))));
+        }
+        fits.into_iter().map(|fits| t.implies(fits, t.not(overflows))).collect()
     }
 
     /// If `dividend` is a product with the factor `divisor`: the other factor.
@@ -141,6 +152,11 @@ impl Terms {
                 let wraps = t.and(t.eq(a, t.constant(ApInt::signed_min(narrow))), t.eq(b, t.ones(narrow)));
                 found.push(t.implies(t.all([divides, t.not(wraps), extends(true)]), t.eq(second, t.sext(first, wide))));
             }
+            (Op::SDiv, Op::SDiv) | (Op::SRem, Op::SRem) => {
+                // Both round towards zero, so the sign of the dividend passes through.
+                let is_opposite = t.all([divides, t.eq(a, t.neg(x)), t.eq(b, y), t.ne(a, x)]);
+                found.push(t.implies(is_opposite, t.eq(first, t.neg(second))));
+            }
             (Op::UDiv, Op::SDiv) | (Op::URem, Op::SRem) => {
                 // A signed division is an unsigned one of the sizes.
                 let has_sizes = t.and(t.eq(t.zext(a, wide), t.abs(x)), t.eq(t.zext(b, wide), t.abs(y)));
@@ -175,6 +191,7 @@ impl Terms {
             (Op::Mul, Op::Mul) if first < second => {
                 for (a, b, x, y) in [(a, b, x, y), (a, b, y, x), (b, a, x, y), (b, a, y, x)] {
                     let (is_opposite, is_shared) = (t.eq(a, t.neg(x)), t.eq(b, y));
+                    found.push(t.implies(t.and(t.eq(a, x), is_shared), t.eq(first, second)));
                     found.push(t.implies(t.and(is_opposite, is_shared), t.eq(first, t.neg(second))));
                     found.push(t.implies(t.and(is_opposite, t.eq(b, t.neg(y))), t.eq(first, second)));
                     if b == y {

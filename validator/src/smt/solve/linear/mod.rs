@@ -10,17 +10,23 @@ mod simplex;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Reverse;
+
+use fraction::Fraction;
 use numbers::{MAX_BITS, Numbers, Sum};
+use rir_ir::ApInt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use simplex::{Exclusion, Reason, Stop, Variable};
+use smallvec::{SmallVec, smallvec};
 
 use super::gates::{Gates, Lit, ONE};
 use super::{Budget, GaveUp};
 use crate::smt::term::{FALSE, Op, TRUE, Term, Terms};
 
-/// Narrower numbers are left to their circuits, and so is a claim that has only such as are narrower than the second.
-const MIN_BITS: u32 = 5;
+/// A claim that has only narrower numbers is left to its circuits.
 const WIDE_BITS: u32 = 16;
+/// A larger modulus is that of wrapping, which has few cases.
+const MAX_MULTIPLE: i128 = 1 << 12;
 
 /// That a sum is zero, that it is not, or that it is not negative.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,23 +36,40 @@ enum Relation {
     NotNegative,
 }
 
-struct Search<'a, F> {
+/// What is found of the claims so far.
+pub enum Answer {
+    Contradictory,
+    /// They hold, as far as they are linear, where these symbols and atoms have these values.
+    Solution {
+        values: Vec<(Term, ApInt)>,
+        /// Whether all that matters in them is linear, so that circuits would find a solution too.
+        is_exact: bool,
+    },
+    Undecided,
+}
+
+pub struct Search<'a> {
     t: &'a Terms,
+    budget: &'a Budget,
     gates: Gates,
     literals: FxHashMap<Term, Lit>,
     numbers: Numbers<'a>,
-    /// Whether an atom is worth looking into.
-    matters: F,
+    claim: Term,
 }
 
 /// What the last solution rests on.
 #[derive(Default)]
 struct Grounds {
-    constraints: Vec<(Sum, Relation, Lit)>,
+    /// Each with the literals that it follows from.
+    constraints: Vec<(Sum, Relation, SmallVec<[Lit; 2]>)>,
     /// The variables of the terms in those: their signs, and the others.
     integers: [Vec<Variable>; 2],
     /// Whether the condition of a choice was met for the first time, so that the solution says nothing of it.
     is_partial: bool,
+    /// Whether it rests on an operation or a comparison whose meaning is not known in full.
+    is_inexact: bool,
+    /// The terms in it that are not looked into.
+    leaves: Vec<Term>,
 }
 
 /// The operands of a comparison that can be looked into.
@@ -54,10 +77,15 @@ fn operands(t: &Terms, atom: Term) -> Option<[Term; 2]> {
     let (op, [a, b, _]) = t.view(atom);
     let pair = match op {
         Op::Eq | Op::Ult | Op::Slt => [a, b],
-        Op::Extract(bit) if bit + 1 == t.width(a) => [a, a],
+        Op::Extract(bit) if bit == 0 || bit + 1 == t.width(a) => [a, a],
         _ => return None,
     };
-    (MIN_BITS..=MAX_BITS).contains(&t.width(a)).then_some(pair)
+    (2..=MAX_BITS).contains(&t.width(a)).then_some(pair)
+}
+
+/// Whether a claim compares wide numbers.
+pub fn applies(t: &Terms, atoms: &[Term]) -> bool {
+    atoms.iter().filter_map(|&atom| operands(t, atom)).any(|[a, _]| t.width(a) >= WIDE_BITS)
 }
 
 /// Whether a claim compares wide sums or choices, whose circuits are slow to reason about.
@@ -67,38 +95,58 @@ pub fn is_promising(t: &Terms, atoms: &[Term]) -> bool {
     atoms.iter().filter_map(|&atom| operands(t, atom)).flatten().any(|it| t.width(it) >= WIDE_BITS && is_compound(it))
 }
 
-/// Whether `claim` cannot hold, going by the comparisons for which `matters` does. False if that is not found.
-pub fn is_contradictory(
-    t: &Terms,
-    claim: Term,
-    matters: impl FnMut(Term) -> bool,
-    budget: &Budget,
-) -> Result<bool, GaveUp> {
-    budget.spend(Budget::PER_SOLVER)?;
-    let (gates, literals) = (Gates::new(&budget.cancel), FxHashMap::from_iter([(TRUE, ONE), (FALSE, -ONE)]));
-    let mut search = Search { t, gates, literals, numbers: Numbers::new(t), matters };
-    let whole = search.literal(claim);
-    search.gates.require(whole);
-    while search.gates.solve(budget)? {
-        search.numbers.simplex.reset();
-        search.numbers.simplex.limit = budget.left();
-        let Some(grounds) = search.grounds(claim) else { return Ok(false) };
-        let outcome = search.check(&grounds);
-        budget.spend(std::mem::take(&mut search.numbers.simplex.work))?;
-        match outcome {
-            Err(Stop::Conflict(reasons)) => {
-                let denied =
-                    |reason| if let Reason::Assumed(at) = reason { Some(-grounds.constraints[at].2) } else { None };
-                search.gates.require_clause(reasons.into_iter().filter_map(denied));
-            }
-            Ok(()) if grounds.is_partial => {}
-            _ => return Ok(false),
-        }
-    }
-    Ok(true)
+/// Whether `claim` cannot hold. False if that is not found.
+pub fn is_contradictory(t: &Terms, claim: Term, budget: &Budget) -> Result<bool, GaveUp> {
+    let mut search = Search::new(t, budget)?;
+    search.require(claim);
+    Ok(matches!(search.solve(&mut |_| true)?, Answer::Contradictory))
 }
 
-impl<F: FnMut(Term) -> bool> Search<'_, F> {
+impl<'a> Search<'a> {
+    pub fn new(t: &'a Terms, budget: &'a Budget) -> Result<Self, GaveUp> {
+        budget.spend(Budget::PER_SOLVER)?;
+        let (gates, literals) = (Gates::new(&budget.cancel), FxHashMap::from_iter([(TRUE, ONE), (FALSE, -ONE)]));
+        Ok(Self { t, budget, gates, literals, numbers: Numbers::new(t), claim: TRUE })
+    }
+
+    pub fn require(&mut self, claim: Term) {
+        self.claim = self.t.and(self.claim, claim);
+        let whole = self.literal(self.claim);
+        self.gates.require(whole);
+    }
+
+    /// Looks only into the comparisons for which `matters` holds. After [`Answer::Undecided`] it must not be called again.
+    pub fn solve(&mut self, matters: &mut dyn FnMut(Term) -> bool) -> Result<Answer, GaveUp> {
+        while self.gates.solve(self.budget)? {
+            self.numbers.simplex.reset();
+            self.numbers.simplex.limit = self.budget.left();
+            let Some(grounds) = self.grounds(matters).and_then(|grounds| self.with_multiples(grounds)) else {
+                return Ok(Answer::Undecided);
+            };
+            let outcome = self.check(&grounds);
+            self.budget.spend(std::mem::take(&mut self.numbers.simplex.work))?;
+            match outcome {
+                Err(Stop::Conflict(reasons)) => {
+                    let literals =
+                        |reason| if let Reason::Assumed(at) = reason { &grounds.constraints[at].2[..] } else { &[] };
+                    self.gates.require_clause(reasons.into_iter().flat_map(literals).map(|literal| -literal));
+                }
+                Ok(()) if grounds.is_partial => {}
+                Ok(()) => return Ok(self.solution(&grounds)),
+                Err(Stop::Undecided) => return Ok(Answer::Undecided),
+            }
+        }
+        Ok(Answer::Contradictory)
+    }
+
+    fn solution(&mut self, grounds: &Grounds) -> Answer {
+        let value = |&term: &Term| match self.t.width(term) {
+            1 => Some((term, ApInt::from_bool(self.holds(term)))),
+            _ => Some((term, self.numbers.value(term)?)),
+        };
+        Answer::Solution { values: grounds.leaves.iter().filter_map(value).collect(), is_exact: !grounds.is_inexact }
+    }
+
     fn literal(&mut self, root: Term) -> Lit {
         let t = self.t;
         for term in t.cone_of_atoms(root, |term| !self.literals.contains_key(&term)) {
@@ -123,9 +171,9 @@ impl<F: FnMut(Term) -> bool> Search<'_, F> {
     }
 
     /// Walks down from the claim through what gives it its value. `None` if a number is too large.
-    fn grounds(&mut self, claim: Term) -> Option<Grounds> {
+    fn grounds(&mut self, matters: &mut dyn FnMut(Term) -> bool) -> Option<Grounds> {
         let (t, mut grounds, mut unmet) = (self.t, Grounds::default(), Vec::new());
-        let (mut seen, mut truths, mut words) = (FxHashSet::default(), vec![claim], Vec::new());
+        let (mut seen, mut truths, mut words) = (FxHashSet::default(), vec![self.claim], Vec::new());
         let mut used = Vec::new();
         while let Some((term, is_word)) = truths.pop().map(|it| (it, false)).or_else(|| Some((words.pop()?, true))) {
             if t.is_const(term) || !seen.insert((term, is_word)) {
@@ -138,11 +186,22 @@ impl<F: FnMut(Term) -> bool> Search<'_, F> {
                 grounds.integers[1].extend(&number.variables);
                 words.extend(&number.operands);
                 used.push(term);
+                grounds.is_inexact |= !number.is_exact;
+                // The range of a remainder always holds, but is said again so that it is rounded with the rest.
+                let ends = (number.sum.span() < MAX_MULTIPLE)
+                    .then(|| number.sum.within_range())
+                    .flatten()
+                    .into_iter()
+                    .flatten();
+                grounds.constraints.extend(ends.map(|sum| (sum, Relation::NotNegative, smallvec![])));
+                grounds
+                    .leaves
+                    .extend((t.width(term) > 1 && (!number.is_exact || t.symbol(term).is_some())).then_some(term));
                 let [condition, then, otherwise] = if t.width(term) == 1 { [term, TRUE, FALSE] } else { [a, b, c] };
                 if number.is_choice && self.literals.contains_key(&condition) {
                     let arm = if self.holds(condition) { then } else { otherwise };
                     let difference = number.sum.plus(-1, &self.numbers.number(arm, 0)?.sum)?;
-                    grounds.constraints.push((difference, Relation::Zero, self.true_literal(condition)));
+                    grounds.constraints.push((difference, Relation::Zero, smallvec![self.true_literal(condition)]));
                     truths.push(condition);
                     words.push(arm);
                 } else if number.is_choice {
@@ -158,21 +217,52 @@ impl<F: FnMut(Term) -> bool> Search<'_, F> {
                     }
                     _ => truths.extend(t.node(term).args()),
                 }
-            } else if let Some(pair) = operands(t, term).filter(|_| (self.matters)(term)) {
+            } else if let Some(pair) = operands(t, term).filter(|_| matters(term)) {
                 let (holds, literal) = (self.holds(term), self.true_literal(term));
                 let (sum, relation) = self.comparison(op, pair, holds)?;
-                grounds.constraints.push((sum, relation, literal));
+                grounds.constraints.push((sum, relation, smallvec![literal]));
                 words.extend(pair);
+            } else {
+                grounds.is_inexact |= t.symbol(term).is_none() && matters(term);
+                grounds.leaves.push(term);
             }
         }
-        grounds.integers[0].extend(used.into_iter().filter_map(|term| self.numbers.sign_of(term)));
+        grounds.integers[0].extend(used.into_iter().flat_map(|term| self.numbers.variables_of_bits(term)));
         grounds.integers.iter_mut().for_each(|variables| variables.sort_unstable());
         grounds.is_partial = !unmet.is_empty();
         unmet.into_iter().for_each(|condition| _ = self.literal(condition));
         Some(grounds)
     }
 
+    /// Where an equation says that a variable is a multiple of something, such as a counter with a step of four, puts that
+    /// in its place. The other bounds are then rounded to multiples, which branching would take for ever to find.
+    fn with_multiples(&mut self, mut grounds: Grounds) -> Option<Grounds> {
+        // One equation may leave another with only one such variable.
+        for position in (0..grounds.constraints.len()).cycle().take(2 * grounds.constraints.len()) {
+            let (equation, Relation::Zero, literals) = &grounds.constraints[position] else { continue };
+            let step = |&(variable, factor): &(Variable, Fraction)| {
+                factor.floor().saturating_abs().saturating_mul(self.numbers.simplex.step(variable))
+            };
+            let mut units = equation.parts.iter().filter(|part| step(part) == 1);
+            let rest = equation.parts.iter().map(step).filter(|&step| step != 1).fold(0, num_integer::gcd);
+            let (Some(&(variable, sign)), None, 2..=MAX_MULTIPLE) = (units.next(), units.next(), rest) else {
+                continue;
+            };
+            let (equation, literals) = (equation.clone(), literals.clone());
+            for (index, (sum, _, reasons)) in grounds.constraints.iter_mut().enumerate() {
+                if let Some(&(_, factor)) = sum.parts.iter().find(|part| part.0 == variable && index != position) {
+                    *sum = sum.plus(-factor.floor() * sign.floor(), &equation)?;
+                    reasons.extend_from_slice(&literals);
+                }
+            }
+        }
+        Some(grounds)
+    }
+
     fn comparison(&mut self, op: Op, [a, b]: [Term; 2], holds: bool) -> Option<(Sum, Relation)> {
+        if op == Op::Extract(0) {
+            return Some((self.numbers.parity(a)?.plus(-1, &Sum::of(holds.into()))?, Relation::Zero));
+        }
         let mut value = |term| match op {
             Op::Slt => self.numbers.signed(term, 0),
             _ => self.numbers.number(term, 0).map(|number| number.sum.clone()),
@@ -203,7 +293,7 @@ impl<F: FnMut(Term) -> bool> Search<'_, F> {
         }
         // Once it is known what wraps, the rest is mostly whole by itself.
         let mut integers = grounds.integers.concat();
-        integers.sort_by_key(|&variable| self.numbers.simplex.step(variable) == 1);
+        integers.sort_by_key(|&variable| Reverse(self.numbers.simplex.step(variable)));
         self.numbers.simplex.solve(&integers, &exclusions, 0)
     }
 }

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use rir_ir::ApInt;
 use rustc_hash::FxHashMap;
 
+use super::fraction::Fraction;
 use super::simplex::{Reason, Row, Simplex, Variable, add_multiple};
 use crate::smt::term::{Op, Term, Terms};
 
@@ -30,6 +31,8 @@ pub struct Number {
     pub variables: Vec<Variable>,
     pub operands: Vec<Term>,
     pub is_choice: bool,
+    /// Whether the sum says all that there is to say of the operation.
+    pub is_exact: bool,
 }
 
 pub struct Numbers<'t> {
@@ -38,6 +41,8 @@ pub struct Numbers<'t> {
     numbers: FxHashMap<Term, Rc<Number>>,
     /// For each term: what its signed value is less than its unsigned one by.
     signs: FxHashMap<Term, Sum>,
+    /// For each term: what it is without its lowest bit.
+    even_parts: FxHashMap<Term, Sum>,
     products: FxHashMap<Vec<Term>, Sum>,
     sums: FxHashMap<Vec<(Variable, i128)>, Variable>,
     /// The variables that have been made for the term that is being worked on.
@@ -47,6 +52,16 @@ pub struct Numbers<'t> {
 impl Sum {
     pub fn of(constant: i128) -> Self {
         Self { parts: Row::new(), constant, range: [constant; 2] }
+    }
+
+    pub fn span(&self) -> i128 {
+        self.range[1] - self.range[0]
+    }
+
+    /// Two sums that are not negative just if this one is within its range. `None` if it has fewer than two parts.
+    pub fn within_range(&self) -> Option<[Sum; 2]> {
+        let [least, greatest] = self.range.map(Sum::of);
+        (self.parts.len() > 1).then(|| Some([self.plus(-1, &least)?, greatest.plus(-1, self)?]))?
     }
 
     /// `self + factor * other`.
@@ -72,8 +87,8 @@ fn signed(value: &ApInt) -> Option<i128> {
 
 impl<'t> Numbers<'t> {
     pub fn new(t: &'t Terms) -> Self {
-        let (simplex, numbers, signs, products, sums, fresh) = Default::default();
-        Self { t, simplex, numbers, signs, products, sums, fresh }
+        let (simplex, numbers, signs, even_parts, products, sums, fresh) = Default::default();
+        Self { t, simplex, numbers, signs, even_parts, products, sums, fresh }
     }
 
     /// The variable for a sum without its constant, and whether it is the negation of that.
@@ -140,9 +155,29 @@ impl<'t> Numbers<'t> {
         number.sum.plus(-1, &self.signs[&term])
     }
 
-    /// The variable that says whether a term is negative, if that has been asked.
-    pub fn sign_of(&self, term: Term) -> Option<Variable> {
-        Some(self.signs.get(&term)?.parts.first()?.0)
+    /// The value of a term in the last solution.
+    pub fn value(&self, term: Term) -> Option<ApInt> {
+        let Sum { parts, constant, .. } = &self.numbers.get(&term)?.sum;
+        let add = |sum: i128, &(variable, factor): &(Variable, Fraction)| {
+            sum.checked_add(factor.floor().checked_mul(self.simplex.value(variable))?)
+        };
+        let value = parts.iter().try_fold(*constant, add)? as u128;
+        Some(ApInt::new(64, (value >> 64) as u64).concat(&ApInt::new(64, value as u64)).trunc(self.t.width(term)))
+    }
+
+    /// The lowest bit of a term.
+    pub fn parity(&mut self, term: Term) -> Option<Sum> {
+        let number = self.number(term, 0)?;
+        if !self.even_parts.contains_key(&term) {
+            let (_, even) = self.wrapped(&number.sum, 0, 2)?;
+            self.even_parts.insert(term, even);
+        }
+        number.sum.plus(-1, &self.even_parts[&term])
+    }
+
+    /// The variables that say whether a term is negative and whether it is odd, as far as that has been asked.
+    pub fn variables_of_bits(&self, term: Term) -> impl Iterator<Item = Variable> {
+        [&self.signs, &self.even_parts].into_iter().filter_map(move |sums| Some(sums.get(&term)?.parts.first()?.0))
     }
 
     pub fn number(&mut self, term: Term, depth: u32) -> Option<Rc<Number>> {
@@ -152,10 +187,21 @@ impl<'t> Numbers<'t> {
         let (outer, mut operands) = (std::mem::take(&mut self.fresh), Vec::new());
         let is_choice = !self.t.is_const(term) && (self.t.width(term) == 1 || self.t.view(term).0 == Op::Ite);
         let sum = if is_choice || depth > MAX_DEPTH { None } else { self.linear(term, depth + 1, &mut operands)? };
+        let is_exact = match self.t.view(term).0 {
+            _ if is_choice => true,
+            Op::Symbol(_) => true,
+            Op::And | Op::Or | Op::LShr => false,
+            Op::URem => self.t.is_const(self.t.view(term).1[1]),
+            Op::Add | Op::Sub | Op::Mul if self.t.polynomial(term).iter().any(|(factors, _)| factors.len() > 1) => {
+                false
+            }
+            _ => sum.is_some(),
+        };
         let greatest = self.t.greatest(term).map_or((1 << self.t.width(term)) - 1, i128::from);
         let sum = sum.unwrap_or_else(|| self.any([0, greatest], 1));
         let variables = std::mem::replace(&mut self.fresh, outer);
-        Some(Rc::clone(self.numbers.entry(term).or_insert(Rc::new(Number { sum, variables, operands, is_choice }))))
+        let number = Number { sum, variables, operands, is_choice, is_exact };
+        Some(Rc::clone(self.numbers.entry(term).or_insert(Rc::new(number))))
     }
 
     /// `Some(None)` if nothing is known of the operation.

@@ -103,6 +103,11 @@ impl Simplex {
         self.entries[variable].step
     }
 
+    /// In the last solution, rounded down.
+    pub fn value(&self, variable: Variable) -> i128 {
+        self.entries[variable].value.floor()
+    }
+
     /// Takes back all bounds but those that always hold.
     pub fn reset(&mut self) {
         self.undo(0);

@@ -9,7 +9,7 @@ use crate::smt::solve::Budget;
 use crate::smt::term::{Domain, Model, Op, Term, Terms, Values};
 
 fn is_refuted(t: &Terms, claim: Term) -> bool {
-    is_contradictory(t, claim, |_| true, &Budget::new(200_000, &Cancel::new())).is_ok_and(|found| found)
+    is_contradictory(t, claim, &Budget::new(200_000, &Cancel::new())).is_ok_and(|found| found)
 }
 
 /// Mostly one at which something wraps.

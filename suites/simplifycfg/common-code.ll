@@ -63,3 +63,33 @@ else:
 exit:
   ret void
 }
+
+; A fence has no operand to take for an address.
+define void @sinks_fences(i1 %c, ptr %p) {
+; CHECK-LABEL: define void @sinks_fences(
+; CHECK-SAME: i1 [[C:%.*]], ptr [[P:%.*]]) {
+; CHECK-NEXT:  [[ENTRY:.*:]]
+; CHECK-NEXT:    br i1 [[C]], label %[[LEFT:.*]], label %[[RIGHT:.*]]
+; CHECK:       [[LEFT]]:
+; CHECK-NEXT:    store volatile i8 1, ptr [[P]], align 1
+; CHECK-NEXT:    br label %[[JOIN:.*]]
+; CHECK:       [[RIGHT]]:
+; CHECK-NEXT:    store volatile i16 2, ptr [[P]], align 2
+; CHECK-NEXT:    br label %[[JOIN]]
+; CHECK:       [[JOIN]]:
+; CHECK-NEXT:    fence release
+; CHECK-NEXT:    ret void
+;
+entry:
+  br i1 %c, label %left, label %right
+left:
+  store volatile i8 1, ptr %p
+  fence release
+  br label %join
+right:
+  store volatile i16 2, ptr %p
+  fence release
+  br label %join
+join:
+  ret void
+}

@@ -74,17 +74,17 @@ impl Simplifier<'_> {
             row = above;
         }
         // An address that differs is better computed next to its access than passed through a phi.
-        while let Some(last) = rows.last().filter(|last| self.has_unsunk_address(last)) {
-            let keep = if self.f.op(last[0]).access().is_some() { rows.len() - 1 } else { break };
-            rows.truncate(keep);
-        }
+        while rows.pop_if(|last| self.has_unsunk_address(last)).is_some() {}
         rows
     }
 
     fn has_unsunk_address(&self, row: &[Inst]) -> bool {
-        let pointers = self.column(row, self.f.operands(row[0]).len().saturating_sub(1));
-        matches!(self.f.op(row[0]), Op::Load(_) | Op::Store(_))
-            && pointers.iter().any(|&it| it != pointers[0])
+        let pointers = match self.f.op(row[0]) {
+            Op::Load(_) => self.column(row, 0),
+            Op::Store(_) => self.column(row, 1),
+            _ => return false,
+        };
+        pointers.iter().any(|&it| it != pointers[0])
             && pointers.iter().any(|&it| matches!(self.view().op(it), Some(Op::Gep(_))))
     }
 

@@ -5,9 +5,10 @@ use std::ops;
 
 use num_bigint::BigUint;
 
-use super::int::{ApInt, Bits};
+use super::int::{ApInt, Bits, rarely};
 
 impl ApInt {
+    #[inline]
     fn combine(
         &self,
         other: &Self,
@@ -15,15 +16,24 @@ impl ApInt {
         wide: impl Fn(&BigUint, &BigUint) -> BigUint,
     ) -> Self {
         debug_assert_eq!(self.width(), other.width());
-        match (&self.bits, &other.bits) {
-            (Bits::Wide(left), Bits::Wide(right)) => Self::from_unsigned(self.width(), wide(left, right)),
-            _ => Self::new(self.width(), word(self.low_u64(), other.low_u64())),
+        match (&self.0, &other.0) {
+            (&Bits::Word(width, left), &Bits::Word(_, right)) => Self::word(width, word(left, right)),
+            _ => rarely(|| Self::from_unsigned(self.width(), wide(&self.as_unsigned(), &other.as_unsigned()))),
+        }
+    }
+
+    #[inline]
+    fn map(&self, word: impl FnOnce(u64) -> u64, wide: impl FnOnce() -> Self) -> Self {
+        match self.0 {
+            Bits::Word(width, own) => Self::word(width, word(own)),
+            Bits::Wide(..) => rarely(wide),
         }
     }
 
     /// Adds a number, which is sign-extended or truncated first.
+    #[inline]
     pub fn plus(&self, amount: i64) -> Self {
-        self + Self::from_i64(self.width(), amount)
+        self.map(|word| word.wrapping_add(amount as u64), || self + Self::from_i64(self.width(), amount))
     }
 
     /// The magnitude; the least value stays as it is.
@@ -54,18 +64,18 @@ impl ApInt {
     }
 
     /// An amount past the width shifts all bits out; so too for the other shifts.
+    #[inline]
     pub fn shl(&self, amount: u32) -> Self {
-        match &self.bits {
-            Bits::Word(word) => Self::new(self.width(), word.unbounded_shl(amount)),
-            Bits::Wide(wide) => Self::from_unsigned(self.width(), &**wide << amount.min(self.width())),
-        }
+        let wide = || Self::from_unsigned(self.width(), &*self.as_unsigned() << amount.min(self.width()));
+        self.map(|word| word.unbounded_shl(amount), wide)
     }
 
+    #[inline]
     pub fn lshr(&self, amount: u32) -> Self {
-        match &self.bits {
-            Bits::Word(word) => Self::new(self.width(), word.unbounded_shr(amount)),
-            Bits::Wide(wide) => Self::from_unsigned(self.width(), &**wide >> amount),
-        }
+        self.map(
+            |word| word.unbounded_shr(amount),
+            || Self::from_unsigned(self.width(), &*self.as_unsigned() >> amount),
+        )
     }
 
     pub fn ashr(&self, amount: u32) -> Self {
@@ -202,6 +212,7 @@ macro_rules! orders {
     )*};
     (@tests $cmp:ident: $($name:ident $test:ident),*) => {
         impl ApInt {$(
+            #[inline]
             pub fn $name(&self, other: &Self) -> bool {
                 Ordering::$test(self.$cmp(other))
             }
@@ -219,6 +230,7 @@ macro_rules! operators {
         impl<Other: std::borrow::Borrow<ApInt>> ops::$trait<Other> for &ApInt {
             type Output = ApInt;
 
+            #[inline]
             fn $method(self, other: Other) -> ApInt {
                 let ($a, $b): (&ApInt, &ApInt) = (self, other.borrow());
                 $body
@@ -228,6 +240,7 @@ macro_rules! operators {
         impl<Other: std::borrow::Borrow<ApInt>> ops::$trait<Other> for ApInt {
             type Output = ApInt;
 
+            #[inline]
             fn $method(self, other: Other) -> ApInt {
                 ops::$trait::$method(&self, other)
             }
@@ -249,6 +262,7 @@ macro_rules! unary_operators {
         impl ops::$trait for &ApInt {
             type Output = ApInt;
 
+            #[inline]
             fn $method(self) -> ApInt {
                 let $a = self;
                 $body
@@ -258,6 +272,7 @@ macro_rules! unary_operators {
         impl ops::$trait for ApInt {
             type Output = ApInt;
 
+            #[inline]
             fn $method(self) -> ApInt {
                 ops::$trait::$method(&self)
             }
@@ -266,6 +281,6 @@ macro_rules! unary_operators {
 }
 
 unary_operators! {
-    Not not |a| a ^ ApInt::all_ones(a.width());
-    Neg neg |a| ApInt::zero(a.width()) - a;
+    Not not |a| a.map(|word| !word, || a ^ ApInt::all_ones(a.width()));
+    Neg neg |a| a.map(u64::wrapping_neg, || ApInt::zero(a.width()) - a);
 }

@@ -1,5 +1,7 @@
 //! Attributes of functions, parameters, results and calls.
 
+use std::borrow::Borrow;
+
 use crate::keyword::keywords;
 use crate::{ApInt, AttrSet, Context, FpClass, Sym, Type};
 
@@ -217,6 +219,7 @@ impl Attrs {
         }
     }
 
+    #[inline]
     pub fn param(&self, index: usize) -> AttrSet {
         self.params.get(index).copied().unwrap_or_default()
     }
@@ -240,6 +243,28 @@ impl Attrs {
     }
 }
 
+/// The attributes of one set: sorted by kind, then those that are strings.
+pub(crate) struct AttrList {
+    attrs: Box<[Attr]>,
+    /// A bit for each kind that is there. Most questions are about one that is not.
+    kinds: u128,
+}
+
+const _: () = assert!(AttrKind::ALL.len() <= u128::BITS as usize);
+
+impl AttrList {
+    fn new(attrs: Vec<Attr>) -> Self {
+        let kinds = attrs.iter().filter_map(Attr::kind).fold(0, |kinds, kind| kinds | 1 << kind as u32);
+        Self { attrs: attrs.into(), kinds }
+    }
+}
+
+impl Borrow<[Attr]> for AttrList {
+    fn borrow(&self) -> &[Attr] {
+        &self.attrs
+    }
+}
+
 impl Context {
     /// Of several attributes of one kind or key, the last counts.
     pub fn attr_set(&self, attrs: impl IntoIterator<Item = Attr>) -> AttrSet {
@@ -251,21 +276,24 @@ impl Context {
         attrs.reverse();
         attrs.sort_by_key(key);
         attrs.dedup_by_key(|attr| key(attr));
-        AttrSet(self.attr_sets.intern_as::<[Attr], _>(attrs, Vec::into_boxed_slice))
+        AttrSet(self.attr_sets.intern_as::<[Attr], _>(attrs, AttrList::new))
     }
 
     pub fn attrs(&self, set: AttrSet) -> &[Attr] {
-        self.attr_sets.get(set.0)
+        &self.attr_sets.get(set.0).attrs
     }
 
+    #[inline]
     pub fn attr(&self, set: AttrSet, kind: AttrKind) -> Option<&Attr> {
-        self.attrs(set).iter().find(|attr| attr.kind() == Some(kind))
+        self.has_attr(set, kind).then(|| self.attrs(set).iter().find(|attr| attr.kind() == Some(kind)))?
     }
 
+    #[inline]
     pub fn has_attr(&self, set: AttrSet, kind: AttrKind) -> bool {
-        self.attr(set, kind).is_some()
+        self.attr_sets.get(set.0).kinds >> kind as u32 & 1 != 0
     }
 
+    #[inline]
     pub fn int_attr(&self, set: AttrSet, kind: AttrKind) -> Option<u64> {
         if let Attr::Int(_, value) = self.attr(set, kind)? { Some(*value) } else { None }
     }

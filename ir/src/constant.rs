@@ -49,10 +49,12 @@ pub struct InlineAsm {
 }
 
 impl Context {
+    #[inline]
     pub fn const_data(&self, constant: Const) -> &ConstData {
         &self.consts.get(constant.0).1
     }
 
+    #[inline]
     pub fn const_type(&self, constant: Const) -> Type {
         self.consts.get(constant.0).0
     }
@@ -157,6 +159,7 @@ impl Context {
     }
 
     /// The lane of a splat; any other constant itself.
+    #[inline]
     fn lane_data(&self, constant: Const) -> &ConstData {
         match self.const_data(constant) {
             ConstData::Splat(lane) => self.const_data(*lane),
@@ -165,6 +168,7 @@ impl Context {
     }
 
     /// The value of an integer, or of each lane of a splat.
+    #[inline]
     pub fn as_int(&self, constant: Const) -> Option<&ApInt> {
         if let ConstData::Int(value) = self.lane_data(constant) { Some(value) } else { None }
     }
@@ -174,10 +178,12 @@ impl Context {
         if let ConstData::Float(value) = self.lane_data(constant) { Some(*value) } else { None }
     }
 
+    #[inline]
     pub fn as_global(&self, constant: Const) -> Option<Global> {
         if let ConstData::Global(global) = self.const_data(constant) { Some(*global) } else { None }
     }
 
+    #[inline]
     pub fn as_expr(&self, constant: Const) -> Option<&ConstExpr> {
         if let ConstData::Expr(expr) = self.const_data(constant) { Some(expr) } else { None }
     }
@@ -187,14 +193,16 @@ impl Context {
         match self.lane_data(constant) {
             ConstData::Int(value) => value.is_zero(),
             ConstData::Float(value) => value.is_zero() && !value.is_negative(),
-            other => *other == ConstData::Zero,
+            other => matches!(other, ConstData::Zero),
         }
     }
 
+    #[inline]
     pub fn is_poison(&self, constant: Const) -> bool {
-        *self.const_data(constant) == ConstData::Poison
+        matches!(self.const_data(constant), ConstData::Poison)
     }
 
+    #[inline]
     pub fn is_undef_or_poison(&self, constant: Const) -> bool {
         matches!(self.const_data(constant), ConstData::Undef | ConstData::Poison)
     }

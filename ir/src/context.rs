@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Mutex;
 
+use crate::attributes::AttrList;
 use crate::global::GlobalTable;
 use crate::intern::Interner;
 use crate::metadata::MdKinds;
-use crate::{Attr, CallData, CallSite, ConstData, DataLayout, Indices, MdData, Sym, Type, TypeData};
+use crate::{CallData, CallSite, ConstData, DataLayout, Indices, MdData, Sym, Type, TypeData};
 
 /// Types, constants, attributes, metadata and globals.
 ///
@@ -20,7 +21,7 @@ pub struct Context {
     calls: Interner<CallData>,
     pub(crate) types: Interner<TypeData>,
     pub(crate) consts: Interner<(Type, ConstData)>,
-    pub(crate) attr_sets: Interner<Box<[Attr]>>,
+    pub(crate) attr_sets: Interner<AttrList>,
     pub(crate) metadata: Interner<MdData>,
     pub(crate) md_kinds: Mutex<MdKinds>,
     pub(crate) globals: GlobalTable,
@@ -28,7 +29,7 @@ pub struct Context {
 
 impl Default for Context {
     fn default() -> Self {
-        let ctx = Self {
+        let mut ctx = Self {
             layout: DataLayout::default(),
             triple: Sym::EMPTY,
             syms: Interner::default(),
@@ -45,15 +46,28 @@ impl Default for Context {
         ctx.sym("");
         ctx.attr_set([]);
         ctx.intern_common_types();
+        ctx.types.settle();
         ctx
     }
 }
 
 impl Context {
+    /// For when a module has been read, which makes nearly all that passes will look up.
+    pub(crate) fn settle(&mut self) {
+        self.syms.settle();
+        self.calls.settle();
+        self.types.settle();
+        self.consts.settle();
+        self.attr_sets.settle();
+        self.metadata.settle();
+        self.globals.settle();
+    }
+
     pub fn sym(&self, text: impl AsRef<[u8]>) -> Sym {
         Sym(self.syms.intern_as::<[u8], _>(text.as_ref(), Box::from))
     }
 
+    #[inline]
     pub fn bytes(&self, sym: Sym) -> &[u8] {
         self.syms.get(sym.0)
     }
@@ -75,6 +89,7 @@ impl Context {
         CallSite(self.calls.intern(data))
     }
 
+    #[inline]
     pub fn call_data(&self, site: CallSite) -> &CallData {
         self.calls.get(site.0)
     }

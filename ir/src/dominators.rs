@@ -7,6 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Block, Function, Inst, Op, Use, Value};
 
+/// Most functions have few blocks, and nearly every pass builds their tree.
+type Scratch<T> = smallvec::SmallVec<[T; 32]>;
+
 /// Nodes are numbered from 1 in depth-first order; node 0 stands above the roots, and for "unreached".
 #[derive(Clone)]
 pub struct DomTree {
@@ -23,9 +26,26 @@ enum Numbers {
     Sparse(FxHashMap<Block, u32>),
 }
 
+impl Numbers {
+    fn dense(f: &Function) -> Self {
+        let mut numbers = SecondaryMap::new();
+        numbers.resize(f.block_capacity());
+        Numbers::Dense(numbers)
+    }
+
+    /// How many blocks are expected to get a number.
+    fn capacity(&self) -> usize {
+        match self {
+            Numbers::Dense(numbers) => numbers.capacity(),
+            Numbers::Sparse(numbers) => numbers.capacity(),
+        }
+    }
+}
+
 impl Index<Block> for Numbers {
     type Output = u32;
 
+    #[inline]
     fn index(&self, block: Block) -> &u32 {
         match self {
             Numbers::Dense(numbers) => &numbers[block],
@@ -57,7 +77,7 @@ struct Node {
 
 impl DomTree {
     pub fn new(f: &Function) -> Self {
-        let number = Numbers::Dense(SecondaryMap::new());
+        let number = Numbers::dense(f);
         Self::build(number, &[f.entry()], |block| f.successors(block), |block| f.predecessors(block))
     }
 
@@ -70,7 +90,7 @@ impl DomTree {
 
     /// The post-dominator tree. Its roots are the exits, and one block of each endless loop.
     pub fn post(f: &Function) -> Self {
-        let number = Numbers::Dense(SecondaryMap::new());
+        let number = Numbers::dense(f);
         Self::build(number, &exits(f), |block| f.predecessors(block), |block| f.successors(block))
     }
 
@@ -84,15 +104,16 @@ impl DomTree {
         S: Iterator<Item = Block>,
         P: Iterator<Item = Block>,
     {
-        let mut tree = Self { number, nodes: vec![Node::default()], children: Vec::new() };
-        let mut stack: Vec<(Block, u32)> = roots.iter().rev().map(|&root| (root, 0)).collect();
+        let mut tree = Self { nodes: Vec::with_capacity(number.capacity() + 1), number, children: Vec::new() };
+        tree.nodes.push(Node::default());
+        let mut stack: Scratch<(Block, u32)> = roots.iter().rev().map(|&root| (root, 0)).collect();
         while let Some((block, parent)) = stack.pop() {
             if tree.number[block] == 0 {
                 let own = tree.nodes.len() as u32;
                 tree.number[block] = own;
                 tree.nodes.push(Node { block: Some(block), idom: parent, ..Node::default() });
                 let mark = stack.len();
-                stack.extend(forward(block).map(|next| (next, own)));
+                forward(block).for_each(|next| stack.push((next, own)));
                 stack[mark..].reverse();
             }
         }
@@ -109,14 +130,18 @@ impl DomTree {
     }
 
     /// While `idom` still holds each node's parent in the depth-first search.
-    fn semidominators<P: Iterator<Item = Block>>(&self, roots: &[Block], backward: impl Fn(Block) -> P) -> Vec<u32> {
+    fn semidominators<P: Iterator<Item = Block>>(
+        &self,
+        roots: &[Block],
+        backward: impl Fn(Block) -> P,
+    ) -> Scratch<u32> {
         let count = self.nodes.len() as u32;
-        let mut semi: Vec<u32> = (0..count).collect();
+        let mut semi: Scratch<u32> = (0..count).collect();
         roots.iter().for_each(|&root| semi[self.number[root] as usize] = 0);
         // `least[v]` is the least semidominator from `v` up to, but without, `ancestor[v]`.
-        let mut least: Vec<u32> = (0..count).collect();
-        let mut ancestor: Vec<u32> = self.nodes.iter().map(|node| node.idom).collect();
-        let mut path = Vec::new();
+        let mut least: Scratch<u32> = (0..count).collect();
+        let mut ancestor: Scratch<u32> = self.nodes.iter().map(|node| node.idom).collect();
+        let mut path = Scratch::new();
         for own in (1..count).rev() {
             let block = self.nodes[own as usize].block.expect("only node 0 has no block");
             for from in backward(block).map(|from| self.number[from]).filter(|&from| from != 0) {
@@ -151,8 +176,8 @@ impl DomTree {
             node.first_child = start;
             start += std::mem::take(&mut node.child_count);
         }
-        self.children = nodes.iter().filter_map(|node| node.block).collect();
-        let mut free = vec![1; nodes.len()];
+        self.children = nodes[1..].iter().map(|node| node.block.expect("a block")).collect();
+        let mut free = Scratch::from_elem(1, nodes.len());
         for own in 1..nodes.len() {
             let idom = nodes[own].idom as usize;
             (nodes[own].enter, nodes[own].depth) = (free[idom], nodes[idom].depth + 1);
@@ -164,6 +189,7 @@ impl DomTree {
         }
     }
 
+    #[inline]
     fn node(&self, block: Block) -> &Node {
         &self.nodes[self.number[block] as usize]
     }
@@ -172,7 +198,6 @@ impl DomTree {
         &self.children[node.first_child as usize..][..node.child_count as usize]
     }
 
-    /// False also for a block made after the tree.
     /// Enters a block that has been put on an edge out of `parent`. It counts as dominating only itself, shares the
     /// parent's [`Self::pre_order_index`], and is missing from [`Self::children`] and [`Self::pre_order`].
     pub fn add_leaf(&mut self, block: Block, parent: Block) {
@@ -183,6 +208,8 @@ impl DomTree {
         }
     }
 
+    /// False also for a block made after the tree.
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.number[block] != 0
     }
@@ -219,6 +246,7 @@ impl DomTree {
     }
 
     /// A block dominates itself, and everything dominates an unreachable block.
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let node = self.node(above);
         !self.is_reachable(below)
@@ -226,6 +254,7 @@ impl DomTree {
             || self.is_reachable(above) && self.node(below).enter.wrapping_sub(node.enter) < node.size
     }
 
+    #[inline]
     pub fn strictly_dominates(&self, above: Block, below: Block) -> bool {
         above != below && self.dominates(above, below)
     }
@@ -253,7 +282,7 @@ impl DomTree {
         } else if let Some(normal) = result_edge(f, def) {
             self.edge_dominates(f, (def_block, normal), block)
         } else if def_block == block {
-            f.op(at) != Op::Phi && f.comes_before(def, at)
+            !matches!(f.op(at), Op::Phi) && f.comes_before(def, at)
         } else {
             self.dominates(def_block, block)
         }
@@ -262,7 +291,7 @@ impl DomTree {
     /// Whether `value` may stand in an operand slot. A phi uses its operand on the incoming edge.
     pub fn dominates_use(&self, f: &Function, value: Value, slot: Use) -> bool {
         let user = f.user(slot);
-        let Some(def) = value.as_inst().filter(|_| f.op(user) == Op::Phi) else {
+        let Some(def) = value.as_inst().filter(|_| matches!(f.op(user), Op::Phi)) else {
             return self.value_dominates(f, value, user);
         };
         let (def_block, from) = (f.block_of(def), f.use_block(slot));

@@ -1,6 +1,7 @@
 //! Functions (but for their bodies), global variables, aliases and ifuncs.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -174,6 +175,22 @@ impl GlobalData {
 pub(crate) struct GlobalTable {
     pub data: Interner<GlobalData>,
     pub index: Mutex<GlobalIndex>,
+    /// See [`Context::has_assumptions`].
+    has_assumptions: AtomicBool,
+}
+
+impl GlobalTable {
+    /// For when a module has been read. The parser fills in globals after it has made them.
+    pub fn settle(&mut self) {
+        self.data.settle();
+        (0..self.data.len() as u32).for_each(|id| self.note(self.data.get(id)));
+    }
+
+    fn note(&self, global: &GlobalData) {
+        if let Some(Intrinsic::Assume | Intrinsic::Guard) = global.intrinsic() {
+            self.has_assumptions.store(true, Ordering::Relaxed);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -192,6 +209,7 @@ impl GlobalIndex {
 }
 
 impl Context {
+    #[inline]
     pub fn global(&self, global: Global) -> &GlobalData {
         self.globals.data.get(global.0)
     }
@@ -222,6 +240,12 @@ impl Context {
         }
     }
 
+    /// Whether `llvm.assume` or `llvm.experimental.guard` is declared. If not, no analysis need search for their calls.
+    #[inline]
+    pub fn has_assumptions(&self) -> bool {
+        self.globals.has_assumptions.load(Ordering::Relaxed)
+    }
+
     /// All globals, in the order of their definitions.
     pub fn globals(&self) -> Vec<Global> {
         lock(&self.globals.index).order.clone()
@@ -239,6 +263,7 @@ impl Context {
             return existing;
         }
         let name = data.name;
+        self.globals.note(&data);
         let global = Global(self.globals.data.push_with(|_| data));
         index.add(global, name);
         global

@@ -8,14 +8,17 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 pub(crate) struct Interner<T> {
-    items: boxcar::Vec<T>,
+    /// The first items. A plain vector is several times faster to read, but cannot grow behind a shared reference.
+    settled: Vec<T>,
+    /// Those that have come since [`Self::settle`].
+    added: boxcar::Vec<T>,
     /// Each id with its hash, so that growing the table does not visit the items.
     ids: Mutex<HashTable<(u32, u32)>>,
 }
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { items: boxcar::Vec::new(), ids: Mutex::default() }
+        Self { settled: Vec::new(), added: boxcar::Vec::new(), ids: Mutex::default() }
     }
 }
 
@@ -29,22 +32,37 @@ fn spread(hash: u32) -> u64 {
 }
 
 impl<T> Interner<T> {
+    #[inline]
     pub fn get(&self, id: u32) -> &T {
-        &self.items[id as usize]
+        self.settled.get(id as usize).unwrap_or_else(|| self.get_added(id))
+    }
+
+    #[inline(never)]
+    fn get_added(&self, id: u32) -> &T {
+        &self.added[id as usize - self.settled.len()]
+    }
+
+    /// Makes the items so far quick to read.
+    pub fn settle(&mut self) {
+        self.settled.extend(std::mem::take(&mut self.added));
     }
 
     /// For items made by [`Self::push_with`] only: an interned item must keep its hash.
     pub fn get_mut(&mut self, id: u32) -> &mut T {
-        self.items.get_mut(id as usize).expect("an id of this table")
+        match (id as usize).checked_sub(self.settled.len()) {
+            Some(index) => self.added.get_mut(index).expect("an id of this table"),
+            None => &mut self.settled[id as usize],
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.items.count()
+        self.settled.len() + self.added.count()
     }
 
     /// Adds an item that equals no other. `make` is told its id.
     pub fn push_with(&self, make: impl FnOnce(u32) -> T) -> u32 {
-        self.items.push_with(|id| make(id as u32)) as u32
+        let id = |index: usize| (self.settled.len() + index) as u32;
+        id(self.added.push_with(|index| make(id(index))))
     }
 
     pub fn intern(&self, item: T) -> u32
@@ -63,7 +81,7 @@ impl<T> Interner<T> {
     {
         let mut ids = lock(&self.ids);
         self.find_or_add(&mut ids, key.borrow(), None).unwrap_or_else(|hash| {
-            let id = self.items.push(own(key)) as u32;
+            let id = (self.settled.len() + self.added.push(own(key))) as u32;
             ids.insert_unique(spread(hash), (id, hash), |&(_, hash)| spread(hash));
             id
         })

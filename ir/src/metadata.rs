@@ -127,6 +127,7 @@ pub(crate) struct MdKinds {
 pub struct Attachments(SmallVec<[(MdKind, Md); 2]>);
 
 impl Attachments {
+    #[inline]
     pub fn get(&self, kind: MdKind) -> Option<Md> {
         self.iter().find(|&(own, _)| own == kind).map(|(_, md)| md)
     }
@@ -167,6 +168,7 @@ impl Attachments {
 }
 
 impl Context {
+    #[inline]
     pub fn md_data(&self, md: Md) -> &MdData {
         self.metadata.get(md.0)
     }
@@ -195,6 +197,7 @@ impl Context {
     }
 
     /// The items of a tuple; none for anything else.
+    #[inline]
     pub fn md_items(&self, md: Md) -> &[Option<Md>] {
         if let MdData::Tuple { items, .. } = self.md_data(md) { items } else { &[] }
     }
@@ -203,6 +206,7 @@ impl Context {
         if let MdData::String(text) = self.md_data(md) { Some(self.bytes(*text)) } else { None }
     }
 
+    #[inline]
     pub fn md_as_const(&self, md: Md) -> Option<Const> {
         if let MdData::Value(constant) = self.md_data(md) { Some(*constant) } else { None }
     }

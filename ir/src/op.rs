@@ -128,6 +128,7 @@ impl Op {
         }
     }
 
+    #[inline]
     pub fn is_terminator(self) -> bool {
         use Op::*;
         matches!(self, Ret | Br | CondBr | Switch | IndirectBr | Invoke(_) | CallBr(_) | Unreachable)
@@ -135,6 +136,7 @@ impl Op {
     }
 
     /// Whether it only computes a result from its operands. A division may still be undefined.
+    #[inline]
     pub fn is_computation(self) -> bool {
         use Op::*;
         matches!(self, Bin(_) | FNeg | Cast(_) | ICmp(_) | FCmp(_) | Select | Freeze | Gep(_))
@@ -146,11 +148,13 @@ impl Op {
     }
 
     /// The call site of a `call`, an `invoke` or a `callbr`.
+    #[inline]
     pub fn call_site(self) -> Option<CallSite> {
         if let Op::Call(site) | Op::Invoke(site) | Op::CallBr(site) = self { Some(site) } else { None }
     }
 
     /// How a load, a store, a `cmpxchg` or an `atomicrmw` accesses memory.
+    #[inline]
     pub fn access(self) -> Option<Access> {
         match self {
             Op::Load(access) | Op::Store(access) | Op::CmpXchg { access, .. } | Op::AtomicRmw(_, access) => {

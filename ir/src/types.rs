@@ -84,6 +84,7 @@ impl Context {
         }
     }
 
+    #[inline]
     pub fn type_data(&self, ty: Type) -> &TypeData {
         self.types.get(ty.0)
     }
@@ -92,6 +93,7 @@ impl Context {
         Type(self.types.intern(data))
     }
 
+    #[inline]
     pub fn int_type(&self, width: u32) -> Type {
         match width {
             1 => Type::I1,
@@ -129,15 +131,18 @@ impl Context {
     }
 
     /// A vector's element type; any other type itself.
+    #[inline]
     pub fn scalar_type(&self, ty: Type) -> Type {
         if let TypeData::Vector { element, .. } = self.type_data(ty) { *element } else { ty }
     }
 
     /// `scalar`, in a vector if `shape` is one: the type of a comparison is `with_scalar(ty, Type::I1)`.
+    #[inline]
     pub fn with_scalar(&self, shape: Type, scalar: Type) -> Type {
         self.lanes(shape).map_or(scalar, |lanes| self.vector_type(scalar, lanes))
     }
 
+    #[inline]
     pub fn lanes(&self, ty: Type) -> Option<Lanes> {
         if let TypeData::Vector { lanes, .. } = self.type_data(ty) { Some(*lanes) } else { None }
     }
@@ -147,10 +152,12 @@ impl Context {
         self.lanes(ty).filter(|lanes| !lanes.scalable).map(|lanes| lanes.count)
     }
 
+    #[inline]
     pub fn is_vector(&self, ty: Type) -> bool {
         self.lanes(ty).is_some()
     }
 
+    #[inline]
     fn scalar_data(&self, ty: Type) -> &TypeData {
         match self.type_data(ty) {
             TypeData::Vector { element, .. } => self.type_data(*element),
@@ -159,20 +166,24 @@ impl Context {
     }
 
     /// The width of an integer, or of the lanes of a vector of integers.
+    #[inline]
     pub fn int_width(&self, ty: Type) -> Option<u32> {
         if let TypeData::Int(width) = self.scalar_data(ty) { Some(*width) } else { None }
     }
 
     /// The format of a float, or of the lanes of a vector of floats.
+    #[inline]
     pub fn float_kind(&self, ty: Type) -> Option<FloatKind> {
         if let TypeData::Float(kind) = self.scalar_data(ty) { Some(*kind) } else { None }
     }
 
     /// The address space of a pointer, or of the lanes of a vector of pointers.
+    #[inline]
     pub fn address_space(&self, ty: Type) -> Option<u32> {
         if let TypeData::Ptr(space) = self.scalar_data(ty) { Some(*space) } else { None }
     }
 
+    #[inline]
     pub fn as_struct(&self, ty: Type) -> Option<&StructType> {
         if let TypeData::Struct(data) = self.type_data(ty) { Some(data) } else { None }
     }

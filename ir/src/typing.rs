@@ -20,7 +20,8 @@ pub(crate) fn result_type(
     operands: &[Value],
     type_of: &dyn Fn(Value) -> Type,
 ) -> Result<Type> {
-    let types: smallvec::SmallVec<[Type; 8]> = operands.iter().map(|&operand| type_of(operand)).collect();
+    let mut types = smallvec::SmallVec::<[Type; 8]>::new();
+    operands.iter().for_each(|&operand| types.push(type_of(operand)));
     let is_int = |ty| matches!(ctx.type_data(ty), TypeData::Int(_));
     let is_ptr = |ty| matches!(ctx.type_data(ty), TypeData::Ptr(_));
     let all_labels = |types: &[Type]| types.iter().all(|&ty| ty == Type::LABEL);

@@ -5,6 +5,7 @@ use crate::{Attr, AttrKind, AttrPlace, AttrSet, CallData, Context, Global, Inst,
 
 impl Function {
     /// `None` if the instruction is no call.
+    #[inline]
     pub fn call_data<'c>(&self, ctx: &'c Context, inst: Inst) -> Option<&'c CallData> {
         self.op(inst).call_site().map(|site| ctx.call_data(site))
     }
@@ -18,18 +19,24 @@ impl Function {
         }
     }
 
+    #[inline]
     pub fn callee(&self, call: Inst) -> Value {
         *self.operands(call).last().expect("a call has a callee")
     }
 
     /// The function that the instruction calls directly and with its own type.
+    #[inline]
     pub fn called_function(&self, ctx: &Context, inst: Inst) -> Option<Global> {
-        let signature = self.call_data(ctx, inst)?.signature;
-        let global = ctx.as_global(self.callee(inst).as_const()?)?;
-        let data = ctx.global(global);
-        (data.as_function().is_some() && data.value_type == signature).then_some(global)
+        self.direct_callee(ctx, inst, self.call_data(ctx, inst)?)
     }
 
+    fn direct_callee(&self, ctx: &Context, call: Inst, data: &CallData) -> Option<Global> {
+        let global = ctx.as_global(self.callee(call).as_const()?)?;
+        let callee = ctx.global(global);
+        (callee.as_function().is_some() && callee.value_type == data.signature).then_some(global)
+    }
+
+    #[inline]
     pub fn intrinsic(&self, ctx: &Context, inst: Inst) -> Option<Intrinsic> {
         ctx.global(self.called_function(ctx, inst)?).intrinsic()
     }
@@ -59,10 +66,11 @@ impl Function {
     }
 
     /// The attributes at `place` on the call itself, and on the function that it calls.
+    #[inline]
     pub fn call_attr_sets(&self, ctx: &Context, call: Inst, place: AttrPlace) -> [AttrSet; 2] {
-        let own = self.call_data(ctx, call).map(|data| data.attrs.at(place));
-        let declared = self.called_function(ctx, call).map(|callee| ctx.global(callee).attrs.at(place));
-        [own.unwrap_or_default(), declared.unwrap_or_default()]
+        let Some(data) = self.call_data(ctx, call) else { return [AttrSet::EMPTY; 2] };
+        let declared = self.direct_callee(ctx, call, data).map(|callee| ctx.global(callee).attrs.at(place));
+        [data.attrs.at(place), declared.unwrap_or_default()]
     }
 
     /// An attribute of the call, or else of the function that it calls.
@@ -71,7 +79,7 @@ impl Function {
     }
 
     pub fn call_has_attr(&self, ctx: &Context, call: Inst, place: AttrPlace, kind: AttrKind) -> bool {
-        self.call_attr(ctx, call, place, kind).is_some()
+        self.call_attr_sets(ctx, call, place).into_iter().any(|set| ctx.has_attr(set, kind))
     }
 
     /// The attributes at `place` of this function itself.

@@ -8,17 +8,20 @@ use crate::{Block, Const, Inst, Op, Use, Value};
 
 impl Function {
     /// The last instruction of a finished block.
+    #[inline]
     pub fn terminator(&self, block: Block) -> Inst {
         self.last_inst(block).expect("the block has a terminator")
     }
 
     /// One for each edge, in the order written; none while the block has no terminator.
+    #[inline]
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone + '_ {
         let terminator = self.last_inst(block).filter(|&inst| self.op(inst).is_terminator());
         terminator.map_or(&[][..], |inst| self.operands(inst)).iter().filter_map(|operand| operand.as_block())
     }
 
     /// One for each edge, the newest first: the order of a `preds` comment.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone + '_ {
         let users = self.users(block).filter(|&user| self.op(user).is_terminator());
         users.filter_map(|user| self.insts[user].block.expand())
@@ -44,10 +47,11 @@ impl Function {
 
     /// The reachable blocks, each after its successors but for back edges.
     pub fn post_order(&self) -> Vec<Block> {
-        let mut order = Vec::new();
+        let mut order = Vec::with_capacity(self.block_capacity());
         let mut seen = EntitySet::with_capacity(self.block_capacity());
         seen.insert(self.entry());
-        let mut stack = vec![(self.entry(), self.successors(self.entry()))];
+        let mut stack = Vec::with_capacity(self.block_capacity());
+        stack.push((self.entry(), self.successors(self.entry())));
         while let Some((block, successors)) = stack.last_mut() {
             match successors.find(|&next| seen.insert(next)) {
                 Some(next) => stack.push((next, self.successors(next))),
@@ -93,7 +97,7 @@ impl Function {
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + Clone + '_ {
-        self.insts(block).take_while(|&inst| self.op(inst) == Op::Phi)
+        self.insts(block).take_while(|&inst| matches!(self.op(inst), Op::Phi))
     }
 
     /// The incoming block of each of a phi's operands.
@@ -166,7 +170,7 @@ impl Function {
     /// Makes the phis of `block` take from `new` what they took from `old`.
     pub fn replace_incoming_block(&mut self, block: Block, old: Block, new: Block) {
         let mut next = self.first_inst(block);
-        while let Some(phi) = next.filter(|&inst| self.op(inst) == Op::Phi) {
+        while let Some(phi) = next.filter(|&inst| matches!(self.op(inst), Op::Phi)) {
             self.incoming_indices(phi, old).for_each(|index| self.set_incoming_block(phi, index, new));
             next = self.next_inst(phi);
         }
@@ -175,7 +179,11 @@ impl Function {
     /// The block where a use takes place: for a phi, the incoming one.
     pub fn use_block(&self, slot: Use) -> Block {
         let user = self.user(slot);
-        if self.op(user) == Op::Phi { self.phi_blocks(user)[self.operand_index(slot)] } else { self.block_of(user) }
+        if matches!(self.op(user), Op::Phi) {
+            self.phi_blocks(user)[self.operand_index(slot)]
+        } else {
+            self.block_of(user)
+        }
     }
 }
 

@@ -51,28 +51,34 @@ impl Function {
         self.blocks().flat_map(|block| self.insts(block))
     }
 
+    #[inline]
     pub fn first_inst(&self, block: Block) -> Option<Inst> {
         self.blocks[block].first.expand()
     }
 
+    #[inline]
     pub fn last_inst(&self, block: Block) -> Option<Inst> {
         self.blocks[block].last.expand()
     }
 
+    #[inline]
     pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].next.expand()
     }
 
+    #[inline]
     pub fn prev_inst(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].prev.expand()
     }
 
     /// The block of an instruction that is in one.
+    #[inline]
     pub fn block_of(&self, inst: Inst) -> Block {
         self.insts[inst].block.expect("the instruction is in a block")
     }
 
     /// False once it is erased or detached.
+    #[inline]
     pub fn is_placed(&self, inst: Inst) -> bool {
         self.insts[inst].block.is_some()
     }

@@ -9,6 +9,7 @@ mod control;
 mod debug;
 mod layout;
 mod names;
+mod revision;
 mod sources;
 mod uses;
 
@@ -17,6 +18,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 pub use debug::{DebugRecord, RecordKind, RecordOperand};
 pub use layout::Position;
+use revision::Counted;
 
 use crate::{Attachments, Block, ConstData, Context, Flags, Global, Inst, Md, MdKind, Op, Sym, Type, Use, Value};
 
@@ -24,17 +26,17 @@ use crate::{Attachments, Block, ConstData, Context, Flags, Global, Inst, Md, MdK
 pub struct Function {
     /// Has the name, the type and the attributes.
     pub global: Global,
-    args: Vec<Arg>,
-    insts: PrimaryMap<Inst, InstNode>,
-    blocks: PrimaryMap<Block, BlockNode>,
+    args: Counted<Vec<Arg>>,
+    insts: Counted<PrimaryMap<Inst, InstNode>>,
+    blocks: Counted<PrimaryMap<Block, BlockNode>>,
     first_block: PackedOption<Block>,
     last_block: PackedOption<Block>,
     /// All operands; each instruction owns a run of slots.
-    operands: Vec<Value>,
+    operands: Counted<Vec<Value>>,
     /// Slot for slot beside `operands`.
     links: Vec<uses::UseLink>,
-    phi_blocks: rustc_hash::FxHashMap<Inst, sources::Sources>,
-    metadata: SecondaryMap<Inst, Attachments>,
+    phi_blocks: Counted<rustc_hash::FxHashMap<Inst, sources::Sources>>,
+    metadata: Counted<SecondaryMap<Inst, Attachments>>,
     names: names::NameTable,
     debug: debug::RecordTable,
     /// Where each instruction starts in the text that it was read from; 0 for one that was not.
@@ -80,15 +82,19 @@ impl Function {
     pub fn new(global: Global, params: &[Type]) -> Self {
         Self {
             global,
-            args: params.iter().map(|&ty| Arg { ty, name: Sym::EMPTY, first_use: None.into() }).collect(),
-            insts: PrimaryMap::new(),
-            blocks: PrimaryMap::new(),
+            args: params
+                .iter()
+                .map(|&ty| Arg { ty, name: Sym::EMPTY, first_use: None.into() })
+                .collect::<Vec<_>>()
+                .into(),
+            insts: PrimaryMap::new().into(),
+            blocks: PrimaryMap::new().into(),
             first_block: None.into(),
             last_block: None.into(),
-            operands: Vec::new(),
+            operands: Vec::new().into(),
             links: Vec::new(),
             phi_blocks: Default::default(),
-            metadata: SecondaryMap::new(),
+            metadata: SecondaryMap::new().into(),
             names: Default::default(),
             debug: Default::default(),
             source_offsets: SecondaryMap::new(),
@@ -130,6 +136,7 @@ impl Function {
         self.blocks.len()
     }
 
+    #[inline]
     pub fn type_of(&self, ctx: &Context, value: impl Into<Value>) -> Type {
         match value.into() {
             Value::Const(constant) => ctx.const_type(constant),
@@ -140,6 +147,7 @@ impl Function {
     }
 
     /// The type of the result; `void` if there is none.
+    #[inline]
     pub fn ty(&self, inst: Inst) -> Type {
         self.insts[inst].ty
     }
@@ -148,6 +156,7 @@ impl Function {
         self.insts[inst].ty = ty;
     }
 
+    #[inline]
     pub fn op(&self, inst: Inst) -> Op {
         self.insts[inst].op
     }
@@ -158,6 +167,7 @@ impl Function {
         self.set_flags(inst, self.flags(inst));
     }
 
+    #[inline]
     pub fn flags(&self, inst: Inst) -> Flags {
         self.insts[inst].flags
     }
@@ -201,8 +211,8 @@ impl Function {
         let operands = smallvec::SmallVec::<[Value; 8]>::from_slice(self.operands(inst));
         let copy = self.create_inst(self.op(inst), self.ty(inst), &operands);
         self.set_flags(copy, self.flags(inst));
-        if let Some(blocks) = self.phi_blocks.get(&inst) {
-            self.phi_blocks.insert(copy, blocks.clone());
+        if let Some(blocks) = self.phi_blocks.get(&inst).cloned() {
+            self.phi_blocks.insert(copy, blocks);
         }
         if !self.metadata[inst].is_empty() {
             self.metadata[copy] = self.metadata[inst].clone();
@@ -214,8 +224,10 @@ impl Function {
     /// free, and debug records that describe its value get poison.
     pub fn erase(&mut self, ctx: &Context, inst: Inst) {
         self.detach(inst);
-        self.set_operands(inst, &[]);
-        self.phi_blocks.remove(&inst);
+        self.truncate_operands(inst, 0);
+        if self.op(inst) == Op::Phi {
+            self.phi_blocks.remove(&inst);
+        }
         self.clear_name(inst);
         if self.debug.describes(inst.into()) {
             self.replace_in_records(inst.into(), ctx.poison(self.ty(inst)).into());
@@ -243,7 +255,7 @@ impl Function {
     pub(crate) fn map_metadata(&mut self, ctx: &Context, map: &mut dyn FnMut(Option<MdKind>, Md) -> Option<Md>) {
         self.metadata.values_mut().for_each(|attachments| attachments.map(|kind, md| map(Some(kind), md)));
         self.debug.nodes_mut().for_each(|md| *md = map(None, *md).unwrap_or(*md));
-        for operand in &mut self.operands {
+        for operand in self.operands.iter_mut() {
             if let Value::Const(constant) = operand
                 && let ConstData::Metadata(md) = *ctx.const_data(*constant)
             {
@@ -252,6 +264,7 @@ impl Function {
         }
     }
 
+    #[inline]
     pub fn metadata(&self, inst: Inst) -> &Attachments {
         &self.metadata[inst]
     }
@@ -261,6 +274,7 @@ impl Function {
     }
 
     /// Attaches `md`, or with `None` removes what is attached under `kind`.
+    #[inline]
     pub fn set_metadata(&mut self, inst: Inst, kind: MdKind, md: Option<Md>) {
         if self.metadata[inst].get(kind) != md {
             self.metadata[inst].set(kind, md);

@@ -69,7 +69,7 @@ impl Function {
 
     pub fn clear_name(&mut self, value: impl Into<Value>) {
         let old = self.swap_name(value.into(), Sym::EMPTY);
-        if let Some(taken) = &mut self.names.taken {
+        if let Some(taken) = self.names.taken.as_mut().filter(|_| old != Sym::EMPTY) {
             taken.remove(&old);
         }
     }
@@ -92,6 +92,6 @@ impl Function {
     fn names_in_use(&self) -> FxHashSet<Sym> {
         let args = self.args.iter().map(|arg| arg.name);
         let blocks = self.blocks.values().map(|block| block.name);
-        args.chain(blocks).chain(self.insts.values().map(|inst| inst.name)).collect()
+        args.chain(blocks).chain(self.insts.values().map(|inst| inst.name)).filter(|&name| name != Sym::EMPTY).collect()
     }
 }

@@ -34,10 +34,12 @@ impl Slots {
 }
 
 impl Function {
+    #[inline]
     pub fn operands(&self, inst: Inst) -> &[Value] {
         &self.operands[self.insts[inst].slots.range()]
     }
 
+    #[inline]
     pub fn operand(&self, inst: Inst, index: usize) -> Value {
         self.operands(inst)[index]
     }
@@ -63,8 +65,11 @@ impl Function {
     pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
         self.truncate_operands(inst, 0);
         self.reserve_operands(inst, operands.len());
-        for &operand in operands {
-            self.push_operand(inst, operand);
+        let slots = &mut self.insts[inst].slots;
+        slots.len = operands.len() as u32;
+        for (slot, &operand) in slots.range().zip(operands) {
+            self.operands[slot] = operand;
+            self.link(Use::new(slot));
         }
     }
 
@@ -104,25 +109,30 @@ impl Function {
     }
 
     /// The uses of a value, newest first. Those of constants are not tracked.
+    #[inline]
     pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + Clone + '_ {
         successors(self.first_use(value.into()), |slot| self.links[slot.index()].next.expand())
     }
 
     /// The user of each use, so an instruction may appear more than once.
+    #[inline]
     pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = Inst> + Clone + '_ {
         self.uses(value).map(|slot| self.user(slot))
     }
 
     /// False for a constant.
+    #[inline]
     pub fn has_uses(&self, value: impl Into<Value>) -> bool {
         self.first_use(value.into()).is_some()
     }
 
     /// False for a constant.
+    #[inline]
     pub fn has_one_use(&self, value: impl Into<Value>) -> bool {
         self.first_use(value.into()).is_some_and(|first| self.links[first.index()].next.is_none())
     }
 
+    #[inline]
     pub fn user(&self, slot: Use) -> Inst {
         self.links[slot.index()].user
     }
@@ -165,6 +175,7 @@ impl Function {
         }
     }
 
+    #[inline]
     fn first_use(&self, value: Value) -> Option<Use> {
         match value {
             Value::Const(_) => None,
@@ -174,6 +185,7 @@ impl Function {
         }
     }
 
+    #[inline(always)]
     fn head(&mut self, slot: Use) -> Option<&mut PackedOption<Use>> {
         match self.used_value(slot) {
             Value::Const(_) => None,
@@ -184,10 +196,12 @@ impl Function {
     }
 
     fn link(&mut self, slot: Use) {
-        let next = self.head(slot).map_or(None.into(), |head| *head);
+        let next = self.head(slot).and_then(|head| std::mem::replace(head, slot.into()).expand());
         let link = &mut self.links[slot.index()];
-        (link.prev, link.next) = (None.into(), next);
-        self.redirect_neighbours(slot, slot.into(), slot.into());
+        (link.prev, link.next) = (None.into(), next.into());
+        if let Some(next) = next {
+            self.links[next.index()].prev = slot.into();
+        }
     }
 
     fn unlink(&mut self, slot: Use) {

@@ -9,6 +9,9 @@ use super::globals::Parameter;
 use super::{Key, Name, Numbering, Parser, Result, Symbol, Token, error, first_undefined, upgrade};
 use crate::{Block, ConstData, DebugRecord, Function, Global, Inst, Op, Position, Type, Value};
 
+/// Most bodies have fewer names, so that their table need not grow.
+const USUAL_LOCALS: usize = 100;
+
 pub(super) struct Body {
     pub f: Function,
     locals: FxHashMap<Key, Symbol<Value>>,
@@ -46,7 +49,7 @@ impl Parser<'_> {
         let types: Vec<Type> = parameters.iter().map(|parameter| parameter.ty).collect();
         let mut body = Body {
             f: Function::new(global, &types),
-            locals: FxHashMap::default(),
+            locals: FxHashMap::with_capacity_and_hasher(USUAL_LOCALS, Default::default()),
             numbering: Numbering::default(),
             records: Vec::new(),
         };
@@ -120,8 +123,8 @@ impl Parser<'_> {
         let Body { f, records, .. } = self.body();
         f.place(inst, Position::End(block));
         f.set_source_offset(inst, at);
-        for record in records.drain(..) {
-            f.add_record(inst, record);
+        if !records.is_empty() {
+            records.drain(..).for_each(|record| _ = f.add_record(inst, record));
         }
         match (f.ty(inst), written) {
             (Type::VOID, Some(_)) => return error(at, "instructions returning void cannot have a name"),

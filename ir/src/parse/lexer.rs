@@ -68,7 +68,7 @@ fn number(digits: &[u8]) -> Option<u32> {
 
 /// Replaces `\\` and `\XX`.
 pub(super) fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr(b'\\', raw).is_none() {
+    if !raw.contains(&b'\\') {
         return Cow::Borrowed(raw);
     }
     let hex = |byte: u8| char::from(byte).to_digit(16);
@@ -143,6 +143,11 @@ impl<'a> Lexer<'a> {
     }
 
     fn token(&mut self, first: u8) -> Token<'a> {
+        if first.is_ascii_digit()
+            && let Some(number) = self.plain_number()
+        {
+            return number;
+        }
         if first == b'+' || is_name_byte(first) {
             return self.bare();
         }
@@ -200,6 +205,17 @@ impl<'a> Lexer<'a> {
             Some(name) => make(Name::Text(name)),
             None => Token::Invalid("end of file in a name"),
         }
+    }
+
+    /// Digits that nothing joins to a longer token, as with nearly all numbers. Else it takes nothing.
+    fn plain_number(&mut self) -> Option<Token<'a>> {
+        let start = self.at;
+        self.take_while(|byte| byte.is_ascii_digit());
+        if self.peek() == b':' || is_name_byte(self.peek()) {
+            self.at = start;
+            return None;
+        }
+        Some(Token::Int(self.ascii_since(start)))
     }
 
     /// A label, a word, a number, a comdat or an ellipsis.

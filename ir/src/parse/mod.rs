@@ -99,10 +99,9 @@ pub fn parse(text: &[u8], options: &ParseOptions<'_>, cancel: &Cancel) -> std::r
         return Err(ParseError::new(b"", 0, "the input is larger than the limit of 2 GiB".into()));
     }
     let mut parser = Parser::new(text, cancel);
-    match parser.module(options) {
-        Ok(()) => Ok(parser.module),
-        Err(error) => Err(ParseError::new(text, error.at, error.message)),
-    }
+    parser.module(options).map_err(|error| ParseError::new(text, error.at, error.message))?;
+    parser.module.ctx.settle();
+    Ok(parser.module)
 }
 
 struct Error {
@@ -325,9 +324,8 @@ impl<'a> Tokens<'a> {
 
     fn number<T: FromStr>(&mut self) -> Result<T> {
         let Token::Int(text) = self.token else { return self.fail("expected integer") };
-        let decimal =
-            text.strip_prefix("u0x").and_then(|hex| u64::from_str_radix(hex, 16).ok()).map(|value| value.to_string());
-        let Ok(value) = decimal.as_deref().unwrap_or(text).parse() else { return self.fail("integer is out of range") };
+        let from_hex = || u64::from_str_radix(text.strip_prefix("u0x")?, 16).ok()?.to_string().parse().ok();
+        let Some(value) = text.parse().ok().or_else(from_hex) else { return self.fail("integer is out of range") };
         self.advance();
         Ok(value)
     }

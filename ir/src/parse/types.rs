@@ -264,7 +264,6 @@ impl Parser<'_> {
             // What was worked out while it was opaque no longer holds.
             self.types.checked = 0;
             self.types.depths.clear();
-            self.module.ctx.layout.forget_structs();
         }
         let ty = self.named_type(key, at).item;
         self.types.named.insert(key, Symbol { item: ty, pending: None });

@@ -84,6 +84,9 @@ impl Finder<'_> {
     }
 
     fn metadata(&mut self, root: Md) {
+        if self.nodes.contains(root) {
+            return;
+        }
         let mut stack: smallvec::SmallVec<[Md; 16]> = smallvec::smallvec![root];
         while let Some(md) = stack.pop() {
             match self.ctx.md_data(md) {

@@ -40,13 +40,13 @@ fn check_inst(ctx: &Context, f: &Function, dom: &DomTree, inst: Inst, passed: &m
     let op = f.op(inst);
     check_types(ctx, f, inst)?;
     require(!op.is_terminator() || f.next_inst(inst).is_none(), "Terminator found in the middle of a basic block!")?;
-    if op == Op::Phi {
+    if let Op::Phi = op {
         require(
             f.prev_inst(inst).is_none_or(|prev| f.op(prev) == Op::Phi),
             "PHI nodes not grouped at top of basic block!",
         )?;
     }
-    if op == Op::Ret {
+    if let Op::Ret = op {
         let returned = f.operands(inst).first().map_or(Type::VOID, |&value| f.type_of(ctx, value));
         require(returned == f.return_type(ctx), "Function return type does not match operand type of return inst!")?;
     }

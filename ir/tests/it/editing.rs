@@ -1,7 +1,7 @@
 //! Editing a function keeps its order, its use lists and its names right.
 
 use proptest::prelude::*;
-use rir_ir::{Inst, Op, Position, Type, Value};
+use rir_ir::{Flags, Function, Inst, Intrinsic, MdKind, Op, Position, Type, Value};
 
 use crate::{read, seeded};
 
@@ -13,6 +13,36 @@ fn a_taken_name_gets_the_functions_next_number() {
     f.set_name(ctx, Value::Arg(3), "y");
     let names: Vec<_> = f.args().map(|arg| ctx.text(f.name(arg))).collect();
     assert_eq!(names, ["x", "y", "x1", "y2"]);
+}
+
+#[test]
+fn each_kind_of_edit_raises_the_revision() {
+    let text = "define i8 @f(i8 %x) {\na:\nbr label %b\nb:\n%p = phi i8 [%x, %a]\n%s = add i8 %p, 1\nret i8 %s\n}";
+    let mut module = read(text).unwrap();
+    let (ctx, f) = (&module.ctx, &mut module.functions[0]);
+    let [_, phi, sum, _] = f.all_insts().collect::<Vec<_>>()[..] else { panic!("four instructions") };
+    let edits: [&dyn Fn(&mut Function); 6] = [
+        &|f| f.set_flags(sum, Flags::NSW),
+        &|f| f.set_operand(sum, 1, ctx.small_int(Type::I8, 2)),
+        &|f| f.set_metadata(sum, MdKind::ANNOTATION, Some(ctx.md_tuple([]))),
+        &|f| f.set_incoming_block(phi, 0, f.block_of(phi)),
+        &|f| f.place(sum, Position::Start(f.entry())),
+        &|f| f.place_block(f.entry(), None),
+    ];
+    for (index, edit) in edits.into_iter().enumerate() {
+        let before = f.revision();
+        edit(f);
+        assert!(f.revision() > before, "edit {index}");
+    }
+}
+
+#[test]
+fn assumptions_are_noticed_when_read_and_when_declared_later() {
+    assert!(read("declare void @llvm.assume(i1)").unwrap().ctx.has_assumptions());
+    let module = read("declare void @f()").unwrap();
+    assert!(!module.ctx.has_assumptions());
+    module.ctx.declare_intrinsic(Intrinsic::Assume, Type::VOID, &[Type::I1]);
+    assert!(module.ctx.has_assumptions());
 }
 
 proptest! {

@@ -1,17 +1,21 @@
 //! Whether two accesses may touch the same memory.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
 use rir_ir::{
-    ApInt, AtomicOrdering, Attr, AttrKind, AttrPlace, Captures, CastOp, Context, Function, Inst, Intrinsic,
+    ApInt, AtomicOrdering, Attr, AttrKind, AttrPlace, Block, Captures, CastOp, Context, Function, Inst, Intrinsic,
     MemoryEffects, MemoryLocation, ModRef, Op, TailKind, Value,
 };
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::effects::{call_memory, may_write, memory_access};
 use super::pointer::{
     Decomposed, decompose, is_alloca, is_function_local_object, is_identified_object, null_is_valid, object_size,
-    strip_casts, underlying_object,
+    strip_casts, strip_offsets, underlying_object,
 };
-use super::tags::Tags;
+use super::tags::{Tags, TypeMemo};
 
 /// How many `select`s and phis a query looks through.
 const MAX_DEPTH: u32 = 3;
@@ -68,7 +72,20 @@ impl Location {
     }
 }
 
-/// Answers queries about one function as it is now. It keeps nothing between them.
+/// A [`Location`] whose pointer has been traced back, for holding it against many accesses. It is good until the
+/// function changes.
+pub struct Traced {
+    /// Without casts.
+    pointer: Value,
+    size: Option<u64>,
+    tags: Tags,
+    /// What the `getelementptr`s start from. Offsets are worth working out only for two pointers with one root.
+    root: Value,
+    object: Value,
+    parts: OnceCell<Decomposed>,
+}
+
+/// Answers queries about one function as it is now.
 #[derive(Clone, Copy)]
 pub struct Aliasing<'a> {
     ctx: &'a Context,
@@ -77,12 +94,13 @@ pub struct Aliasing<'a> {
     across_turns: bool,
     /// Whether a call is known not to reach a local object that escapes only after it.
     minds_order: bool,
+    memo: Option<&'a TypeMemo>,
     depth: u32,
 }
 
 impl<'a> Aliasing<'a> {
     pub fn new(ctx: &'a Context, f: &'a Function) -> Self {
-        Self { ctx, f, across_turns: false, minds_order: false, depth: 0 }
+        Self { ctx, f, across_turns: false, minds_order: false, memo: None, depth: 0 }
     }
 
     /// Also searches the graph to see whether a local object has escaped by the time of a call or a load.
@@ -90,44 +108,70 @@ impl<'a> Aliasing<'a> {
         Self { minds_order: true, ..self }
     }
 
+    /// For a pass that asks very often.
+    pub fn remembering(self, memo: &'a TypeMemo) -> Self {
+        Self { memo: Some(memo), ..self }
+    }
+
     fn may_be_known_at(self, object: Value, place: Inst) -> bool {
         if self.minds_order { self.may_escape_before(object, place) } else { self.may_escape(object) }
     }
 
+    pub fn trace(self, Location { pointer, size, tags }: Location) -> Traced {
+        let Self { ctx, f, .. } = self;
+        let pointer = strip_casts(ctx, f, pointer);
+        let root = strip_offsets(ctx, f, pointer);
+        Traced { pointer, size, tags, root, object: underlying_object(ctx, f, root), parts: OnceCell::new() }
+    }
+
+    /// The pointer as a base and terms that can be compared with those of another.
+    fn parts(self, traced: &Traced) -> &Decomposed {
+        traced.parts.get_or_init(|| decompose(self.ctx, self.f, traced.pointer).expanded(self.ctx, self.f))
+    }
+
+    /// Whether an access at `pointer` can be found to overlap `other`. If not, it is [`Alias::No`] or [`Alias::May`].
+    pub fn shares_root(self, pointer: Value, other: &Traced) -> bool {
+        strip_offsets(self.ctx, self.f, strip_casts(self.ctx, self.f, pointer)) == other.root
+    }
+
     pub fn alias(self, a: Location, b: Location) -> Alias {
-        match self.by_address(a, b) {
-            Alias::May if a.tags.are_disjoint(self.ctx, b.tags) => Alias::No,
-            verdict => verdict,
-        }
+        self.alias_traced(a, &self.trace(b))
+    }
+
+    /// [`Self::alias`], for a `b` that is asked about again and again. So too for the other `_traced` methods.
+    pub fn alias_traced(self, a: Location, b: &Traced) -> Alias {
+        self.compare(&self.trace(a), b)
+    }
+
+    fn are_disjoint(self, a: Tags, b: Tags) -> bool {
+        a.are_disjoint(self.ctx, b, self.memo)
     }
 
     fn is_same(self, a: Value, b: Value) -> bool {
         a == b && (!self.across_turns || a.as_inst().is_none_or(|inst| self.f.block_of(inst) == self.f.entry()))
     }
 
-    fn by_address(self, a: Location, b: Location) -> Alias {
-        let Self { ctx, f, .. } = self;
-        let [a, b] = [a, b].map(|it| Location { pointer: strip_casts(ctx, f, it.pointer), ..it });
+    /// [`Self::alias`], where both have been traced.
+    pub fn compare(self, a: &Traced, b: &Traced) -> Alias {
         let is_nothing =
-            |it: Location| it.size == Some(0) || it.pointer.as_const().is_some_and(|it| ctx.is_undef_or_poison(it));
+            |it: &Traced| it.size == Some(0) || it.pointer.as_const().is_some_and(|it| self.ctx.is_undef_or_poison(it));
         if is_nothing(a) || is_nothing(b) {
             return Alias::No;
         }
         if self.is_same(a.pointer, b.pointer) {
             return Alias::Must;
         }
-        let [first, second] = [a, b].map(|it| underlying_object(ctx, f, it.pointer));
-        if self.is_apart(first, second, b.size) || self.is_apart(second, first, a.size) {
+        if self.is_apart(a.object, b.object, b.size) || self.is_apart(b.object, a.object, a.size) {
             return Alias::No;
         }
-        let [x, y] = [a, b].map(|it| decompose(ctx, f, it.pointer));
-        if self.is_same(x.base, y.base) {
-            return self.by_offset(x.expanded(ctx, f), a.size, &y.expanded(ctx, f), b.size);
+        if a.root == b.root && self.is_same(self.parts(a).base, self.parts(b).base) {
+            return match self.by_offset(self.parts(a), a.size, self.parts(b), b.size) {
+                Alias::May if self.are_disjoint(a.tags, b.tags) => Alias::No,
+                verdict => verdict,
+            };
         }
-        if self.depth < MAX_DEPTH && (self.is_no_choice(a, x.base, b) || self.is_no_choice(b, y.base, a)) {
-            return Alias::No;
-        }
-        Alias::May
+        let by_choices = || self.depth < MAX_DEPTH && (self.is_no_choice(a, b) || self.is_no_choice(b, a));
+        if self.are_disjoint(a.tags, b.tags) || by_choices() { Alias::No } else { Alias::May }
     }
 
     /// Whether an access of `size` bytes based on `other` cannot be to `object`.
@@ -155,12 +199,13 @@ impl<'a> Aliasing<'a> {
     }
 
     /// For two pointers with one base.
-    fn by_offset(self, mut a: Decomposed, a_size: Option<u64>, b: &Decomposed, b_size: Option<u64>) -> Alias {
+    fn by_offset(self, a: &Decomposed, a_size: Option<u64>, b: &Decomposed, b_size: Option<u64>) -> Alias {
+        let mut a = Cow::Borrowed(a);
         for (index, scale) in &b.terms {
             if !self.is_same(*index, *index) {
                 return Alias::May;
             }
-            a.add_term(*index, -scale);
+            a.to_mut().add_term(*index, -scale);
         }
         let distance = &a.offset - &b.offset;
         if a.terms.is_empty() && distance.is_zero() {
@@ -178,9 +223,9 @@ impl<'a> Aliasing<'a> {
         }
     }
 
-    /// Whether `base`, that of `own`, is a `select` or a phi of which no choice aliases `other`.
-    fn is_no_choice(self, own: Location, base: Value, other: Location) -> bool {
-        let Self { ctx, f, .. } = self;
+    /// Whether the base of `own` is a `select` or a phi of which no choice aliases `other`.
+    fn is_no_choice(self, own: &Traced, other: &Traced) -> bool {
+        let (Self { ctx, f, .. }, base) = (self, own.root);
         let Some(inst) = base.as_inst() else { return false };
         let choices = match f.op(inst) {
             Op::Select => &f.operands(inst)[1..],
@@ -190,10 +235,11 @@ impl<'a> Aliasing<'a> {
         let is_step = |choice: Value| underlying_object(ctx, f, choice) == base;
         let size = own.size.filter(|_| own.pointer == base && !choices.iter().any(|&choice| is_step(choice)));
         let inner = Self { depth: self.depth + 1, across_turns: self.across_turns || f.op(inst) == Op::Phi, ..self };
-        underlying_object(ctx, f, other.pointer) != base
+        other.object != base
             && choices
                 .iter()
-                .all(|&choice| is_step(choice) || inner.by_address(Location::new(choice, size), other) == Alias::No)
+                .all(|&choice| is_step(choice) || inner.alias_traced(Location::new(choice, size), other) == Alias::No)
+            && self.parts(own).base == base
     }
 
     /// Whether other code may come to know the address of `object` while the function runs.
@@ -236,8 +282,12 @@ impl<'a> Aliasing<'a> {
 
     /// Whether nothing can write there while the function runs.
     pub fn is_constant(self, location: Location) -> bool {
+        self.is_constant_traced(&self.trace(location))
+    }
+
+    pub fn is_constant_traced(self, location: &Traced) -> bool {
         let Self { ctx, f, .. } = self;
-        match underlying_object(ctx, f, location.pointer) {
+        match location.object {
             _ if location.tags.is_immutable(ctx) => true,
             Value::Const(constant) => ctx
                 .as_global(constant)
@@ -253,6 +303,10 @@ impl<'a> Aliasing<'a> {
 
     /// How an instruction may access a location.
     pub fn access(self, inst: Inst, location: Location) -> ModRef {
+        self.access_traced(inst, &self.trace(location))
+    }
+
+    pub fn access_traced(self, inst: Inst, location: &Traced) -> ModRef {
         let Self { ctx, f, .. } = self;
         let op = f.op(inst);
         let access = match (op.access(), Location::of(ctx, f, inst)) {
@@ -262,13 +316,13 @@ impl<'a> Aliasing<'a> {
             {
                 ModRef::all()
             }
-            (_, Some(own)) if self.alias(own, location) == Alias::No => ModRef::empty(),
+            (_, Some(own)) if self.alias_traced(own, location) == Alias::No => ModRef::empty(),
             _ if matches!(op, Op::Load(_)) => ModRef::READ,
             _ if matches!(op, Op::Store(_)) => ModRef::WRITE,
             _ if op.call_site().is_some() => self.access_of_call(inst, location),
             _ => memory_access(ctx, f, inst),
         };
-        if access.contains(ModRef::WRITE) && self.is_constant(location) { access & ModRef::READ } else { access }
+        if access.contains(ModRef::WRITE) && self.is_constant_traced(location) { access & ModRef::READ } else { access }
     }
 
     pub fn may_modify(self, inst: Inst, location: Location) -> bool {
@@ -310,42 +364,43 @@ impl<'a> Aliasing<'a> {
             is_confined.then(|| indices.map(move |index| Location::of_argument(ctx, f, call, index)))
         };
         match (reached(other, accesses, ModRef::all()), reached(writer, writes, ModRef::WRITE)) {
-            _ if Tags::of(f.metadata(writer)).are_disjoint(ctx, Tags::of(f.metadata(other))) => false,
+            _ if self.are_disjoint(Tags::of(f.metadata(writer)), Tags::of(f.metadata(other))) => false,
             (Some(mut accessed), _) => accessed.any(|location| self.may_modify(writer, location)),
             (_, Some(mut written)) => written.any(|location| !self.access(other, location).is_empty()),
             _ => writes.overall().contains(ModRef::WRITE),
         }
     }
 
-    fn access_of_call(self, call: Inst, location: Location) -> ModRef {
+    fn access_of_call(self, call: Inst, location: &Traced) -> ModRef {
         let Self { ctx, f, .. } = self;
         let effects = call_memory(ctx, f, call).with(MemoryLocation::Inaccessible, ModRef::empty());
-        let object = underlying_object(ctx, f, location.pointer);
+        let object = location.object;
         let intrinsic = f.intrinsic(ctx, call);
         if is_alloca(f, object) && intrinsic == Some(Intrinsic::StackRestore) {
             return ModRef::WRITE;
         }
         let data = f.call_data(ctx, call).expect("a call");
-        let is_copied = data.attrs.params().iter().any(|&set| ctx.has_attr(set, AttrKind::ByVal));
-        let leaves_frame = is_alloca(f, object) && data.tail == TailKind::Tail && !is_copied;
-        if effects.overall().is_empty() || leaves_frame || Tags::of(f.metadata(call)).are_disjoint(ctx, location.tags) {
+        let is_copied = || data.attrs.params().iter().any(|&set| ctx.has_attr(set, AttrKind::ByVal));
+        let leaves_frame = is_alloca(f, object) && data.tail == TailKind::Tail && !is_copied();
+        if effects.overall().is_empty() || leaves_frame || self.are_disjoint(Tags::of(f.metadata(call)), location.tags)
+        {
             return ModRef::empty();
         }
         let is_private =
-            object != call.into() && is_function_local_object(ctx, f, object) && !self.may_be_known_at(object, call);
-        let elsewhere = if is_private {
-            ModRef::empty()
-        } else {
-            effects.with(MemoryLocation::Argument, ModRef::empty()).overall()
-        };
-        let through_arguments = f.call_args(ctx, call).iter().enumerate().filter_map(|(index, &argument)| {
+            || object != call.into() && is_function_local_object(ctx, f, object) && !self.may_be_known_at(object, call);
+        let elsewhere = effects.with(MemoryLocation::Argument, ModRef::empty()).overall();
+        let mut access = if elsewhere.is_empty() || is_private() { ModRef::empty() } else { elsewhere };
+        let by_arguments = effects.at(MemoryLocation::Argument);
+        for (index, &argument) in f.call_args(ctx, call).iter().enumerate() {
             let ty = f.type_of(ctx, argument);
-            ctx.address_space(ty)?;
-            let may_reach =
-                ctx.is_vector(ty) || self.alias(Location::of_argument(ctx, f, call, index), location) != Alias::No;
-            may_reach.then(|| argument_access(ctx, f, call, index) & effects.at(MemoryLocation::Argument))
-        });
-        let access = elsewhere | through_arguments.collect();
+            let may_reach = || {
+                ctx.is_vector(ty)
+                    || self.alias_traced(Location::of_argument(ctx, f, call, index), location) != Alias::No
+            };
+            if !access.contains(by_arguments) && ctx.address_space(ty).is_some() && may_reach() {
+                access |= argument_access(ctx, f, call, index) & by_arguments;
+            }
+        }
         // These are said to write only so that writes do not pass them.
         if let Some(Intrinsic::Guard | Intrinsic::InvariantStart) = intrinsic { access & ModRef::READ } else { access }
     }
@@ -355,12 +410,20 @@ impl<'a> Aliasing<'a> {
 fn may_lead_to(f: &Function, from: Inst, to: Inst) -> bool {
     const MAX_BLOCKS: usize = 32;
     let (start, goal) = (f.block_of(from), f.block_of(to));
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![start]);
-    while let Some(block) = pending.pop() {
-        pending.extend(f.successors(block).take(MAX_BLOCKS + 1).filter(|&next| seen.insert(next)));
-        if seen.len() > MAX_BLOCKS || seen.contains(&goal) || f.successors(block).nth(MAX_BLOCKS).is_some() {
-            return true;
+    // So few blocks are found faster in a list than in a hash table. It is also the queue.
+    let mut seen = SmallVec::<[Block; MAX_BLOCKS]>::new();
+    let (mut block, mut searched) = (Some(start), 0);
+    while let Some(current) = block {
+        for (count, next) in f.successors(current).enumerate() {
+            let is_new = !seen.contains(&next);
+            if next == goal || count == MAX_BLOCKS || is_new && seen.len() == MAX_BLOCKS {
+                return true;
+            }
+            if is_new {
+                seen.push(next);
+            }
         }
+        (block, searched) = (seen.get(searched).copied(), searched + 1);
     }
     start == goal && !f.comes_before(to, from)
 }

@@ -11,29 +11,33 @@ use crate::pattern::{Matcher, both, min_max_predicate};
 impl Query<'_> {
     /// For an integer or a pointer, or a vector of those.
     pub fn known_bits(self, value: Value) -> KnownBits {
-        if let Some(number) = self.number(value) {
-            return KnownBits::constant(&number);
+        match (value, self.memo) {
+            (Value::Const(_), _) if let Some(number) = self.number(value) => KnownBits::constant(&number),
+            (_, Some(memo)) => memo.known_bits.get_or(self, value, || self.find_known_bits(value)),
+            (_, None) => self.find_known_bits(value),
         }
-        let mut known = self.deeper().and_then(|inner| inner.bits_by_definition(value));
-        let mut add =
-            |more: KnownBits| known = Some(known.as_ref().map_or(more.clone(), |known| known.combined(&more)));
+    }
+
+    fn find_known_bits(&self, value: Value) -> KnownBits {
         let width = self.width(value);
+        let by_definition = self.deeper().and_then(|inner| inner.bits_by_definition(value));
+        let mut known = by_definition.unwrap_or_else(|| KnownBits::unknown(width));
         if self.is_pointer(value) {
-            let aligned = |log2| KnownBits { zero: ApInt::low_bits(width, log2), one: ApInt::zero(width) };
-            add(aligned(base_alignment(self.ctx, self.f, value).log2()));
+            let mut log2 = base_alignment(self.ctx, self.f, value).log2();
             self.assumed_bundles(value, "align", |rest| {
                 if let [align] = *rest {
-                    add(aligned(self.int_of(align).and_then(ApInt::exact_log2).unwrap_or(0)));
+                    log2 = log2.max(self.int_of(align).and_then(ApInt::exact_log2).unwrap_or(0));
                 }
             });
+            known.zero = &known.zero | ApInt::low_bits(width, log2);
         } else if let Some(range) = self.declared_range(value) {
-            add(range.to_known_bits());
+            known = known.combined(&range.to_known_bits());
         }
         if !value.is_const() {
-            self.bits_by_conditions(value, self.conditions_on(value)).for_each(&mut add);
+            self.refine(&mut known, value, &self.conditions_on(value));
         }
         // Facts contradict each other only in code that does not run, or for poison.
-        known.filter(|known| !known.has_conflict()).unwrap_or_else(|| KnownBits::unknown(width))
+        if known.has_conflict() { KnownBits::unknown(width) } else { known }
     }
 
     /// Whether the bits of `mask` are all zero in `value`.
@@ -89,22 +93,21 @@ impl Query<'_> {
             let lanes: SmallVec<_> = self.lanes_of(value).map(Value::from).collect();
             return (lanes[..] != [value]).then_some(lanes);
         }
-        if let Some(scalar) = self.splat_scalar(value) {
-            return Some([scalar][..].into());
-        }
         Some(match self.parts(value)? {
             (Op::ExtractElement, &[vector, index]) => {
                 let lane = self.int_of(index).and_then(|index| self.find_lane(vector, index.limited(u32::MAX)));
                 [lane.unwrap_or(vector)][..].into()
             }
             (Op::InsertElement, &[vector, lane, _]) => [vector, lane][..].into(),
+            (Op::ShuffleVector(_), _) if let Some(scalar) = self.splat_scalar(value) => [scalar][..].into(),
             (Op::ShuffleVector(mask), &[a, b]) => {
                 let count = self.ctx.lanes(self.ty(a))?.count;
                 let picks = self.ctx.indices(mask).iter().filter(|&&pick| pick != POISON_LANE);
                 let is_used = |second: bool| picks.clone().any(|&pick| (pick >= count) == second);
                 [(a, false), (b, true)].into_iter().filter(|side| is_used(side.1)).map(|side| side.0).collect()
             }
-            _ => [self.as_unary(value, Intrinsic::VectorReverse)?][..].into(),
+            (Op::Call(_), _) => [self.as_unary(value, Intrinsic::VectorReverse)?][..].into(),
+            _ => return None,
         })
     }
 
@@ -143,11 +146,15 @@ impl Query<'_> {
     }
 
     fn bits_by_definition(self, value: Value) -> Option<KnownBits> {
+        // Most values are one of these.
+        match self.parts(value) {
+            Some((Op::Load(_), _)) => return None,
+            Some((Op::Phi, _)) => return self.bits_of_phi(value.as_inst()?),
+            Some((Op::Bin(op), &[a, b])) => return Some(self.bits_of_binary(op, self.f.flags(value.as_inst()?), a, b)),
+            _ => {}
+        }
         if let Some(sources) = self.lane_sources(value) {
             return self.common_bits(sources);
-        }
-        if self.op(value) == Some(Op::Phi) {
-            return self.bits_of_phi(value.as_inst()?);
         }
         if let Some(global) = value.as_const().and_then(|constant| self.ctx.as_global(constant)) {
             let data = self.ctx.global(global);
@@ -263,7 +270,8 @@ impl Query<'_> {
         }
         let mut conditions = Conditions::new();
         self.split_condition(condition, truth, &mut conditions);
-        let refined = self.bits_by_conditions(arm, conditions).fold(known.clone(), |known, more| known.combined(&more));
+        let mut refined = known.clone();
+        self.refine(&mut refined, arm, &conditions);
         if refined == known || refined.has_conflict() || !self.is_never_undef(arm) { known } else { refined }
     }
 
@@ -386,20 +394,28 @@ impl Query<'_> {
         })
     }
 
-    fn bits_by_conditions(self, value: Value, conditions: Conditions) -> impl Iterator<Item = KnownBits> {
-        conditions.into_iter().filter_map(move |(condition, truth)| {
+    /// Adds to what is known of a value what these conditions say of it.
+    #[inline]
+    fn refine(&self, known: &mut KnownBits, value: Value, conditions: &[(Value, bool)]) {
+        for &(condition, truth) in conditions {
+            if let Some(more) = self.bits_by_condition(value, condition, truth) {
+                *known = known.combined(&more);
+            }
+        }
+    }
+
+    fn bits_by_condition(self, value: Value, condition: Value, truth: bool) -> Option<KnownBits> {
+        if condition == value || self.as_cast(condition, CastOp::Trunc) == Some(value) {
             let truth_bit = KnownBits::constant(&ApInt::from_bool(truth));
-            if condition == value || self.as_cast(condition, CastOp::Trunc) == Some(value) {
-                return Some(self.bits_before_trunc(condition, &truth_bit, self.width(value)));
-            }
-            let (pred, subject, bound) = self.as_fact(condition, truth)?;
-            let bound = self.number(bound)?;
-            if self.as_cast(subject, CastOp::Trunc) == Some(value) {
-                let narrow = ConstantRange::exact_icmp(pred, &bound).to_known_bits();
-                return Some(self.bits_before_trunc(subject, &narrow, self.width(value)));
-            }
-            self.bits_by_comparison(value, pred, subject, &bound)
-        })
+            return Some(self.bits_before_trunc(condition, &truth_bit, self.width(value)));
+        }
+        let (pred, subject, bound) = self.as_fact(condition, truth)?;
+        let bound = self.number(bound)?;
+        if self.as_cast(subject, CastOp::Trunc) == Some(value) {
+            let narrow = ConstantRange::exact_icmp(pred, &bound).to_known_bits();
+            return Some(self.bits_before_trunc(subject, &narrow, self.width(value)));
+        }
+        self.bits_by_comparison(value, pred, subject, &bound)
     }
 
     fn bits_before_trunc(self, trunc: Value, narrow: &KnownBits, width: u32) -> KnownBits {

@@ -3,7 +3,7 @@
 //! They are found through the use lists of the value in question, so no table has to be kept up to
 //! date while a pass edits the function.
 
-use rir_ir::{ApInt, BinOp, CastOp, Inst, IntPred, Intrinsic, Op, Value};
+use rir_ir::{ApInt, BinOp, CastOp, Function, Inst, IntPred, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Query;
@@ -20,34 +20,38 @@ pub(super) type Conditions = SmallVec<[(Value, bool); 4]>;
 
 impl Query<'_> {
     /// The known conditions that test `value`, or the result of one operation on it.
-    pub(super) fn conditions_on(self, value: Value) -> Conditions {
-        let mut found = Conditions::new();
+    pub(super) fn conditions_on(&self, value: Value) -> Conditions {
+        let (f, mut found) = (self.f, Conditions::new());
         if let Some((condition, truth)) = self.given {
             self.split_condition(condition, truth, &mut found);
         }
-        let Some(place) = self.place_for(value) else { return found };
-        let mut note = |test: Value| found.extend(self.truth_at(test, place, 0).map(|truth| (test, truth)));
+        let has_sources = self.uses_branches && self.dom.is_some() || self.ctx.has_assumptions();
+        let Some(place) = self.place_for(value).filter(|_| has_sources) else { return found };
+        let mut note = |test: Value| {
+            if let Some(truth) = self.truth_at(test, place, 0) {
+                found.push((test, truth));
+            }
+        };
         if self.is_bool(value) {
             note(value);
         }
         // There are many more values far from the question, and each matters less.
-        for user in self.f.users(value).take(MAX_USERS >> (self.depth / 2)) {
-            if self.is_test(user) {
+        for user in f.users(value).take(MAX_USERS >> (self.depth / 2)) {
+            if is_test(f, user) {
                 note(user.into());
-            } else if matches!(self.f.op(user), Op::Bin(_) | Op::Cast(_) | Op::FNeg | Op::Call(_)) {
-                self.f.users(user).take(4).filter(|&test| self.is_test(test)).for_each(|test| note(test.into()));
+            } else if matches!(f.op(user), Op::Bin(_) | Op::Cast(_) | Op::FNeg | Op::Call(_)) {
+                for test in f.users(user).take(4) {
+                    if is_test(f, test) {
+                        note(test.into());
+                    }
+                }
             }
         }
         found
     }
 
-    pub(super) fn place_for(self, value: Value) -> Option<Inst> {
-        self.place.or(value.as_inst().filter(|&inst| self.f.is_placed(inst)))
-    }
-
-    fn is_test(self, inst: Inst) -> bool {
-        matches!(self.f.op(inst), Op::ICmp(_) | Op::FCmp(_) | Op::Cast(CastOp::Trunc) | Op::Call(_))
-            && self.f.ty(inst) == rir_ir::Type::I1
+    pub(super) fn place_for(&self, value: Value) -> Option<Inst> {
+        self.place.or_else(|| value.as_inst().filter(|&inst| self.f.is_placed(inst)))
     }
 
     /// Adds the parts of a condition whose values follow from its own.
@@ -64,7 +68,7 @@ impl Query<'_> {
     }
 
     /// The value that a condition has at `place`, by what it is used for.
-    pub(super) fn truth_at(self, condition: Value, place: Inst, level: u8) -> Option<bool> {
+    pub(super) fn truth_at(&self, condition: Value, place: Inst, level: u8) -> Option<bool> {
         self.f.users(condition).take(MAX_USERS >> (2 * level)).filter(|&user| self.f.is_placed(user)).find_map(|user| {
             let outer = || if level < 2 { self.truth_at(user.into(), place, level + 1) } else { None };
             match self.f.op(user) {
@@ -75,14 +79,18 @@ impl Query<'_> {
                     _ => None,
                 },
                 Op::Bin(BinOp::Xor) => self.as_not(user.into()).and_then(|_| outer()).map(|truth| !truth),
-                _ if self.as_logical(user.into(), BinOp::And).is_some() => outer().filter(|&truth| truth),
-                _ if self.as_logical(user.into(), BinOp::Or).is_some() => outer().filter(|&truth| !truth),
+                Op::Bin(_) | Op::Select => {
+                    let is = |op| self.as_logical(user.into(), op).is_some();
+                    // A true `and` and a false `or` give their value to both operands.
+                    let telling = if is(BinOp::And) { true } else { is(BinOp::Or).then_some(false)? };
+                    outer().filter(|&truth| truth == telling)
+                }
                 _ => None,
             }
         })
     }
 
-    fn taken_side(self, branch: Inst, place: Inst) -> Option<bool> {
+    fn taken_side(&self, branch: Inst, place: Inst) -> Option<bool> {
         let (dom, from, block) = (self.dom?, self.f.block_of(branch), self.f.block_of(place));
         // The tree may be older than the block.
         if !dom.is_reachable(block) || !dom.strictly_dominates(from, block) {
@@ -95,7 +103,7 @@ impl Query<'_> {
     }
 
     /// Whether `first` has always run when `place` is reached.
-    pub(super) fn runs_before(self, first: Inst, place: Inst) -> bool {
+    pub(super) fn runs_before(&self, first: Inst, place: Inst) -> bool {
         let (above, below) = (self.f.block_of(first), self.f.block_of(place));
         match self.dom {
             _ if above == below => self.f.comes_before(first, place),
@@ -126,8 +134,8 @@ impl Query<'_> {
     }
 
     /// The other operands of each bundle `tag(value, ...)` of an assumption that holds here.
-    pub(super) fn assumed_bundles(self, value: Value, tag: &str, mut visit: impl FnMut(&[Value])) {
-        let Some(place) = self.place_for(value) else { return };
+    pub(super) fn assumed_bundles(&self, value: Value, tag: &str, mut visit: impl FnMut(&[Value])) {
+        let Some(place) = self.place_for(value).filter(|_| self.ctx.has_assumptions()) else { return };
         for user in self.f.users(value).take(MAX_USERS) {
             if self.f.intrinsic(self.ctx, user) == Some(Intrinsic::Assume) && self.f.is_placed(user) {
                 for (own, operands) in self.f.bundles(self.ctx, user) {
@@ -156,8 +164,10 @@ impl Query<'_> {
     }
 
     /// An integer constant, or zero for a null pointer.
-    pub(super) fn number(self, value: Value) -> Option<ApInt> {
-        self.loose_int_of(value).cloned().or_else(|| self.is_zero(value).then(|| ApInt::zero(self.width(value))))
+    #[inline]
+    pub(super) fn number(&self, value: Value) -> Option<ApInt> {
+        let lane = self.loose_splat(value)?;
+        self.ctx.as_int(lane).cloned().or_else(|| self.ctx.is_zero(lane).then(|| ApInt::zero(self.width(value))))
     }
 
     /// The condition of the branch that is the only way into the block of the place, with its value.
@@ -183,4 +193,9 @@ impl Query<'_> {
         let known = self.entry_condition().into_iter().chain(self.conditions_on(a)).chain(self.conditions_on(b));
         known.into_iter().find_map(|(condition, truth)| self.implies_icmp(condition, truth, pred, a, b))
     }
+}
+
+#[inline]
+fn is_test(f: &Function, inst: Inst) -> bool {
+    f.ty(inst) == Type::I1 && matches!(f.op(inst), Op::ICmp(_) | Op::FCmp(_) | Op::Cast(CastOp::Trunc) | Op::Call(_))
 }

@@ -2,7 +2,7 @@
 
 use rir_ir::{BinOp, CastOp, Context, Function, Inst, Intrinsic, Op};
 
-use super::pointer::decompose_while;
+use super::pointer::decompose_once;
 
 const EXPENSIVE: u32 = 4;
 
@@ -19,15 +19,10 @@ pub fn cost(ctx: &Context, f: &Function, inst: Inst) -> u32 {
         Op::Cast(CastOp::IntToPtr) => is_native(source()) && ctx.scalar_bits(source()) <= ctx.scalar_bits(f.ty(inst)),
         Op::Cast(CastOp::PtrToInt) => is_native(f.ty(inst)) && ctx.scalar_bits(source()) <= ctx.scalar_bits(f.ty(inst)),
         // Every machine can address by a register, or by the sum of two.
-        Op::Gep(_) => {
-            let base = f.operand(inst, 0);
-            let parts = decompose_while(ctx, f, inst.into(), |parts| parts.base == base);
+        Op::Gep(_) => decompose_once(ctx, f, inst.into()).is_some_and(|parts| {
             let is_sum = parts.terms.len() <= 1 && parts.terms.iter().all(|(_, scale)| scale.is_one());
-            parts.base == base
-                && parts.offset.is_zero()
-                && is_sum
-                && base.as_const().and_then(|it| ctx.as_global(it)).is_none()
-        }
+            parts.offset.is_zero() && is_sum && parts.base.as_const().and_then(|it| ctx.as_global(it)).is_none()
+        }),
         Op::Call(_) => match f.intrinsic(ctx, inst) {
             None => return f.call_args(ctx, inst).len() as u32 + 1,
             Some(Assume | SideEffect | PseudoProbe | ArithmeticFence | IsConstant | ObjectSize | Expect) => true,

@@ -25,6 +25,9 @@ pub fn function_is(ctx: &Context, f: &Function, kind: AttrKind) -> bool {
 pub fn call_memory(ctx: &Context, f: &Function, call: Inst) -> MemoryEffects {
     let [own, declared] = f.call_attr_sets(ctx, call, AttrPlace::Function).map(|set| ctx.memory_attr(set));
     let bundles = f.call_data(ctx, call).map_or(&[][..], |data| &data.bundles);
+    if bundles.is_empty() {
+        return own.intersect(declared);
+    }
     let by_bundles = bundles.iter().map(|bundle| match ctx.bytes(bundle.tag) {
         _ if f.intrinsic(ctx, call) == Some(Intrinsic::Assume) => ModRef::empty(),
         b"ptrauth" | b"kcfi" | b"convergencectrl" | b"deactivation-symbol" => ModRef::empty(),
@@ -77,7 +80,7 @@ pub fn will_return(ctx: &Context, f: &Function, inst: Inst) -> bool {
 }
 
 pub fn has_side_effects(ctx: &Context, f: &Function, inst: Inst) -> bool {
-    may_write(ctx, f, inst) || may_throw(ctx, f, inst) || !will_return(ctx, f, inst)
+    !will_return(ctx, f, inst) || may_write(ctx, f, inst) || may_throw(ctx, f, inst)
 }
 
 /// Whether, once it starts, the next instruction or one of its successors is certain to.
@@ -118,6 +121,7 @@ pub fn is_lifetime_marker(ctx: &Context, f: &Function, inst: Inst) -> bool {
 }
 
 /// Whether it has no uses and can simply be deleted.
+#[inline]
 pub fn is_trivially_dead(ctx: &Context, f: &Function, inst: Inst) -> bool {
     !f.has_uses(inst) && is_dead_if_unused(ctx, f, inst)
 }
@@ -151,13 +155,11 @@ fn is_needless_call(ctx: &Context, f: &Function, call: Inst) -> bool {
         },
         (Some(_), _) => float_exceptions(ctx, f, call).is_some_and(|mode| mode != b"fpexcept.strict"),
         (None, _) => {
-            let frees_nothing = |pointer: Value| {
-                will_return(ctx, f, call)
-                    && pointer.as_const().is_some_and(|it| ctx.is_zero(it) || ctx.is_undef_or_poison(it))
-            };
+            let is_nothing =
+                |pointer: Value| pointer.as_const().is_some_and(|it| ctx.is_zero(it) || ctx.is_undef_or_poison(it));
             is_allocation(ctx, f, call)
-                || freed_pointer(ctx, f, call).is_some_and(frees_nothing)
-                || (will_return(ctx, f, call) && cannot_fail(ctx, f, call))
+                || will_return(ctx, f, call)
+                    && (freed_pointer(ctx, f, call).is_some_and(is_nothing) || cannot_fail(ctx, f, call))
         }
     }
 }

@@ -13,10 +13,12 @@ pub struct KnownBits {
 const MAX_SHIFT_AMOUNTS: u32 = 256;
 
 impl KnownBits {
+    #[inline]
     pub fn unknown(width: u32) -> Self {
         Self { zero: ApInt::zero(width), one: ApInt::zero(width) }
     }
 
+    #[inline]
     pub fn constant(value: &ApInt) -> Self {
         Self { zero: !value, one: value.clone() }
     }
@@ -41,10 +43,12 @@ impl KnownBits {
         self.zero.width()
     }
 
+    #[inline]
     pub fn has_conflict(&self) -> bool {
         self.zero.intersects(&self.one)
     }
 
+    #[inline]
     pub fn is_unknown(&self) -> bool {
         self.zero.is_zero() && self.one.is_zero()
     }
@@ -130,11 +134,13 @@ impl KnownBits {
     }
 
     /// What is known of a value that is this or `other`.
+    #[inline]
     pub fn common(&self, other: &Self) -> Self {
         Self { zero: &self.zero & &other.zero, one: &self.one & &other.one }
     }
 
     /// What is known of a value that is both this and `other`.
+    #[inline]
     pub fn combined(&self, other: &Self) -> Self {
         Self { zero: &self.zero | &other.zero, one: &self.one | &other.one }
     }
@@ -266,10 +272,10 @@ impl KnownBits {
             _ => self.map(|bits| bits.ashr(by)),
         };
         // With `nsw`, the bits that are shifted out all equal the sign of the result.
-        let lost = ApInt::high_bits(self.width(), by);
+        let lost = || ApInt::high_bits(self.width(), by);
         match flags.contains(Flags::NSW) {
-            true if self.zero.intersects(&lost) || flags.contains(Flags::NUW) && by > 0 => result.with_sign(false),
-            true if self.one.intersects(&lost) => result.with_sign(true),
+            true if self.zero.intersects(&lost()) || flags.contains(Flags::NUW) && by > 0 => result.with_sign(false),
+            true if self.one.intersects(&lost()) => result.with_sign(true),
             _ => result,
         }
     }

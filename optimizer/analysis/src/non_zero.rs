@@ -15,8 +15,7 @@ impl Query<'_> {
         if let Some(number) = self.number(value) {
             return !number.is_zero();
         }
-        let zero = ApInt::zero(self.width(value));
-        self.declared_range(value).is_some_and(|range| !range.contains(&zero))
+        self.declared_range(value).is_some_and(|range| !range.contains(&ApInt::zero(range.width())))
             || self.is_pointer(value) && self.is_declared_non_null(value)
             || self.deeper().is_some_and(|inner| inner.is_non_zero_by_definition(value) == Some(true))
             || self.is_non_zero_here(value)
@@ -30,6 +29,10 @@ impl Query<'_> {
             return data.address_space == 0
                 && data.linkage != Linkage::ExternWeak
                 && !data.metadata.has(MdKind::ABSOLUTE_SYMBOL);
+        }
+        // Nothing can be declared of the result of a computation, but in metadata.
+        if pointer.as_inst().is_some_and(|inst| f.op(inst).is_computation() && f.metadata(inst).is_empty()) {
+            return false;
         }
         value_attr(ctx, f, pointer, AttrKind::NonNull).is_some()
             || pointer.as_inst().is_some_and(|inst| f.metadata(inst).has(MdKind::NONNULL))
@@ -52,7 +55,7 @@ impl Query<'_> {
             || self.f.users(value).take(MAX_USERS).any(|user| self.rejects_zero(user, value) && has_run(user))
     }
 
-    fn rejects_zero(self, user: Inst, value: Value) -> bool {
+    fn rejects_zero(&self, user: Inst, value: Value) -> bool {
         let (ctx, f) = (self.ctx, self.f);
         match (f.op(user), f.operands(user)) {
             (Op::Bin(op), &[_, divisor]) => op.is_division() && divisor == value,
@@ -60,10 +63,13 @@ impl Query<'_> {
                 pointer == value && !access.volatile && !null_is_valid(ctx, f, self.ty(value))
             }
             _ => f.call_args(ctx, user).iter().enumerate().any(|(index, &argument)| {
-                let has = |kind| f.call_has_attr(ctx, user, AttrPlace::Param(index), kind);
-                argument == value
-                    && (has(AttrKind::NonNull) && has(AttrKind::NoUndef)
-                        || has(AttrKind::Dereferenceable) && !null_is_valid(ctx, f, self.ty(value)))
+                if argument != value {
+                    return false;
+                }
+                let sets = f.call_attr_sets(ctx, user, AttrPlace::Param(index));
+                let has = |kind| sets.iter().any(|&set| ctx.has_attr(set, kind));
+                has(AttrKind::NonNull) && has(AttrKind::NoUndef)
+                    || has(AttrKind::Dereferenceable) && !null_is_valid(ctx, f, self.ty(value))
             }),
         }
     }

@@ -1,8 +1,8 @@
 //! Taking pointers apart: the object, the offset into it, its size and its alignment.
 
 use rir_ir::{
-    Align, ApInt, Attr, AttrKind, AttrPlace, AttrSet, BinOp, CastOp, Context, Flags, Function, GepStep, GlobalKind,
-    Inst, Intrinsic, Linkage, MdKind, Op, Type, Value,
+    Align, ApInt, Attr, AttrKind, AttrPlace, AttrSet, Attrs, BinOp, CastOp, Context, Flags, Function, GepStep,
+    GlobalKind, Inst, Intrinsic, Linkage, MdKind, Op, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ const MAX_STEPS: usize = 32;
 pub fn operation(ctx: &Context, f: &Function, value: Value) -> Option<(Op, Flags, SmallVec<[Value; 4]>)> {
     match value {
         Value::Inst(inst) if f.op(inst) == Op::Phi => Some((Op::Phi, f.flags(inst), SmallVec::new())),
-        Value::Inst(inst) => Some((f.op(inst), f.flags(inst), f.operands(inst).into())),
+        Value::Inst(inst) => Some((f.op(inst), f.flags(inst), SmallVec::from_slice(f.operands(inst)))),
         Value::Const(constant) => {
             ctx.as_expr(constant).map(|expr| (expr.op, expr.flags, expr.operands.iter().map(|&it| it.into()).collect()))
         }
@@ -23,54 +23,82 @@ pub fn operation(ctx: &Context, f: &Function, value: Value) -> Option<(Op, Flags
     }
 }
 
-fn walk(pointer: Value, step: impl Fn(Value) -> Option<Value>) -> Value {
-    std::iter::successors(Some(pointer), |&pointer| step(pointer)).take(MAX_STEPS).last().unwrap_or(pointer)
+/// The operation and the first operand of an instruction or a constant expression. Cheaper than [`operation`].
+#[inline(always)]
+fn leading(ctx: &Context, f: &Function, value: Value) -> Option<(Op, Value)> {
+    match value {
+        Value::Inst(inst) => Some((f.op(inst), *f.operands(inst).first()?)),
+        Value::Const(constant) => ctx.as_expr(constant).map(|expr| (expr.op, expr.operands[0].into())),
+        _ => None,
+    }
+}
+
+/// Follows `step` for as long as it leads to another pointer with as many lanes.
+fn walk(ctx: &Context, f: &Function, mut pointer: Value, step: impl Fn(Value) -> Option<Value>) -> Value {
+    for _ in 1..MAX_STEPS {
+        match step(pointer) {
+            Some(inner) if has_same_shape(ctx, f, inner, pointer) => pointer = inner,
+            _ => break,
+        }
+    }
+    pointer
 }
 
 /// The argument that a call is declared to return.
 pub fn returned_argument(ctx: &Context, f: &Function, value: Value) -> Option<Value> {
     let call = value.as_inst()?;
-    let args = f.call_args(ctx, call);
-    (0..args.len()).find(|&at| f.call_has_attr(ctx, call, AttrPlace::Param(at), AttrKind::Returned)).map(|at| args[at])
+    let own = &f.call_data(ctx, call)?.attrs;
+    let declared = f.called_function(ctx, call).map(|callee| &ctx.global(callee).attrs);
+    let marked = |attrs: &Attrs| attrs.params().iter().position(|&set| ctx.has_attr(set, AttrKind::Returned));
+    let index = marked(own).into_iter().chain(declared.and_then(marked)).min()?;
+    f.call_args(ctx, call).get(index).copied()
 }
 
 /// Looks through pointer casts, `getelementptr`s of zeros, and calls that return their argument.
 pub fn strip_casts(ctx: &Context, f: &Function, pointer: Value) -> Value {
-    walk(pointer, |pointer| {
-        let (op, _, operands) = operation(ctx, f, pointer)?;
-        let is_zero = |index: &Value| index.as_const().is_some_and(|index| ctx.is_zero(index));
-        let inner = match op {
-            Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => operands[0],
-            Op::Gep(_) if operands[1..].iter().all(is_zero) => operands[0],
-            _ => returned_argument(ctx, f, pointer)?,
-        };
-        has_same_shape(ctx, f, inner, pointer).then_some(inner)
+    let adds_nothing = |gep: Value| match gep {
+        Value::Inst(inst) => {
+            f.operands(inst)[1..].iter().all(|index| index.as_const().is_some_and(|it| ctx.is_zero(it)))
+        }
+        _ => gep.as_const().is_some_and(|it| ctx.const_operands(it)[1..].iter().all(|&index| ctx.is_zero(index))),
+    };
+    walk(ctx, f, pointer, |pointer| match leading(ctx, f, pointer)? {
+        (Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast), inner) => Some(inner),
+        (Op::Gep(_), base) => adds_nothing(pointer).then_some(base),
+        (op, _) => op.call_site().and_then(|_| returned_argument(ctx, f, pointer)),
     })
 }
 
+/// Looks through all `getelementptr`s, without working out what they add.
+pub fn strip_offsets(ctx: &Context, f: &Function, pointer: Value) -> Value {
+    walk(ctx, f, pointer, |pointer| if let (Op::Gep(_), base) = leading(ctx, f, pointer)? { Some(base) } else { None })
+}
+
+#[inline(always)]
 fn has_same_shape(ctx: &Context, f: &Function, inner: Value, outer: Value) -> bool {
     let (inner, outer) = (f.type_of(ctx, inner), f.type_of(ctx, outer));
-    ctx.address_space(inner).is_some() && ctx.lanes(inner) == ctx.lanes(outer)
+    (inner, outer) == (Type::PTR, Type::PTR) || is_pointer_like(ctx, inner, outer)
+}
+
+fn is_pointer_like(ctx: &Context, ty: Type, model: Type) -> bool {
+    ctx.address_space(ty).is_some() && ctx.lanes(ty) == ctx.lanes(model)
 }
 
 /// The pointer from which this one is derived by offsets and casts, as far as can be seen.
 pub fn underlying_object(ctx: &Context, f: &Function, pointer: Value) -> Value {
-    walk(pointer, |pointer| {
-        if let Some(global) = pointer.as_const().and_then(|constant| ctx.as_global(constant)) {
-            let data = ctx.global(global);
+    walk(ctx, f, pointer, |pointer| match leading(ctx, f, pointer) {
+        Some((Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast), inner)) => Some(inner),
+        Some((Op::Phi, only)) => is_single_phi(f, pointer).then_some(only),
+        Some((Op::Call(_) | Op::Invoke(_) | Op::CallBr(_), first)) => match f.intrinsic(ctx, pointer.as_inst()?) {
+            Some(Intrinsic::LaunderInvariantGroup | Intrinsic::StripInvariantGroup | Intrinsic::PtrMask) => Some(first),
+            _ => returned_argument(ctx, f, pointer),
+        },
+        Some(_) => None,
+        None => {
+            let data = ctx.global(ctx.as_global(pointer.as_const()?)?);
             let GlobalKind::Alias(target) = data.kind else { return None };
-            return (!data.linkage.is_interposable()).then_some(target.into());
+            (!data.linkage.is_interposable()).then_some(target.into())
         }
-        let (op, _, operands) = operation(ctx, f, pointer)?;
-        let inner = match (op, pointer.as_inst().and_then(|inst| f.intrinsic(ctx, inst))) {
-            (Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast), _) => operands[0],
-            (Op::Phi, _) => *f.operands(pointer.as_inst()?).first().filter(|_| is_single_phi(f, pointer))?,
-            (_, Some(Intrinsic::LaunderInvariantGroup | Intrinsic::StripInvariantGroup | Intrinsic::PtrMask)) => {
-                operands[0]
-            }
-            _ => returned_argument(ctx, f, pointer)?,
-        };
-        has_same_shape(ctx, f, inner, pointer).then_some(inner)
     })
 }
 
@@ -101,6 +129,9 @@ impl Decomposed {
     /// With the extensions and the constant terms and factors of the indices taken in, so that `p[i + 1]` has the same
     /// term as `p[i]`.
     pub fn expanded(mut self, ctx: &Context, f: &Function) -> Self {
+        if self.terms.is_empty() {
+            return self;
+        }
         let width = self.offset.width();
         for (mut index, mut scale) in std::mem::take(&mut self.terms) {
             for _ in 0..MAX_STEPS {
@@ -127,41 +158,51 @@ impl Decomposed {
         self
     }
 
-    /// Takes in the `getelementptr` that the base is; `None` if it is none, or cannot be taken apart.
-    fn step(&self, ctx: &Context, f: &Function) -> Option<Self> {
-        let (Op::Gep(source), flags, operands) = operation(ctx, f, self.base)? else { return None };
+    /// Adds what a `getelementptr` over `source` does; `None` if that depends on `vscale`.
+    fn advance(&mut self, ctx: &Context, source: Type, flags: Flags, indices: &[Value]) -> Option<()> {
         let width = self.offset.width();
-        let mut next = Self { base: operands[0], flags: self.flags & flags, ..self.clone() };
-        for (step, &index) in ctx.gep_steps(source, &operands[1..])?.into_iter().zip(&operands[1..]) {
+        self.flags &= flags;
+        for (&step, &index) in ctx.gep_steps(source, indices)?.iter().zip(indices) {
             match (step, index.as_const().and_then(|index| ctx.as_int(index))) {
-                (GepStep::Field { offset, .. }, _) => next.offset = &next.offset + ApInt::new(width, offset.fixed()?),
+                (GepStep::Field { offset, .. }, _) => self.offset = &self.offset + ApInt::new(width, offset.fixed()?),
                 (GepStep::Element { .. }, Some(count)) if count.is_zero() => {}
                 (GepStep::Element { stride, .. }, Some(count)) => {
-                    let count = if count.width() < width { count.sext(width) } else { count.trunc(width) };
-                    next.offset = &next.offset + count * ApInt::new(width, stride.fixed()?);
+                    self.offset = &self.offset + count.sext(width) * ApInt::new(width, stride.fixed()?);
                 }
-                (GepStep::Element { stride, .. }, None) => next.add_term(index, ApInt::new(width, stride.fixed()?)),
+                (GepStep::Element { stride, .. }, None) => self.add_term(index, ApInt::new(width, stride.fixed()?)),
             }
         }
-        has_same_shape(ctx, f, next.base, self.base).then_some(next)
+        Some(())
+    }
+
+    /// `base` itself.
+    #[inline]
+    fn at(ctx: &Context, f: &Function, base: Value) -> Self {
+        let width = ctx.layout.index_bits(ctx.address_space(f.type_of(ctx, base)).unwrap_or(0));
+        let flags = Flags::INBOUNDS | Flags::NUSW | Flags::NUW;
+        Self { base, offset: ApInt::zero(width), terms: SmallVec::new(), flags }
     }
 }
 
-/// Takes `getelementptr`s off a pointer for as long as `accept` holds for the result.
-pub fn decompose_while(
-    ctx: &Context,
-    f: &Function,
-    pointer: Value,
-    accept: impl Fn(&Decomposed) -> bool,
-) -> Decomposed {
-    let width = ctx.layout.index_bits(ctx.address_space(f.type_of(ctx, pointer)).unwrap_or(0));
-    let flags = Flags::INBOUNDS | Flags::NUSW | Flags::NUW;
-    let mut parts = Decomposed { base: pointer, offset: ApInt::zero(width), terms: SmallVec::new(), flags };
-    for _ in 0..MAX_STEPS {
-        match parts.step(ctx, f).filter(&accept) {
-            Some(next) => parts = next,
-            None => break,
-        }
+/// Takes one `getelementptr` off a pointer; `None` if it is none, or cannot be taken apart.
+pub fn decompose_once(ctx: &Context, f: &Function, pointer: Value) -> Option<Decomposed> {
+    let (Op::Gep(source), base) = leading(ctx, f, pointer)? else { return None };
+    let mut parts = has_same_shape(ctx, f, base, pointer).then(|| Decomposed::at(ctx, f, base))?;
+    match pointer {
+        Value::Inst(gep) => parts.advance(ctx, source, f.flags(gep), &f.operands(gep)[1..]),
+        _ => operation(ctx, f, pointer).and_then(|(_, flags, all)| parts.advance(ctx, source, flags, &all[1..])),
+    }?;
+    Some(parts)
+}
+
+/// Takes `getelementptr`s off a pointer for as long as `accept` holds for each.
+fn decompose_while(ctx: &Context, f: &Function, pointer: Value, accept: impl Fn(&Decomposed) -> bool) -> Decomposed {
+    let step = |pointer| decompose_once(ctx, f, pointer).filter(&accept);
+    let Some(mut parts) = step(pointer) else { return Decomposed::at(ctx, f, pointer) };
+    for _ in 1..MAX_STEPS {
+        let Some(inner) = step(parts.base) else { break };
+        (parts.base, parts.offset, parts.flags) = (inner.base, &parts.offset + inner.offset, parts.flags & inner.flags);
+        inner.terms.into_iter().for_each(|(index, scale)| parts.add_term(index, scale));
     }
     parts
 }
@@ -172,14 +213,12 @@ pub fn decompose(ctx: &Context, f: &Function, pointer: Value) -> Decomposed {
 
 /// The bytes that one `getelementptr` adds, if they are constant.
 pub fn constant_step(ctx: &Context, f: &Function, gep: Inst) -> Option<ApInt> {
-    let base = f.operand(gep, 0);
-    let parts = decompose_while(ctx, f, gep.into(), |parts| parts.base == base && parts.terms.is_empty());
-    (parts.base == base).then_some(parts.offset)
+    decompose_once(ctx, f, gep.into()).filter(|parts| parts.terms.is_empty()).map(|parts| parts.offset)
 }
 
 /// A pointer as a base and a constant number of bytes. With `inbounds`, other `getelementptr`s are bases.
 pub fn strip_constant_offset(ctx: &Context, f: &Function, pointer: Value, inbounds: bool) -> (Value, ApInt) {
-    let accept = |parts: &Decomposed| parts.terms.is_empty() && (!inbounds || parts.flags.contains(Flags::INBOUNDS));
+    let accept = |step: &Decomposed| step.terms.is_empty() && (!inbounds || step.flags.contains(Flags::INBOUNDS));
     let parts = decompose_while(ctx, f, pointer, accept);
     (parts.base, parts.offset)
 }
@@ -190,6 +229,7 @@ pub fn null_is_valid(ctx: &Context, f: &Function, pointer: Type) -> bool {
 }
 
 /// The attributes of an argument, or of the result of a call.
+#[inline]
 fn attr_sets(ctx: &Context, f: &Function, value: Value) -> [AttrSet; 2] {
     match value {
         Value::Arg(index) => [f.attrs(ctx, AttrPlace::Param(index as usize)), AttrSet::EMPTY],
@@ -200,7 +240,8 @@ fn attr_sets(ctx: &Context, f: &Function, value: Value) -> [AttrSet; 2] {
 
 /// An attribute of an argument, or of the result of a call.
 pub fn value_attr<'c>(ctx: &'c Context, f: &Function, value: Value, kind: AttrKind) -> Option<&'c Attr> {
-    attr_sets(ctx, f, value).into_iter().find_map(|set| ctx.attr(set, kind))
+    let [own, declared] = attr_sets(ctx, f, value);
+    ctx.attr(own, kind).or_else(|| ctx.attr(declared, kind))
 }
 
 /// A number that an attribute, or the metadata of an instruction, gives for a value.
@@ -215,8 +256,9 @@ pub fn is_alloca(f: &Function, value: Value) -> bool {
 
 /// Whether it is an object that no pointer from outside the function reaches at its start.
 pub fn is_function_local_object(ctx: &Context, f: &Function, object: Value) -> bool {
-    is_alloca(f, object)
-        || [AttrKind::NoAlias, AttrKind::ByVal].iter().any(|&it| value_attr(ctx, f, object, it).is_some())
+    let is_own =
+        |set| set != AttrSet::EMPTY && (ctx.has_attr(set, AttrKind::NoAlias) || ctx.has_attr(set, AttrKind::ByVal));
+    is_alloca(f, object) || attr_sets(ctx, f, object).into_iter().any(is_own)
 }
 
 /// Whether it is the start of an object that differs from every other such object.
@@ -275,25 +317,26 @@ pub fn dereferenceable_bytes(ctx: &Context, f: &Function, base: Value) -> u64 {
     if is_alloca(f, base) {
         return object_size(ctx, f, base).unwrap_or(0);
     }
+    let sets = attr_sets(ctx, f, base);
     let pointee = [ByVal, ByRef, InAlloca, Preallocated, StructRet]
         .into_iter()
-        .find_map(|kind| if let Attr::Type(_, ty) = value_attr(ctx, f, base, kind)? { stored(*ty) } else { None });
+        .find_map(|kind| stored(sets.into_iter().find_map(|set| ctx.type_attr(set, kind))?));
     let is_non_null = value_attr(ctx, f, base, NonNull).is_some()
         || base.as_inst().is_some_and(|inst| f.metadata(inst).has(MdKind::NONNULL));
     let unless_null =
-        || dereferenceable_unless_null(ctx, f, base).or_else(|| object_size(ctx, f, base)).filter(|_| is_non_null);
+        || is_non_null.then(|| dereferenceable_unless_null(ctx, f, base).or_else(|| object_size(ctx, f, base)))?;
     promised_number(ctx, f, base, Dereferenceable, MdKind::DEREFERENCEABLE)
         .or(pointee)
         .or_else(unless_null)
         .unwrap_or(0)
 }
 
-/// The alignment that what defines `base` promises for it.
 /// What `dereferenceable_or_null` promises.
 pub fn dereferenceable_unless_null(ctx: &Context, f: &Function, base: Value) -> Option<u64> {
     promised_number(ctx, f, base, AttrKind::DereferenceableOrNull, MdKind::DEREFERENCEABLE_OR_NULL)
 }
 
+/// The alignment that what defines `base` promises for it.
 pub fn base_alignment(ctx: &Context, f: &Function, base: Value) -> Align {
     if let Some(global) = base.as_const().and_then(|constant| ctx.as_global(constant)) {
         return ctx.global_alignment(global);

@@ -2,13 +2,14 @@
 
 use rir_ir::{BinOp, Block, Context, DomTree, Function, Inst, Op, Value};
 
+use crate::BitsMemo;
 use crate::pattern::{Matcher, other};
 use crate::rule_log::RuleLog;
 
 /// How many operations deep a question follows operands.
 const MAX_DEPTH: u8 = 6;
 
-/// Answers questions about values. It caches nothing, so it is made anew for each question.
+/// Answers questions about values. It is made anew for each question, as the function may change in between.
 ///
 /// An answer holds whenever the value is not poison. For a vector it holds for every lane.
 #[derive(Clone, Copy)]
@@ -20,6 +21,7 @@ pub struct Query<'a> {
     pub place: Option<Inst>,
     /// Where the folds of [`crate::simplify`] say that they have applied.
     pub rule_log: Option<&'a RuleLog>,
+    pub(super) memo: Option<&'a BitsMemo>,
     pub(super) uses_branches: bool,
     /// A condition that is taken to have this value: that of a select, within one of its arms.
     pub(super) given: Option<(Value, bool)>,
@@ -56,6 +58,7 @@ impl<'a> Query<'a> {
             dom: None,
             place: None,
             rule_log: None,
+            memo: None,
             uses_branches: false,
             given: None,
             ties_undef: false,
@@ -69,6 +72,11 @@ impl<'a> Query<'a> {
 
     pub fn logging(self, rule_log: Option<&'a RuleLog>) -> Self {
         Self { rule_log, ..self }
+    }
+
+    /// Makes repeated questions cheap. The memo must not be used for another function.
+    pub fn remembering(self, memo: &'a BitsMemo) -> Self {
+        Self { memo: Some(memo), ..self }
     }
 
     /// Lets answers rely on what is certain when `inst` is reached.

@@ -8,6 +8,14 @@ use crate::pattern::Matcher;
 impl Query<'_> {
     /// At least 1: the sign bit counts.
     pub fn sign_bits(self, value: Value) -> u32 {
+        match (self.int_of(value), self.memo) {
+            (Some(int), _) => int.sign_bits(),
+            (_, Some(memo)) => memo.sign_bits.get_or(self, value, || self.count_sign_bits(value)),
+            (_, None) => self.count_sign_bits(value),
+        }
+    }
+
+    fn count_sign_bits(self, value: Value) -> u32 {
         let width = self.width(value);
         match self.deeper().and_then(|inner| inner.sign_bits_by_definition(value, width)) {
             Some(count) if count >= width => width,

@@ -1,8 +1,10 @@
 //! What `!tbaa`, `!alias.scope` and `!noalias` say about two accesses.
 
+use std::cell::RefCell;
 use std::iter::successors;
 
 use rir_ir::{Attachments, Context, Md, MdData, MdKind, Type};
+use rustc_hash::FxHashMap;
 
 /// A malformed type graph may have a cycle.
 const MAX_TYPE_DEPTH: usize = 64;
@@ -17,9 +19,12 @@ pub struct Tags {
 
 impl Tags {
     pub fn of(metadata: &Attachments) -> Self {
-        let [tbaa, scopes, noalias] =
-            [MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS].map(|kind| metadata.get(kind));
-        Self { tbaa, scopes, noalias }
+        metadata.iter().fold(Self::default(), |tags, (kind, md)| match kind {
+            MdKind::TBAA => Self { tbaa: Some(md), ..tags },
+            MdKind::ALIAS_SCOPE => Self { scopes: Some(md), ..tags },
+            MdKind::NOALIAS => Self { noalias: Some(md), ..tags },
+            _ => tags,
+        })
     }
 
     /// Whether the type tag says that the memory never changes.
@@ -29,12 +34,23 @@ impl Tags {
     }
 
     /// Whether the two accesses are certain not to overlap.
-    pub fn are_disjoint(self, ctx: &Context, other: Self) -> bool {
-        let tag = |tags: Self| AccessTag::new(ctx, tags.tbaa?);
+    pub fn are_disjoint(self, ctx: &Context, other: Self, memo: Option<&TypeMemo>) -> bool {
+        let by_type = |(a, b)| match memo {
+            Some(memo) => *memo.0.borrow_mut().entry((a, b)).or_insert_with(|| are_types_disjoint(ctx, a, b)),
+            None => are_types_disjoint(ctx, a, b),
+        };
         excludes(ctx, self.scopes, other.noalias)
             || excludes(ctx, other.scopes, self.noalias)
-            || tag(self).zip(tag(other)).is_some_and(|(a, b)| a.is_disjoint_from(ctx, b))
+            || self.tbaa.zip(other.tbaa).filter(|(a, b)| a != b).is_some_and(by_type)
     }
+}
+
+/// The verdicts on pairs of `!tbaa` tags. Metadata does not change, so they stay true whatever a pass edits.
+#[derive(Default)]
+pub struct TypeMemo(RefCell<FxHashMap<(Md, Md), bool>>);
+
+fn are_types_disjoint(ctx: &Context, a: Md, b: Md) -> bool {
+    AccessTag::new(ctx, a).zip(AccessTag::new(ctx, b)).is_some_and(|(a, b)| a.is_disjoint_from(ctx, b))
 }
 
 fn item(ctx: &Context, md: Md, index: usize) -> Option<Md> {
@@ -47,7 +63,8 @@ fn node_at(ctx: &Context, md: Md, index: usize) -> Option<Md> {
 
 /// Whether, in some domain, all of an access's scopes are among those that the other does not alias.
 fn excludes(ctx: &Context, scopes: Option<Md>, noalias: Option<Md>) -> bool {
-    let [scopes, noalias] = [scopes, noalias].map(|list| list.map_or(&[][..], |list| ctx.md_items(list)));
+    let (Some(scopes), Some(noalias)) = (scopes, noalias) else { return false };
+    let (scopes, noalias) = (ctx.md_items(scopes), ctx.md_items(noalias));
     let domain = |scope: &Option<Md>| node_at(ctx, (*scope)?, 1);
     scopes
         .iter()

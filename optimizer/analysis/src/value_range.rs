@@ -38,10 +38,17 @@ impl Query<'_> {
     }
 
     /// What a `range` attribute or `!range` promises.
+    #[inline]
     pub fn declared_range(self, value: Value) -> Option<ConstantRange> {
-        if !matches!(value, Value::Arg(_)) && !matches!(self.op(value)?, Op::Load(_) | Op::Call(_) | Op::Invoke(_)) {
-            return None;
-        }
+        let may_declare = match value {
+            Value::Inst(inst) if let Op::Load(_) = self.f.op(inst) => self.f.metadata(inst).has(MdKind::RANGE),
+            Value::Inst(inst) => matches!(self.f.op(inst), Op::Call(_) | Op::Invoke(_)),
+            _ => matches!(value, Value::Arg(_)),
+        };
+        may_declare.then(|| self.read_declared_range(value))?
+    }
+
+    fn read_declared_range(&self, value: Value) -> Option<ConstantRange> {
         let by_attr = match value_attr(self.ctx, self.f, value, AttrKind::Range) {
             Some(Attr::Range(lower, upper)) => Some(ConstantRange::new(lower.clone(), upper.clone())),
             _ => None,

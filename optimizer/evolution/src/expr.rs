@@ -256,12 +256,12 @@ pub enum Rewrite<'a> {
 
 impl<'a> Evolution<'a> {
     pub fn existing(&self, kind: Kind, width: u32, operands: &[Expr<'a>]) -> Option<Expr<'a>> {
-        self.nodes.get(&(kind, width, operands.into()))
+        self.nodes.get(&(kind, width, Exprs::from_slice(operands)))
     }
 
     /// The node exactly as given.
     pub fn intern(&self, kind: Kind, width: u32, operands: &[Expr<'a>]) -> Expr<'a> {
-        self.nodes.get_or((kind.clone(), width, operands.into()), || {
+        self.nodes.get_or((kind.clone(), width, Exprs::from_slice(operands)), || {
             let pointer = match kind {
                 Kind::Unknown(value) => {
                     Some(self.f.type_of(self.ctx, value)).filter(|&ty| self.ctx.address_space(ty).is_some())
@@ -292,8 +292,7 @@ impl<'a> Evolution<'a> {
     }
 
     pub fn constant(&self, value: ApInt) -> Expr<'a> {
-        let width = value.width();
-        self.intern(Kind::Constant(value), width, &[])
+        self.constants.get_or(value.clone(), || self.intern(Kind::Constant(value.clone()), value.width(), &[]))
     }
 
     pub fn number(&self, width: u32, value: i64) -> Expr<'a> {

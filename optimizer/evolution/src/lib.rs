@@ -27,8 +27,8 @@ pub use count::{ExitCount, LoopCount, Predicate};
 pub use expr::{Affine, Expr, Kind, NoWrap};
 use expr::{Key, Node};
 pub use prove::Claim;
-use rir_analysis::Query;
-use rir_ir::{Const, Context, DomTree, Function, Inst, Loop, Loops, Value};
+use rir_analysis::{BitsMemo, Query};
+use rir_ir::{ApInt, Const, Context, DomTree, Function, Inst, Loop, Loops, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
 
@@ -51,12 +51,15 @@ pub struct Evolution<'a> {
 
     arena: &'a Arena<Node<'a>>,
     nodes: Memo<Key<'a>, Expr<'a>>,
+    /// Most nodes that are looked up are constants, which need no long key.
+    constants: Memo<ApInt, Expr<'a>>,
     values: Memo<Value, Expr<'a>>,
     recurrences: RefCell<FxHashMap<Loop, Vec<Expr<'a>>>>,
     /// By loop, and by whether run-time predicates may be assumed.
     counts: Memo<(Loop, bool), Rc<count::LoopCount<'a>>>,
     shapes: Memo<Loop, Rc<flow::Shape>>,
     final_values: Memo<Inst, Option<Const>>,
+    bits: BitsMemo,
 
     arithmetic_depth: Cell<u32>,
     cast_depth: Cell<u32>,
@@ -133,11 +136,13 @@ impl<'a> Evolution<'a> {
             assumptions: flow::Assumptions::new(q.ctx, q.f),
             arena,
             nodes: Memo::default(),
+            constants: Memo::default(),
             values: Memo::default(),
             recurrences: RefCell::default(),
             counts: Memo::default(),
             shapes: Memo::default(),
             final_values: Memo::default(),
+            bits: BitsMemo::default(),
             arithmetic_depth: Cell::new(0),
             cast_depth: Cell::new(0),
             nesting: Cell::new(0),

@@ -2,7 +2,7 @@
 
 use rir_analysis::pattern::Matcher;
 use rir_analysis::pointer::{base_alignment, dereferenceable_bytes, dereferenceable_unless_null};
-use rir_analysis::{ConstantRange, Prefer};
+use rir_analysis::{ConstantRange, KnownBits, Prefer, Query};
 use rir_ir::{ApInt, BinOp, Flags, Inst, IntPred, Op, Value};
 
 use super::expr::{Affine, Expr, Kind, NoWrap};
@@ -191,11 +191,15 @@ impl<'a> Evolution<'a> {
         (in_order && !wraps).then_some(between)
     }
 
+    fn query_at(&self, value: Value) -> Query<'_> {
+        value.as_inst().map_or(self.q, |inst| self.q.at(inst)).remembering(&self.bits)
+    }
+
     fn bound_value(&self, value: Value, width: u32, signed: bool, within: &mut dyn FnMut(ConstantRange)) {
         let phi = value.as_inst().filter(|&inst| self.f.op(inst) == Op::Phi);
         self.q.declared_range(value).filter(|range| range.width() == width).map(&mut *within);
         phi.and_then(|phi| self.range_of_shifting(phi)).map(&mut *within);
-        let q = value.as_inst().map_or(self.q, |inst| self.q.at(inst));
+        let q = self.query_at(value);
         let mut bits = q.known_bits(value);
         let sign_bits = q.sign_bits(value).saturating_sub(bits.width().saturating_sub(width));
         bits = bits.zext(width);
@@ -248,7 +252,7 @@ impl<'a> Evolution<'a> {
         let count =
             self.loop_count(of).constant_max?.constant()?.to_u64().filter(|&count| count < u64::from(width) - 1)?;
         let (total, false) = amount.overflowing_umul(&ApInt::new(width, count)) else { return None };
-        let end = start.binary(op, Flags::empty(), &rir_analysis::KnownBits::constant(&total));
+        let end = start.binary(op, Flags::empty(), &KnownBits::constant(&total));
         match op {
             BinOp::Shl if total.limited(width) >= start.min_leading_zeros() => None,
             BinOp::Shl => Some(ConstantRange::inclusive(start.umin(), end.umax())),
@@ -279,9 +283,7 @@ impl<'a> Evolution<'a> {
             Kind::Mul if expr.never_wraps(false) => multiples().fold(power(0), |all, next| all * next),
             Kind::Mul | Kind::Truncate | Kind::Extend { signed: true } => power(zeros().sum()),
             Kind::Add | Kind::Recurrence(_) if !expr.never_wraps(false) => power(zeros().min().unwrap_or(0)),
-            Kind::Unknown(value) => {
-                power(value.as_inst().map_or(self.q, |inst| self.q.at(inst)).known_bits(value).min_trailing_zeros())
-            }
+            Kind::Unknown(value) => power(self.query_at(value).known_bits(value).min_trailing_zeros()),
             _ => multiples().fold(ApInt::zero(expr.width), gcd),
         };
         expr.facts.borrow_mut().multiple = Some(multiple.clone());

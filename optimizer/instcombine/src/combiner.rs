@@ -1,9 +1,9 @@
 //! The state that rules share, and the edits that keep the worklist in step.
 
 use cranelift_entity::EntityRef;
-use rir_analysis::Query;
 use rir_analysis::effects::is_trivially_dead;
 use rir_analysis::rule_log::{Mark, RuleLog};
+use rir_analysis::{BitsMemo, Query};
 use rir_ir::{Context, DomTree, Function};
 use rir_transform::dead;
 use rustc_hash::FxHashSet;
@@ -17,6 +17,7 @@ pub struct Combiner<'a> {
     pub f: &'a mut Function,
     dominators: &'a DomTree,
     rule_log: Option<&'a RuleLog>,
+    memo: BitsMemo,
     pub worklist: Worklist,
     /// The instruction being visited. Facts hold there, and constants default to its type.
     pub root: Inst,
@@ -45,6 +46,7 @@ impl<'a> Combiner<'a> {
             f,
             dominators,
             rule_log,
+            memo: BitsMemo::default(),
             worklist: Worklist::default(),
             root,
             at: root,
@@ -63,8 +65,8 @@ impl<'a> Combiner<'a> {
 
     /// The analyses, as of the instruction being visited.
     pub fn query(&self) -> Query<'_> {
-        let query = Query::new(self.ctx, self.f).with_dom(self.dominators).with_branches().logging(self.rule_log);
-        if self.f.is_placed(self.root) { query.at(self.root) } else { query }
+        let query = Query::new(self.ctx, self.f).with_dom(self.dominators).with_branches();
+        query.logging(self.rule_log).remembering(&self.memo).at(self.root)
     }
 
     pub fn focus(&mut self, inst: Inst) {
@@ -169,7 +171,7 @@ impl<'a> Combiner<'a> {
 
     /// Adds flags, and returns what a rule returns for that; `None` if it had them all.
     pub fn add_flags(&mut self, inst: Inst, flags: Flags) -> Option<Value> {
-        let old = self.f.flags(inst);
+        let old = Some(self.f.flags(inst)).filter(|old| !old.contains(flags))?;
         self.f.set_flags(inst, old | flags);
         (self.f.flags(inst) != old).then_some(inst.into())
     }

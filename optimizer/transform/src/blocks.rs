@@ -17,7 +17,7 @@ pub fn distinct(blocks: impl IntoIterator<Item = Block>) -> SmallVec<[Block; 8]>
     if blocks.len() <= 2 {
         blocks.dedup();
     } else {
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(blocks.len(), Default::default());
         blocks.retain(|block| seen.insert(*block));
     }
     blocks

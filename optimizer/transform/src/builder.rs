@@ -53,7 +53,7 @@ impl<'a> Builder<'a> {
 
     /// Names the next result.
     pub fn name(&mut self, name: impl AsRef<[u8]>) -> &mut Self {
-        self.name = name.as_ref().into();
+        self.name = SmallVec::from_slice(name.as_ref());
         self
     }
 
@@ -81,7 +81,9 @@ impl<'a> Builder<'a> {
         if !matches!(op, Op::Select | Op::Phi | Op::Call(_)) || self.ctx.takes_fast_math(ty) {
             self.f.set_flags(inst, self.flags);
         }
-        self.f.set_name(self.ctx, inst, &self.name);
+        if !self.name.is_empty() {
+            self.f.set_name(self.ctx, inst, &self.name);
+        }
         self.f.set_metadata(inst, MdKind::DBG, self.location);
         self.created.push(inst);
         self.finish(inst)

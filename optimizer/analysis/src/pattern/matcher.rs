@@ -14,6 +14,7 @@ pub struct Orders<T>(Option<T>, Option<T>);
 impl<T> Iterator for Orders<T> {
     type Item = T;
 
+    #[inline]
     fn next(&mut self) -> Option<T> {
         self.0.take().or_else(|| self.1.take())
     }
@@ -25,11 +26,13 @@ pub trait Matcher<'c> {
 
     fn function(&self) -> &Function;
 
+    #[inline]
     fn ty(&self, value: impl Into<Value>) -> Type {
         self.function().type_of(self.context(), value)
     }
 
     /// The bits of a scalar, or of each lane.
+    #[inline]
     fn width(&self, value: impl Into<Value>) -> u32 {
         self.context().scalar_bits(self.ty(value))
     }
@@ -40,6 +43,7 @@ pub trait Matcher<'c> {
     }
 
     /// Whether it is an `i1` or a vector of those.
+    #[inline]
     fn is_bool(&self, value: impl Into<Value>) -> bool {
         self.context().scalar_type(self.ty(value)) == Type::I1
     }
@@ -48,6 +52,7 @@ pub trait Matcher<'c> {
         self.context().is_vector(self.ty(value))
     }
 
+    #[inline]
     fn op(&self, value: Value) -> Option<Op> {
         value.as_inst().map(|inst| self.function().op(inst))
     }
@@ -62,6 +67,7 @@ pub trait Matcher<'c> {
         self.flags(value).contains(flags)
     }
 
+    #[inline]
     fn one_use(&self, value: impl Into<Value>) -> bool {
         self.function().has_one_use(value)
     }
@@ -72,11 +78,13 @@ pub trait Matcher<'c> {
     }
 
     /// An integer, or the lane of a splat.
+    #[inline]
     fn int_of(&self, value: Value) -> Option<&'c ApInt> {
         self.context().as_int(value.as_const()?)
     }
 
     /// [`Self::int_of`], where some lanes may be poison.
+    #[inline]
     fn loose_int_of(&self, value: Value) -> Option<&'c ApInt> {
         self.context().as_int(self.loose_splat(value)?)
     }
@@ -87,21 +95,28 @@ pub trait Matcher<'c> {
     }
 
     /// Whether `value` is `term`. Poison lanes count as equal to any number, and null as 0.
+    #[inline]
     fn is(&self, value: Value, term: impl Into<Term>) -> bool {
-        is_term(self.context(), value, &term.into())
+        match term.into() {
+            Term::Value(other) => value == other,
+            number => value.as_const().is_some_and(|constant| is_number(self.context(), constant, &number)),
+        }
     }
 
     /// The first `N` operands of a value that `operator` makes.
+    #[inline(always)]
     fn operands_as<const N: usize>(&self, value: Value, operator: impl Into<Operator>) -> Option<[Value; N]> {
         operands_of(self.context(), self.function(), value, operator.into())
     }
 
     /// [`Self::operands_as`], in each order that means the same.
+    #[inline(always)]
     fn orders_as(&self, value: Value, operator: impl Into<Operator>) -> Orders<[Value; 2]> {
         orders_of(self.context(), self.function(), value, operator.into())
     }
 
     /// The operator and the first `N` operands of a value whose operator is in a [`class`].
+    #[inline(always)]
     fn operands_in<T, const N: usize>(
         &self,
         value: Value,
@@ -111,6 +126,7 @@ pub trait Matcher<'c> {
     }
 
     /// [`Self::operands_in`], in each order that means the same.
+    #[inline(always)]
     fn orders_in<T>(&self, value: Value, class: fn(Operator) -> Option<T>) -> Orders<(T, [Value; 2])> {
         let Some((operator, member, [a, b])) = member_of(self.context(), self.function(), value, class) else {
             return Orders(None, None);
@@ -119,6 +135,7 @@ pub trait Matcher<'c> {
         Orders(Some((member, [a, b])), operator.commuted().and_then(class).map(|member| (member, [b, a])))
     }
 
+    #[inline]
     fn is_pointer(&self, value: Value) -> bool {
         self.context().address_space(self.ty(value)).is_some()
     }
@@ -128,6 +145,7 @@ pub trait Matcher<'c> {
     }
 
     /// A scalar constant, or what all those lanes of a vector are that are not poison.
+    #[inline]
     fn loose_splat(&self, value: Value) -> Option<Const> {
         loose_splat(self.context(), value.as_const()?)
     }
@@ -198,6 +216,7 @@ pub trait Matcher<'c> {
         self.all_floats(value, Float::is_zero)
     }
 
+    #[inline]
     fn is_poison(&self, value: Value) -> bool {
         value.as_const().is_some_and(|constant| self.context().is_poison(constant))
     }
@@ -216,6 +235,7 @@ pub trait Matcher<'c> {
     }
 
     /// The operation and the operands.
+    #[inline]
     fn parts(&self, value: Value) -> Option<(Op, &[Value])> {
         value.as_inst().map(|inst| (self.function().op(inst), self.function().operands(inst)))
     }
@@ -381,6 +401,7 @@ pub trait Matcher<'c> {
 
 fn loose_splat(ctx: &Context, constant: Const) -> Option<Const> {
     match ctx.const_data(constant) {
+        ConstData::Int(_) => Some(constant),
         ConstData::Splat(lane) => Some(*lane),
         _ if !ctx.is_vector(ctx.const_type(constant)) => Some(constant),
         ConstData::Aggregate(lanes) => {
@@ -400,12 +421,7 @@ fn is_immediate(ctx: &Context, constant: Const) -> bool {
     }
 }
 
-fn is_term(ctx: &Context, value: Value, term: &Term) -> bool {
-    let constant = match (term, value) {
-        (Term::Value(other), _) => return value == *other,
-        (_, Value::Const(constant)) => constant,
-        _ => return false,
-    };
+fn is_number(ctx: &Context, constant: Const, term: &Term) -> bool {
     match (loose_splat(ctx, constant).and_then(|lane| ctx.as_int(lane)), term) {
         // A number that the width cannot hold is not its truncation.
         (Some(int), &Term::Small(number)) if number < 0 => int.to_i64() == Some(number),
@@ -429,8 +445,69 @@ fn lazy_logic(ctx: &Context, f: &Function, inst: Inst) -> Option<(BinOp, [Value;
     }
 }
 
+// Each rule starts with one of the next three, and nearly always fails there. Inlined where the operator is a constant,
+// they come down to comparing a byte or two.
+
+#[inline(always)]
 fn operands_of<const N: usize>(ctx: &Context, f: &Function, value: Value, operator: Operator) -> Option<[Value; N]> {
     let inst = value.as_inst()?;
+    let fits = match (operator, f.op(inst)) {
+        (Operator::Op(Op::Bin(wanted)), op) => matches!(op, Op::Bin(own) if own == wanted),
+        (Operator::Op(Op::Cast(wanted)), op) => matches!(op, Op::Cast(own) if own == wanted),
+        (Operator::Op(Op::ICmp(wanted)), op) => matches!(op, Op::ICmp(own) if own == wanted),
+        (Operator::Op(Op::Select), op) => matches!(op, Op::Select),
+        (Operator::Logical(_) | Operator::Lazy(_), op) if !matches!(op, Op::Bin(_) | Op::Select) => false,
+        (Operator::Intrinsic(_), op) if !matches!(op, Op::Call(_)) => false,
+        _ => return operands_of_any(ctx, f, inst, operator),
+    };
+    if fits { first_operands(f, inst) } else { None }
+}
+
+#[inline(always)]
+fn orders_of(ctx: &Context, f: &Function, value: Value, operator: Operator) -> Orders<[Value; 2]> {
+    let straight = operands_of(ctx, f, value, operator);
+    let exchanged = match operator {
+        Operator::Op(Op::ICmp(pred)) => operands_of(ctx, f, value, pred.swapped().into()),
+        Operator::Op(Op::FCmp(pred)) => operands_of(ctx, f, value, pred.swapped().into()),
+        _ => straight.filter(|_| operator.commuted().is_some()),
+    };
+    Orders(straight, exchanged.map(|[a, b]| [b, a]))
+}
+
+#[inline(always)]
+fn member_of<T, const N: usize>(
+    ctx: &Context,
+    f: &Function,
+    value: Value,
+    class: fn(Operator) -> Option<T>,
+) -> Option<(Operator, T, [Value; N])> {
+    let inst = value.as_inst()?;
+    let (operator, operands) = match f.op(inst) {
+        Op::Call(_) | Op::Select => hidden_operator(ctx, f, inst)?,
+        op => return Some((op.into(), class(op.into())?, first_operands(f, inst)?)),
+    };
+    Some((operator, class(operator)?, operands))
+}
+
+/// Not inlined: its checks of bounds, repeated in each rule, would be much code that seldom runs.
+#[inline(never)]
+fn first_operands<const N: usize>(f: &Function, inst: Inst) -> Option<[Value; N]> {
+    f.operands(inst).first_chunk().copied()
+}
+
+/// The operator that a call or a select stands for, with its first `N` operands.
+#[inline(never)]
+fn hidden_operator<const N: usize>(ctx: &Context, f: &Function, inst: Inst) -> Option<(Operator, [Value; N])> {
+    match f.intrinsic(ctx, inst) {
+        Some(intrinsic) => Some((intrinsic.into(), *f.call_args(ctx, inst).first_chunk()?)),
+        None => {
+            lazy_logic(ctx, f, inst).and_then(|(op, operands)| Some((Operator::Lazy(op), *operands.first_chunk()?)))
+        }
+    }
+}
+
+#[inline(never)]
+fn operands_of_any<const N: usize>(ctx: &Context, f: &Function, inst: Inst, operator: Operator) -> Option<[Value; N]> {
     let op = f.op(inst);
     let fits = match operator {
         Operator::Op(wanted) => op == wanted,
@@ -444,34 +521,5 @@ fn operands_of<const N: usize>(ctx: &Context, f: &Function, value: Value, operat
             return lazy_logic(ctx, f, inst).filter(|&(op, _)| op == wanted)?.1.first_chunk().copied();
         }
     };
-    if fits { f.operands(inst).first_chunk().copied() } else { None }
-}
-
-fn orders_of(ctx: &Context, f: &Function, value: Value, operator: Operator) -> Orders<[Value; 2]> {
-    if value.as_inst().is_none() {
-        return Orders(None, None);
-    }
-    let straight = operands_of(ctx, f, value, operator);
-    let exchanged = match operator.commuted() {
-        Some(other) if other == operator => straight,
-        other => other.and_then(|other| operands_of(ctx, f, value, other)),
-    };
-    Orders(straight, exchanged.map(|[a, b]| [b, a]))
-}
-
-fn member_of<T, const N: usize>(
-    ctx: &Context,
-    f: &Function,
-    value: Value,
-    class: fn(Operator) -> Option<T>,
-) -> Option<(Operator, T, [Value; N])> {
-    let inst = value.as_inst()?;
-    let (operator, operands) = match f.op(inst) {
-        Op::Call(_) => (f.intrinsic(ctx, inst)?.into(), f.call_args(ctx, inst).first_chunk().copied()),
-        Op::Select => {
-            lazy_logic(ctx, f, inst).map(|(op, operands)| (Operator::Lazy(op), operands.first_chunk().copied()))?
-        }
-        op => (op.into(), f.operands(inst).first_chunk().copied()),
-    };
-    Some((operator, class(operator)?, operands?))
+    if fits { first_operands(f, inst) } else { None }
 }

@@ -7,6 +7,7 @@
 macro_rules! conversions {
     ($to:ident: $($from:ty => |$x:ident| $body:expr,)*) => {$(
         impl From<$from> for $to {
+            #[inline]
             fn from($x: $from) -> Self {
                 $body
             }

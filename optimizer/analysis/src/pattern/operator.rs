@@ -28,6 +28,7 @@ conversions! { Operator:
 
 impl Operator {
     /// The operator that gives the same result with the two operands exchanged.
+    #[inline]
     pub fn commuted(self) -> Option<Self> {
         use Intrinsic::*;
         match self {
@@ -55,6 +56,7 @@ pub mod class {
 
     macro_rules! classes {
         ($($name:ident -> $ty:ty: $pattern:pat $(if $guard:expr)? => $member:expr;)*) => {$(
+            #[inline]
             pub fn $name(operator: Operator) -> Option<$ty> {
                 match operator {
                     $pattern $(if $guard)? => Some($member),

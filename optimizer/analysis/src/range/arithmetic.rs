@@ -16,6 +16,25 @@ pub enum Overflow {
     AlwaysHigh,
 }
 
+/// The least and the greatest result of an `add`, a `sub` or a `mul` that does not wrap, from those of its operands.
+fn extremes(
+    op: BinOp,
+    signed: bool,
+    (a_min, a_max): (ApInt, ApInt),
+    (b_min, b_max): (ApInt, ApInt),
+    apply: impl Fn(&ApInt, &ApInt) -> ApInt,
+) -> (ApInt, ApInt) {
+    match op {
+        BinOp::Sub => (apply(&a_min, &b_max), apply(&a_max, &b_min)),
+        BinOp::Mul if signed => {
+            let [p, q, r, s] =
+                [apply(&a_min, &b_min), apply(&a_min, &b_max), apply(&a_max, &b_min), apply(&a_max, &b_max)];
+            (p.smin(&q).smin(&r).smin(&s), p.smax(&q).smax(&r).smax(&s))
+        }
+        _ => (apply(&a_min, &b_min), apply(&a_max, &b_max)),
+    }
+}
+
 impl ConstantRange {
     pub fn add(&self, other: &Self) -> Self {
         if self.is_empty() || other.is_empty() {
@@ -61,15 +80,12 @@ impl ConstantRange {
     /// The least and the greatest true sum, difference or product, as wider signed numbers.
     fn exact_bounds(&self, op: BinOp, signed: bool, other: &Self) -> (ApInt, ApInt) {
         let wide = if op == BinOp::Mul { 2 * self.width() + 1 } else { self.width() + 2 };
-        let ((a_min, a_max), (b_min, b_max)) = (self.wide_bounds(signed, wide), other.wide_bounds(signed, wide));
-        match op {
-            BinOp::Add => (a_min + b_min, a_max + b_max),
-            BinOp::Sub => (a_min - b_max, a_max - b_min),
-            _ => {
-                let [p, q, r, s] = [&a_min * &b_min, &a_min * &b_max, &a_max * &b_min, &a_max * &b_max];
-                (p.smin(&q).smin(&r).smin(&s), p.smax(&q).smax(&r).smax(&s))
-            }
-        }
+        let apply = |a: &ApInt, b: &ApInt| match op {
+            BinOp::Add => a + b,
+            BinOp::Sub => a - b,
+            _ => a * b,
+        };
+        extremes(op, signed, self.wide_bounds(signed, wide), other.wide_bounds(signed, wide), apply)
     }
 
     fn wide_bounds(&self, signed: bool, wide: u32) -> (ApInt, ApInt) {
@@ -97,10 +113,16 @@ impl ConstantRange {
         if self.is_empty() || other.is_empty() {
             return Self::empty(self.width());
         }
-        let (min, max) = self.exact_bounds(op, signed, other);
-        let (floor, ceiling) = Self::full(self.width()).wide_bounds(signed, min.width());
-        let clamp = |bound: ApInt| bound.smax(&floor).smin(&ceiling).trunc(self.width());
-        Self::inclusive(clamp(min), clamp(max))
+        let apply = match (op, signed) {
+            (BinOp::Add, false) => ApInt::saturating_uadd,
+            (BinOp::Add, true) => ApInt::saturating_sadd,
+            (BinOp::Sub, false) => ApInt::saturating_usub,
+            (BinOp::Sub, true) => ApInt::saturating_ssub,
+            (_, false) => ApInt::saturating_umul,
+            (_, true) => ApInt::saturating_smul,
+        };
+        let (min, max) = extremes(op, signed, self.bounds(signed), other.bounds(signed), apply);
+        Self::inclusive(min, max)
     }
 
     /// The `x` for which `x op y` wraps with no `y` of `other`; `op` is `add`, `sub`, `mul` or `shl`.

@@ -46,15 +46,18 @@ impl Prefer {
 
 impl ConstantRange {
     /// Equal bounds give the full range.
+    #[inline]
     pub fn new(lower: ApInt, upper: ApInt) -> Self {
         if lower == upper { Self::full(lower.width()) } else { Self { lower, upper } }
     }
 
     /// From `first` to `last`, both included.
+    #[inline]
     pub fn inclusive(first: ApInt, last: ApInt) -> Self {
         Self::new(first, last.plus(1))
     }
 
+    #[inline]
     pub fn full(width: u32) -> Self {
         Self { lower: ApInt::all_ones(width), upper: ApInt::all_ones(width) }
     }
@@ -63,6 +66,7 @@ impl ConstantRange {
         Self { lower: ApInt::zero(width), upper: ApInt::zero(width) }
     }
 
+    #[inline]
     pub fn single(value: &ApInt) -> Self {
         Self::new(value.clone(), value.plus(1))
     }
@@ -91,17 +95,17 @@ impl ConstantRange {
     /// The `x` for which `x pred y` holds with some `y` of `other`.
     pub fn allowed_icmp(pred: IntPred, other: &Self) -> Self {
         let width = other.width();
-        let least = if pred.is_signed() { ApInt::signed_min(width) } else { ApInt::zero(width) };
-        let (min, max) = other.bounds(pred.is_signed());
+        let least = || if pred.is_signed() { ApInt::signed_min(width) } else { ApInt::zero(width) };
+        let (min, max) = (|| other.bound(pred.is_signed(), false), || other.bound(pred.is_signed(), true));
         match pred {
             _ if other.is_empty() => other.clone(),
             IntPred::Eq => other.clone(),
             IntPred::Ne if other.as_single().is_some() => other.inverse(),
             IntPred::Ne => Self::full(width),
-            IntPred::Ule | IntPred::Sle => Self::inclusive(least, max),
-            IntPred::Uge | IntPred::Sge => Self::new(min, least),
-            IntPred::Ult | IntPred::Slt => Self::new(max, least).inverse(),
-            IntPred::Ugt | IntPred::Sgt => Self::inclusive(least, min).inverse(),
+            IntPred::Ule | IntPred::Sle => Self::inclusive(least(), max()),
+            IntPred::Uge | IntPred::Sge => Self::new(min(), least()),
+            IntPred::Ult | IntPred::Slt => Self::new(max(), least()).inverse(),
+            IntPred::Ugt | IntPred::Sgt => Self::inclusive(least(), min()).inverse(),
         }
     }
 
@@ -112,7 +116,12 @@ impl ConstantRange {
 
     /// Whether `x pred y` holds for every `x` of this and `y` of `other`.
     pub fn always(&self, pred: IntPred, other: &Self) -> bool {
-        Self::satisfying_icmp(pred, other).contains_range(self)
+        let bound = |range: &Self, greatest| range.bound(pred.is_signed(), greatest);
+        match pred.is_equality() {
+            _ if self.is_empty() || other.is_empty() => true,
+            true => Self::satisfying_icmp(pred, other).contains_range(self),
+            false => pred.holds(&bound(self, pred.is_less()), &bound(other, !pred.is_less())),
+        }
     }
 
     /// The result of a comparison, if the ranges decide it.
@@ -142,6 +151,7 @@ impl ConstantRange {
         if self.is_empty() { KnownBits::unknown(self.width()) } else { KnownBits::between(&self.umin(), &self.umax()) }
     }
 
+    #[inline]
     pub fn width(&self) -> u32 {
         self.lower.width()
     }
@@ -154,20 +164,24 @@ impl ConstantRange {
         &self.upper
     }
 
+    #[inline]
     pub fn is_full(&self) -> bool {
         self.lower == self.upper && !self.lower.is_zero()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.lower == self.upper && self.lower.is_zero()
     }
 
     /// Whether it passes from all ones to zero; the full range does not.
+    #[inline]
     pub fn is_wrapped(&self) -> bool {
         self.lower.ugt(&self.upper) && !self.upper.is_zero()
     }
 
     /// Whether it passes from the signed maximum to the minimum; the full range does not.
+    #[inline]
     pub fn is_sign_wrapped(&self) -> bool {
         self.lower.sgt(&self.upper) && !self.upper.is_signed_min()
     }
@@ -177,6 +191,7 @@ impl ConstantRange {
     }
 
     /// The number of members, but zero for the full range.
+    #[inline]
     fn span(&self) -> ApInt {
         &self.upper - &self.lower
     }
@@ -185,6 +200,7 @@ impl ConstantRange {
         !self.is_full() && (other.is_full() || self.span().ult(&other.span()))
     }
 
+    #[inline]
     pub fn contains(&self, value: &ApInt) -> bool {
         self.is_full() || (value - &self.lower).ult(&self.span())
     }
@@ -197,28 +213,32 @@ impl ConstantRange {
 
     /// The least and the greatest member.
     pub fn bounds(&self, signed: bool) -> (ApInt, ApInt) {
-        let width = self.width();
-        match signed {
-            true if self.is_full() || self.is_sign_wrapped() => (ApInt::signed_min(width), ApInt::signed_max(width)),
-            false if self.is_full() || self.is_wrapped() => (ApInt::zero(width), ApInt::all_ones(width)),
-            _ => (self.lower.clone(), self.upper.plus(-1)),
+        (self.bound(signed, false), self.bound(signed, true))
+    }
+
+    fn bound(&self, signed: bool, greatest: bool) -> ApInt {
+        match (signed, greatest) {
+            (false, false) => self.umin(),
+            (false, true) => self.umax(),
+            (true, false) => self.smin(),
+            (true, true) => self.smax(),
         }
     }
 
     pub fn umin(&self) -> ApInt {
-        self.bounds(false).0
+        if self.is_full() || self.is_wrapped() { ApInt::zero(self.width()) } else { self.lower.clone() }
     }
 
     pub fn umax(&self) -> ApInt {
-        self.bounds(false).1
+        if self.is_full() || self.is_wrapped() { ApInt::all_ones(self.width()) } else { self.upper.plus(-1) }
     }
 
     pub fn smin(&self) -> ApInt {
-        self.bounds(true).0
+        if self.is_full() || self.is_sign_wrapped() { ApInt::signed_min(self.width()) } else { self.lower.clone() }
     }
 
     pub fn smax(&self) -> ApInt {
-        self.bounds(true).1
+        if self.is_full() || self.is_sign_wrapped() { ApInt::signed_max(self.width()) } else { self.upper.plus(-1) }
     }
 
     pub fn is_all_non_negative(&self) -> bool {

@@ -62,9 +62,9 @@ pub fn gep(s: Simplifier, source: Type, base: Value, indices: &[Value]) -> Optio
         SDiv[EXACT](x - y, C) if C.to_u64() == Some(size) && let Some(target) = target(x, y) => target;
     }
     // Subtracting an object's address from a pointer into it leaves the offset.
+    let (address, borrowed) = s.as_neg(index).map(|it| (it, 0)).or_else(|| Some((s.as_not(index)?, -1)))?;
     let (object, offset) = strip_constant_offset(s.ctx, s.f, base, true);
-    let (address, offset) =
-        s.as_neg(index).map(|it| (it, offset.clone())).or_else(|| Some((s.as_not(index)?, offset.plus(-1))))?;
+    let offset = offset.plus(borrowed);
     if size != 1 || !is_full_width || s.as_address(address) != Some(object) || offset.is_zero() {
         return None;
     }

@@ -249,5 +249,6 @@ impl<'a> Simplifier<'a> {
 }
 
 fn constants(operands: &[Value]) -> Option<SmallVec<[Const; 4]>> {
-    operands.iter().map(|operand| operand.as_const()).collect()
+    // Nearly always the answer is no, which is cheaper to find without collecting.
+    operands.iter().all(|it| it.is_const()).then(|| operands.iter().filter_map(|operand| operand.as_const()).collect())
 }

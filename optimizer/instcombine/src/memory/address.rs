@@ -1,7 +1,8 @@
 //! `getelementptr`.
 
-use rir_analysis::pointer::{decompose_while, dereferenceable_bytes, is_alloca, strip_constant_offset};
+use rir_analysis::pointer::{constant_step, dereferenceable_bytes, is_alloca, strip_constant_offset, strip_offsets};
 use rir_ir::GepStep;
+use smallvec::SmallVec;
 
 use crate::prelude::*;
 use crate::{hoist, vector};
@@ -9,7 +10,7 @@ use crate::{hoist, vector};
 const INBOUNDS: Flags = Flags::INBOUNDS.union(Flags::NUSW);
 
 pub fn visit(c: &mut Combiner, gep: Inst, source: Type) -> Option<Value> {
-    let operands = c.f.operands(gep).to_vec();
+    let operands = SmallVec::<[Value; 4]>::from_slice(c.f.operands(gep));
     let (&base, indices) = operands.split_first()?;
     let (steps, flags) = (c.ctx.gep_steps(source, indices)?, c.f.flags(gep));
     let index_width = c.ctx.scalar_bits(c.ctx.index_type(c.ty(base)));
@@ -62,7 +63,7 @@ fn in_bytes(c: &mut Combiner, gep: Inst, source: Type) -> Option<Value> {
 
 /// Drops leading and trailing zeros, and splits the rest so that each instruction has one index.
 fn one_index(c: &mut Combiner, gep: Inst, source: Type, steps: &[GepStep]) -> Option<Value> {
-    let (operands, flags) = (c.f.operands(gep).to_vec(), c.f.flags(gep));
+    let (operands, flags) = (SmallVec::<[Value; 4]>::from_slice(c.f.operands(gep)), c.f.flags(gep));
     let &[base, first, _, ..] = &operands[..] else { return None };
     let (GepStep::Element { ty, .. } | GepStep::Field { ty, .. }) = steps[1];
     let zero = c.int_like(first, 0);
@@ -125,9 +126,12 @@ fn of_constants(c: &mut Combiner, gep: Inst, base: Value) -> Option<Value> {
 
 fn is_inside_slot(c: &Combiner, gep: Inst) -> bool {
     let [base] = c.operands(gep);
-    let own = decompose_while(c.ctx, c.f, gep.into(), |parts| parts.base == base && parts.terms.is_empty());
+    if !is_alloca(c.f, strip_offsets(c.ctx, c.f, base)) {
+        return false;
+    }
     let (object, start) = strip_constant_offset(c.ctx, c.f, base, true);
     let size = dereferenceable_bytes(c.ctx, c.f, object);
     let is_inside = |offset: &ApInt| !offset.is_negative() && offset.to_u64().is_some_and(|offset| offset <= size);
-    own.base == base && is_alloca(c.f, object) && size > 0 && is_inside(&start) && is_inside(&(start + own.offset))
+    let ends_inside = constant_step(c.ctx, c.f, gep).is_some_and(|step| is_inside(&(&start + step)));
+    is_alloca(c.f, object) && size > 0 && is_inside(&start) && ends_inside
 }

@@ -3,7 +3,7 @@
 use rir_analysis::Query;
 use rir_analysis::effects::{call_is, float_exceptions, function_is, may_access_memory};
 use rir_analysis::pattern::{Matcher, min_max_for};
-use rir_analysis::pointer::decompose_while;
+use rir_analysis::pointer::constant_step;
 use rir_ir::{ApInt, AttrKind, Attrs, Block, CallData, ConstData, Flags, Inst, IntPred, Intrinsic, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -41,16 +41,13 @@ pub fn pure(view: Query, inst: Inst) -> Option<Key> {
             operands.sort();
             Form::Plain(Op::Bin(op))
         }
-        op @ Op::Gep(_) => {
-            let base = operands[0];
-            let parts = decompose_while(ctx, f, inst.into(), |parts| parts.base == base && parts.terms.is_empty());
-            if parts.base == base {
+        op @ Op::Gep(_) => match constant_step(ctx, f, inst) {
+            Some(offset) => {
                 operands.truncate(1);
-                Form::Offset(parts.offset)
-            } else {
-                Form::Plain(op)
+                Form::Offset(offset)
             }
-        }
+            None => Form::Plain(op),
+        },
         op @ (Op::Bin(_) | Op::FNeg | Op::Cast(_) | Op::Freeze | Op::ExtractElement | Op::InsertElement) => {
             Form::Plain(op)
         }

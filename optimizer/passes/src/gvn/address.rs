@@ -15,7 +15,7 @@ type Operands = SmallVec<[Value; 4]>;
 
 impl Gvn<'_> {
     /// Whether the value is there before `block` starts, and so the same in all its predecessors.
-    fn is_from_above(&self, value: Value, block: Block) -> bool {
+    pub(super) fn is_from_above(&self, value: Value, block: Block) -> bool {
         value.as_inst().is_none_or(|inst| self.dom.strictly_dominates(self.f.block_of(inst), block))
     }
 
@@ -43,8 +43,10 @@ impl Gvn<'_> {
             return self.f.incoming_value(inst, pred).filter(|_| self.f.block_of(inst) == block);
         }
         let depth = depth.checked_sub(1).filter(|_| self.is_address_arithmetic(inst))?;
-        let operands = self.f.operands(inst).iter().map(|&operand| self.translate_within(operand, block, pred, depth));
-        let operands: Operands = operands.collect::<Option<_>>()?;
+        let mut operands = Operands::from_slice(self.f.operands(inst));
+        for operand in &mut operands {
+            *operand = self.translate_within(*operand, block, pred, depth)?;
+        }
         if operands[..] == *self.f.operands(inst) { Some(value) } else { self.existing(inst, operands, pred) }
     }
 

@@ -4,10 +4,10 @@
 
 use std::cell::Cell;
 
-use rir_analysis::alias::{Alias, Location};
+use rir_analysis::alias::{Alias, Location, Traced};
 use rir_analysis::effects::{is_memory_hint, may_write};
 use rir_analysis::pointer::{is_alloca, strip_casts, underlying_object, value_attr};
-use rir_ir::{AtomicOrdering, AttrKind, Block, Inst, Intrinsic, MdKind, Op, Value};
+use rir_ir::{AtomicOrdering, AttrKind, Block, Inst, Intrinsic, MdKind, ModRef, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Gvn;
@@ -56,7 +56,18 @@ pub struct BlockDependence {
     pub address: Option<Value>,
 }
 
+/// What a load reads, at the address that it has in the block being searched.
+struct Sought {
+    load: Inst,
+    location: Location,
+    traced: Traced,
+}
+
 impl Gvn<'_> {
+    fn sought(&self, load: Inst, location: Location) -> Sought {
+        Sought { load, location, traced: self.aliasing().trace(location) }
+    }
+
     fn earlier(&self, inst: Inst) -> impl Iterator<Item = Inst> + '_ {
         std::iter::successors(self.f.prev_inst(inst), |&it| self.f.prev_inst(it))
     }
@@ -64,39 +75,42 @@ impl Gvn<'_> {
     /// `None` if nothing in the load's own block matters.
     pub(super) fn local_dependence(&self, load: Inst) -> Option<Dependence> {
         let location = Location::of(self.ctx, self.f, load)?;
-        self.scan(load, location, self.earlier(load), &mut 0)
+        self.scan(&self.sought(load, location), self.earlier(load), &mut 0)
             .or((self.f.block_of(load) == self.f.entry()).then_some(Dependence::Unknown))
     }
 
-    fn scan(
-        &self,
-        load: Inst,
-        location: Location,
-        insts: impl Iterator<Item = Inst>,
-        steps: &mut usize,
-    ) -> Option<Dependence> {
+    fn scan(&self, sought: &Sought, insts: impl Iterator<Item = Inst>, steps: &mut usize) -> Option<Dependence> {
         insts.enumerate().find_map(|(count, inst)| {
             *steps += 1;
-            if count + 1 >= MAX_IN_BLOCK { Some(Dependence::Unknown) } else { self.dependence_on(load, location, inst) }
+            if count + 1 >= MAX_IN_BLOCK { Some(Dependence::Unknown) } else { self.dependence_on(sought, inst) }
         })
     }
 
-    fn dependence_on(&self, load: Inst, location: Location, inst: Inst) -> Option<Dependence> {
-        let (ctx, f, aliasing) = (self.ctx, &*self.f, self.aliasing());
-        if f.op(inst).is_computation() {
-            return (f.op(inst) == Op::Select && location.pointer == inst.into()).then_some(Dependence::Exact(inst));
+    fn dependence_on(&self, sought: &Sought, inst: Inst) -> Option<Dependence> {
+        match self.f.op(inst) {
+            Op::Select => (sought.location.pointer == inst.into()).then_some(Dependence::Exact(inst)),
+            Op::Phi | Op::Br | Op::CondBr => None,
+            op if op.is_computation() => None,
+            _ => self.dependence_on_effect(sought, inst),
         }
-        let is_simple = f.op(load).access().is_some_and(|access| access.is_simple());
-        let may_change = || !f.metadata(load).has(MdKind::INVARIANT_LOAD) && !aliasing.is_constant(location);
+    }
+
+    fn dependence_on_effect(&self, sought: &Sought, inst: Inst) -> Option<Dependence> {
+        let (ctx, f, aliasing) = (self.ctx, &*self.f, self.aliasing());
+        let &Sought { load, location, ref traced } = sought;
+        let is_simple = || f.op(load).access().is_some_and(|access| access.is_simple());
+        let may_change = || !f.metadata(load).has(MdKind::INVARIANT_LOAD) && !aliasing.is_constant_traced(traced);
         let (exact, overlap) = (Some(Dependence::Exact(inst)), Some(Dependence::Overlap(inst)));
-        let alias = || Location::of(ctx, f, inst).map_or(Alias::May, |own| aliasing.alias(own, location));
-        let is_allocation = is_alloca(f, inst.into())
-            || (f.op(inst).call_site().is_some() && value_attr(ctx, f, inst.into(), AttrKind::NoAlias).is_some());
+        let alias = || aliasing.compare(&self.traced(inst), traced);
+        let is_allocation =
+            || is_alloca(f, inst.into()) || value_attr(ctx, f, inst.into(), AttrKind::NoAlias).is_some();
+        let may_modify = || aliasing.access_traced(inst, traced).contains(ModRef::WRITE);
         match f.op(inst) {
-            Op::Load(access) | Op::Store(access) if access.ordering > AtomicOrdering::Unordered && !is_simple => {
+            Op::Load(access) | Op::Store(access) if access.ordering > AtomicOrdering::Unordered && !is_simple() => {
                 overlap
             }
             Op::Load(access) if access.ordering > AtomicOrdering::Monotonic => overlap,
+            Op::Load(_) if !aliasing.shares_root(f.operand(inst, 0), traced) => None,
             Op::Load(_) => match alias() {
                 Alias::Must => exact,
                 Alias::Partial => overlap,
@@ -109,12 +123,12 @@ impl Gvn<'_> {
             },
             // Later accesses may move above it.
             Op::Fence { ordering: AtomicOrdering::Release, .. } => None,
-            _ if is_allocation && underlying_object(ctx, f, location.pointer) == inst.into() => exact,
+            _ if is_allocation() && underlying_object(ctx, f, location.pointer) == inst.into() => exact,
             _ if f.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeStart) => {
                 let object = *f.call_args(ctx, inst).last()?;
                 exact.filter(|_| strip_casts(ctx, f, location.pointer) == object)
             }
-            _ => overlap.filter(|_| may_write(ctx, f, inst) && may_change() && aliasing.may_modify(inst, location)),
+            _ => overlap.filter(|_| may_write(ctx, f, inst) && may_change() && may_modify()),
         }
     }
 
@@ -140,13 +154,18 @@ impl Gvn<'_> {
     /// For a load without a local dependence. `None` if the search gives up.
     pub(super) fn dependences_in_other_blocks(&self, load: Inst) -> Option<Vec<BlockDependence>> {
         let (f, location) = (&*self.f, Location::of(self.ctx, self.f, load)?);
-        let (mut found, mut seen, mut steps) = (Vec::new(), FxHashMap::<Block, Option<Value>>::default(), 0);
-        let max_steps = self.allowance.grant();
+        let (mut found, mut preds, mut steps) = (Vec::new(), Vec::new(), 0);
+        let mut seen = FxHashMap::<Block, Option<Value>>::default();
+        seen.reserve(f.block_capacity().min(MAX_BLOCKS));
+        let (max_steps, mut sought) = (self.allowance.grant(), self.sought(load, location));
         // Blocks that have been searched to their start.
         let mut pending = vec![(f.block_of(load), location.pointer)];
         while let Some((block, address)) = pending.pop() {
-            let preds = f.predecessors(block).take(MAX_BLOCKS + 1);
-            let preds: Vec<_> = preds.map(|pred| (pred, self.translate(address, block, pred))).collect();
+            let is_fixed = self.is_from_above(address, block);
+            preds.clear();
+            for pred in f.predecessors(block).take(MAX_BLOCKS + 1) {
+                preds.push((pred, if is_fixed { Some(address) } else { self.translate(address, block, pred) }));
+            }
             // A block can answer for only one address.
             let is_stuck = !self.is_translatable(address, block)
                 || preds.len() > MAX_BLOCKS
@@ -156,12 +175,16 @@ impl Gvn<'_> {
                 found.push(BlockDependence { block, on: Dependence::Unknown, address: Some(address) });
                 continue;
             }
-            for (pred, address) in preds {
+            for &(pred, address) in &preds {
                 if seen.insert(pred, address).is_some() {
                     continue;
                 }
-                let scan =
-                    |pointer| self.scan(load, Location { pointer, ..location }, f.insts_reversed(pred), &mut steps);
+                let scan = |pointer| {
+                    if pointer != sought.location.pointer {
+                        sought = self.sought(load, Location { pointer, ..location });
+                    }
+                    self.scan(&sought, f.insts_reversed(pred), &mut steps)
+                };
                 match address.filter(|_| self.dom.is_reachable(pred)).map_or(Some(Dependence::Unknown), scan) {
                     Some(on) => found.push(BlockDependence { block: pred, on, address }),
                     None => pending.extend(address.map(|address| (pred, address))),

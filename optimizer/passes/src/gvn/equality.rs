@@ -142,12 +142,11 @@ impl Gvn<'_> {
 
     fn lead_from(&mut self, origin: Origin, number: u32, leader: Value) {
         let blocks = match origin {
-            Origin::Edge(_, to) => self.f.single_predecessor(to).map(|_| to).into_iter().collect(),
-            Origin::After(inst) => {
-                self.dom.children(self.f.block_of(inst)).iter().copied().take(MAX_USES).collect::<Vec<_>>()
-            }
+            Origin::Edge(_, to) if self.f.single_predecessor(to).is_some() => &[to],
+            Origin::Edge(..) => &[][..],
+            Origin::After(inst) => self.dom.children(self.f.block_of(inst)),
         };
-        blocks.into_iter().for_each(|block| self.leaders.add(&self.dom, number, leader, block));
+        blocks.iter().take(MAX_USES).for_each(|&block| self.leaders.add(&self.dom, number, leader, block));
     }
 
     /// Equal pointers need not be able to access the same memory.

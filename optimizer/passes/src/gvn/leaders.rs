@@ -13,34 +13,68 @@ use super::numbering::Number;
 
 #[derive(Default)]
 pub struct Leaders {
-    /// By number, by whether the leader is a constant, and by where its subtree starts.
-    subtrees: BTreeMap<(Number, bool, u32), (Block, Value)>,
+    /// By number, and by whether the leader is a constant.
+    subtrees: Vec<[Subtrees; 2]>,
     /// For the blocks that have been put on edges, which have no place in the pre-order.
     on_edges: FxHashMap<(Number, Block), Value>,
 }
 
+/// The leaders of one number, each with the block at the top of its subtree.
+#[derive(Default)]
+enum Subtrees {
+    #[default]
+    None,
+    /// As for most numbers, which then need no map.
+    One(Block, Value),
+    /// By where the subtree starts.
+    Many(BTreeMap<u32, (Block, Value)>),
+}
+
+impl Subtrees {
+    fn find(&self, dom: &DomTree, block: Block) -> Option<(Block, Value)> {
+        let nearest = match self {
+            Subtrees::None => return None,
+            &Subtrees::One(home, leader) => (home, leader),
+            Subtrees::Many(map) => *map.range(..=dom.pre_order_index(block)).next_back()?.1,
+        };
+        let starts_before = dom.pre_order_index(nearest.0) <= dom.pre_order_index(block);
+        (starts_before && dom.dominates(nearest.0, block)).then_some(nearest)
+    }
+
+    fn add(&mut self, dom: &DomTree, leader: Value, block: Block) {
+        // An older leader for all of this subtree stays; those for parts of it go.
+        if self.find(dom, block).is_some_and(|(home, _)| home != block) {
+            return;
+        }
+        let mut map = match std::mem::replace(self, Subtrees::One(block, leader)) {
+            Subtrees::None => return,
+            Subtrees::One(home, older) => BTreeMap::from([(dom.pre_order_index(home), (home, older))]),
+            Subtrees::Many(map) => map,
+        };
+        let start = dom.pre_order_index(block);
+        while let Some((&inside, _)) = map.range(start..).next().filter(|(_, entry)| dom.dominates(block, entry.0)) {
+            map.remove(&inside);
+        }
+        map.insert(start, (block, leader));
+        *self = Subtrees::Many(map);
+    }
+}
+
 impl Leaders {
     pub fn add(&mut self, dom: &DomTree, number: Number, leader: Value, block: Block) {
-        let (is_constant, start) = (leader.is_const(), dom.pre_order_index(block));
+        let start = dom.pre_order_index(block);
         if dom.idom(block).is_some_and(|above| dom.pre_order_index(above) == start) {
             self.on_edges.insert((number, block), leader);
             return;
         }
-        // An older leader for all of this subtree stays; those for parts of it go.
-        if self.find(dom, number, is_constant, block).is_some_and(|(home, _)| home != block) {
-            return;
+        if self.subtrees.len() <= number as usize {
+            self.subtrees.resize_with(number as usize + 1, Default::default);
         }
-        let later = self.subtrees.range((number, is_constant, start)..(number, is_constant, u32::MAX));
-        let inside: Vec<_> =
-            later.take_while(|(_, entry)| dom.dominates(block, entry.0)).map(|(&key, _)| key).collect();
-        inside.iter().for_each(|key| _ = self.subtrees.remove(key));
-        self.subtrees.insert((number, is_constant, start), (block, leader));
+        self.subtrees[number as usize][usize::from(leader.is_const())].add(dom, leader, block);
     }
 
     fn find(&self, dom: &DomTree, number: Number, is_constant: bool, block: Block) -> Option<(Block, Value)> {
-        let mut before =
-            self.subtrees.range((number, is_constant, 0)..=(number, is_constant, dom.pre_order_index(block)));
-        before.next_back().map(|(_, &entry)| entry).filter(|&(home, _)| dom.dominates(home, block))
+        self.subtrees.get(number as usize)?[usize::from(is_constant)].find(dom, block)
     }
 }
 

@@ -3,9 +3,10 @@
 //! The blocks are visited in reverse post-order. Instructions that compute the same get one number ([`numbering`]), and
 //! each is replaced by the *leader* of its number that dominates it ([`leaders`]). Branches and assumptions tell which
 //! further values are equal ([`equality`]). A load is replaced by what the accesses before it show of memory
-//! ([`dependence`], [`available`]), with phis if need be. Where only one path lacks a value, it is computed there too,
-//! which is partial redundancy elimination ([`load`], [`pre`]).
+//! ([`dependence`], [`accesses`], [`available`]), with phis if need be. Where only one path lacks a value, it is
+//! computed there too, which is partial redundancy elimination ([`load`], [`pre`]).
 
+mod accesses;
 mod address;
 mod available;
 mod dependence;
@@ -16,9 +17,10 @@ mod numbering;
 mod pre;
 
 use cranelift_entity::EntitySet;
-use rir_analysis::Query;
 use rir_analysis::alias::Aliasing;
 use rir_analysis::effects::{always_continues, is_trivially_dead};
+use rir_analysis::tags::TypeMemo;
+use rir_analysis::{BitsMemo, Query};
 use rir_ir::{Block, Context, DomTree, Flags, Function, Inst, Intrinsic, Loops, Op, Type, Value};
 use rir_transform::blocks::merge_into_predecessor;
 use rir_transform::dead::{erase, replace_and_erase};
@@ -27,6 +29,7 @@ use rir_transform::pass::{Env, Pass, PassResult, find_loops};
 use rir_transform::split::insert_on_edge;
 use rustc_hash::FxHashMap;
 
+use accesses::Accesses;
 use dependence::Allowance;
 use leaders::Leaders;
 use numbering::Numbering;
@@ -85,6 +88,9 @@ struct Gvn<'a> {
     /// The blocks that only the untaken sides of constant branches lead to.
     dead: &'a mut EntitySet<Block>,
     allowance: &'a Allowance,
+    types: &'a TypeMemo,
+    bits: &'a BitsMemo,
+    accesses: &'a Accesses,
     has_changed: bool,
 }
 
@@ -96,10 +102,11 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
         }
     }
     let allowance = &Allowance::new();
+    let (types, bits, accesses) = (&TypeMemo::default(), &BitsMemo::default(), &Accesses::default());
     for round in 1..=MAX_ROUNDS {
         let (dom, order) = (DomTree::new(f), f.reverse_post_order());
         let (loops, rank) = (find_loops(f, &dom)?, order.iter().copied().zip(0..).collect());
-        let (numbering, leaders) = Default::default();
+        let (numbering, leaders) = (Numbering::with_capacity(f.all_insts().count()), Leaders::default());
         let mut gvn = Gvn {
             ctx,
             f,
@@ -111,6 +118,9 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
             leaders,
             dead: &mut dead,
             allowance,
+            types,
+            bits,
+            accesses,
             has_changed: false,
         };
         for block in order {
@@ -136,11 +146,11 @@ fn is_wide(f: &Function, block: Block) -> bool {
 
 impl Gvn<'_> {
     fn query(&self) -> Query<'_> {
-        Query::new(self.ctx, self.f).with_dom(&self.dom)
+        Query::new(self.ctx, self.f).with_dom(&self.dom).remembering(self.bits)
     }
 
     fn aliasing(&self) -> Aliasing<'_> {
-        Aliasing::new(self.ctx, self.f).minding_order()
+        Aliasing::new(self.ctx, self.f).minding_order().remembering(self.types)
     }
 
     fn visit_block(&mut self, block: Block) {
@@ -156,6 +166,9 @@ impl Gvn<'_> {
     }
 
     fn merge_equal_phis(&mut self, block: Block) {
+        if self.f.phis(block).nth(1).is_none() {
+            return;
+        }
         let mut seen = FxHashMap::default();
         for phi in self.f.phis(block).collect::<Vec<_>>() {
             let first = *seen.entry((self.f.incoming(phi).collect::<Vec<_>>(), self.f.ty(phi))).or_insert(phi);

@@ -2,7 +2,7 @@
 
 use rir_analysis::effects::{call_is, function_is, may_access_memory, may_write};
 use rir_analysis::pattern::Matcher;
-use rir_analysis::pointer::decompose_while;
+use rir_analysis::pointer::decompose_once;
 use rir_ir::{ApInt, AttrKind, Attrs, CallData, Flags, Function, Inst, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -22,12 +22,19 @@ pub struct Expression<T> {
 
 impl Expression<Value> {
     pub fn new(op: Op, ty: Type, operands: &[Value]) -> Self {
-        Self { op, ty, operands: operands.into() }
+        Self { op, ty, operands: SmallVec::from_slice(operands) }
     }
 
     /// With the first two operands in order, where they may be exchanged.
-    pub fn numbered(&self, commutes: bool, number: impl FnMut(Value) -> Option<Number>) -> Option<Expression<Number>> {
-        let mut operands: SmallVec<[Number; 3]> = self.operands.iter().copied().map(number).collect::<Option<_>>()?;
+    pub fn numbered(
+        &self,
+        commutes: bool,
+        mut number: impl FnMut(Value) -> Option<Number>,
+    ) -> Option<Expression<Number>> {
+        let mut operands = SmallVec::<[Number; 3]>::new();
+        for &operand in &self.operands {
+            operands.push(number(operand)?);
+        }
         let swapped = match self.op {
             Op::ICmp(pred) => Some(Op::ICmp(pred.swapped())),
             Op::FCmp(pred) => Some(Op::FCmp(pred.swapped())),
@@ -49,6 +56,14 @@ pub struct Numbering {
 }
 
 impl Numbering {
+    /// With room for this many instructions.
+    pub fn with_capacity(count: usize) -> Self {
+        let (mut values, mut expressions) = (FxHashMap::default(), FxHashMap::default());
+        values.reserve(count);
+        expressions.reserve(count / 2);
+        Self { values, expressions, ..Self::default() }
+    }
+
     pub fn known(&self, value: Value) -> Option<Number> {
         self.values.get(&value).copied()
     }
@@ -123,8 +138,7 @@ impl Gvn<'_> {
     /// A `getelementptr` as the bytes that it adds, whatever type it steps over.
     fn address_expression(&self, gep: Inst) -> Option<Expression<Value>> {
         let (ctx, base) = (self.ctx, self.f.operand(gep, 0));
-        let parts =
-            Some(decompose_while(ctx, self.f, gep.into(), |parts| parts.base == base)).filter(|it| it.base == base)?;
+        let parts = decompose_once(ctx, self.f, gep.into())?;
         let constant = |number: &ApInt| Value::Const(ctx.int(ctx.int_type(number.width()), number.clone()));
         let mut operands = smallvec![base, constant(&parts.offset)];
         operands.extend(parts.terms.iter().flat_map(|(index, scale)| [*index, constant(scale)]));

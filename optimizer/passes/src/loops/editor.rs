@@ -1,5 +1,6 @@
 //! Edits of the graph that keep the loops up to date.
 
+use cranelift_entity::EntitySet;
 use rir_analysis::Query;
 use rir_analysis::effects::has_side_effects;
 use rir_ir::{Block, Context, DomTree, Function, Inst, Intrinsic, Loop, Loops, MdKind, Value};
@@ -16,9 +17,16 @@ pub struct LoopEditor<'a> {
     pub cancel: &'a Cancel,
 }
 
+/// Whether every edge leads to a later block. That shows, without a dominator tree, that most functions have no loop.
+fn only_branches_forward(f: &Function) -> bool {
+    let mut passed = EntitySet::with_capacity(f.block_capacity());
+    f.blocks().all(|block| passed.insert(block) && f.successors(block).all(|next| !passed.contains(next)))
+}
+
 impl<'a> LoopEditor<'a> {
     pub fn new<'e: 'a>(f: &'a mut Function, env: &Env<'e>) -> Result<Self, PassError> {
-        Ok(Self { ctx: env.ctx, loops: find_loops(f, &DomTree::new(f))?, f, cancel: env.cancel })
+        let loops = if only_branches_forward(f) { Loops::default() } else { find_loops(f, &DomTree::new(f))? };
+        Ok(Self { ctx: env.ctx, loops, f, cancel: env.cancel })
     }
 
     /// With `loop-simplify` and `lcssa` done, as every loop pass expects.

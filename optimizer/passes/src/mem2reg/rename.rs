@@ -79,6 +79,7 @@ fn rename(ctx: &Context, f: &mut Function, dom: &DomTree, slots: &[Slot], phis: 
     let mut contents =
         Contents { values: slots.iter().map(|slot| (ctx.undef(slot.ty).into(), None)).collect(), undo: Vec::new() };
     let mut visited = EntitySet::with_capacity(f.block_capacity());
+    let mut edges_to = SecondaryMap::<Block, usize>::new();
     // Each is a block, the one that it is entered from with the number of edges, and a mark.
     let mut pending = vec![(f.entry(), f.entry(), 0, 0)];
     while let Some((block, pred, edges, mark)) = pending.pop() {
@@ -107,10 +108,11 @@ fn rename(ctx: &Context, f: &mut Function, dom: &DomTree, slots: &[Slot], phis: 
                 erase_store(ctx, f, &slots[slot], inst);
             }
         }
-        let mut edges = FxHashMap::<Block, usize>::default();
-        f.successors(block).for_each(|successor| *edges.entry(successor).or_default() += 1);
+        f.successors(block).for_each(|successor| edges_to[successor] += 1);
         pending.extend(
-            distinct(f.successors(block).rev()).into_iter().map(|to| (to, block, edges[&to], contents.undo.len())),
+            distinct(f.successors(block).rev())
+                .into_iter()
+                .map(|to| (to, block, std::mem::take(&mut edges_to[to]), contents.undo.len())),
         );
     }
 }

@@ -79,7 +79,10 @@ impl Predicates {
     }
 
     fn rename_block(&mut self, ctx: &Context, f: &mut Function, block: Block) {
-        for inst in f.insts(block).filter(|&inst| f.op(inst) != Op::Phi).collect::<Vec<_>>() {
+        let mut rest = f.first_non_phi(block);
+        while let Some(inst) = rest {
+            // This passes over the copies that are about to be put after an assumption.
+            rest = f.next_inst(inst);
             for index in 0..f.operands(inst).len() {
                 if let Some(name) = self.names.get(&f.operand(inst, index)) {
                     f.set_operand(inst, index, name);

@@ -1,5 +1,7 @@
 //! The two work lists: blocks that have become reachable, and instructions whose operands have changed.
 
+use std::ops::Range;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rir_analysis::effects::function_is;
 use rir_ir::{ApInt, AttrKind, Block, ConstData, Context, Function, Inst, Linkage, Op, Type, Value};
@@ -30,7 +32,9 @@ type Cells = SmallVec<[Cell; 1]>;
 
 #[derive(Default)]
 pub struct Solution {
-    cells: SecondaryMap<Inst, Cells>,
+    /// Those of one instruction follow each other.
+    cells: Vec<Cell>,
+    places: SecondaryMap<Inst, Range<u32>>,
     args: Vec<Lattice>,
     pub returned: Cells,
     pub reached: EntitySet<Block>,
@@ -41,7 +45,7 @@ impl Solution {
     /// Of a field of a struct; any other value has only field 0.
     pub fn field(&self, ctx: &Context, value: Value, field: usize) -> Lattice {
         match value {
-            Value::Inst(inst) => self.cells[inst].get(field).map(|cell| cell.state.clone()).unwrap_or_default(),
+            Value::Inst(inst) => self.cells(inst).get(field).map(|cell| cell.state.clone()).unwrap_or_default(),
             Value::Arg(index) => self.args[index as usize].clone(),
             Value::Const(whole) if ctx.as_struct(ctx.const_type(whole)).is_some() => {
                 ctx.member(whole, field as u64).map_or(Lattice::Overdefined, |it| Lattice::of_constant(ctx, it))
@@ -53,7 +57,22 @@ impl Solution {
 
     /// For an instruction that is made after solving.
     pub fn set(&mut self, inst: Inst, state: Lattice) {
-        self.cells[inst] = [Cell { state, steps: 0 }].into();
+        self.add_cells(inst, 1)[0].state = state;
+    }
+
+    fn add_cells(&mut self, inst: Inst, count: usize) -> &mut [Cell] {
+        let start = self.cells.len();
+        self.cells.resize_with(start + count, Cell::default);
+        self.places[inst] = start as u32..self.cells.len() as u32;
+        &mut self.cells[start..]
+    }
+
+    fn cells(&self, inst: Inst) -> &[Cell] {
+        &self.cells[self.places[inst].start as usize..self.places[inst].end as usize]
+    }
+
+    fn cell_mut(&mut self, inst: Inst, field: usize) -> &mut Cell {
+        &mut self.cells[self.places[inst].start as usize + field]
     }
 }
 
@@ -109,8 +128,9 @@ impl<'a> Solver<'a> {
         solver.solution.reached.insert(f.entry());
         solver.solution.args = f.args().map(|arg| solver.declared(arg)).collect();
         solver.solution.returned.resize(field_count(ctx, f.return_type(ctx)), Cell::default());
+        solver.solution.places.resize(f.inst_capacity());
         for inst in f.all_insts() {
-            solver.solution.cells[inst].resize(field_count(ctx, f.ty(inst)), Cell::default());
+            solver.solution.add_cells(inst, field_count(ctx, f.ty(inst)));
             for read in solver.hidden_operands(inst).into_iter().filter_map(Value::as_inst) {
                 solver.readers.entry(read).or_default().push(inst);
             }
@@ -164,8 +184,8 @@ impl<'a> Solver<'a> {
                 Op::InsertValue(_) | Op::ExtractValue(_) => is_struct,
                 _ => self.is_recursive_call(inst),
             };
-            for field in 0..self.solution.cells[inst].len() {
-                if !may_stay && self.solution.cells[inst][field].state == Lattice::Unknown {
+            for field in 0..self.solution.cells(inst).len() {
+                if !may_stay && self.solution.cells(inst)[field].state == Lattice::Unknown {
                     self.raise(inst, field, &Lattice::Overdefined, MAX_STEPS);
                 }
             }
@@ -181,7 +201,7 @@ impl<'a> Solver<'a> {
     }
 
     fn raise(&mut self, inst: Inst, field: usize, state: &Lattice, max_steps: u32) {
-        if self.solution.cells[inst][field].raise(self.ctx, state, max_steps) {
+        if self.solution.cell_mut(inst, field).raise(self.ctx, state, max_steps) {
             let readers = self.readers.get(&inst).cloned().unwrap_or_default();
             self.f.users(inst).chain(readers).for_each(|user| self.mark_stale(user));
         }
@@ -189,8 +209,8 @@ impl<'a> Solver<'a> {
 
     fn visit(&mut self, inst: Inst) {
         let (ctx, f) = (self.ctx, self.f);
-        for field in 0..self.solution.cells[inst].len() {
-            if self.solution.cells[inst][field].state == Lattice::Overdefined {
+        for field in 0..self.solution.cells(inst).len() {
+            if self.solution.cells(inst)[field].state == Lattice::Overdefined {
                 continue;
             }
             if f.op(inst) == Op::Phi {
@@ -219,13 +239,13 @@ impl<'a> Solver<'a> {
         if f.operands(phi).len() > MAX_PHI_OPERANDS {
             return self.raise(phi, field, &Lattice::Overdefined, MAX_STEPS);
         }
-        let (mut state, mut edges) = (self.solution.cells[phi][field].state.clone(), 0);
+        let (mut state, mut edges) = (self.solution.cells(phi)[field].state.clone(), 0);
         for (value, _) in f.incoming(phi).filter(|&(_, from)| self.solution.edges.contains(&(from, f.block_of(phi)))) {
             state = state.join(ctx, &self.solution.field(ctx, value, field));
             edges += 1;
         }
         self.raise(phi, field, &state, edges + 1);
-        let cell = &mut self.solution.cells[phi][field];
+        let cell = self.solution.cell_mut(phi, field);
         cell.steps = cell.steps.max(edges);
     }
 

@@ -287,8 +287,12 @@ impl<'a> Rewriter<'a> {
     }
 
     fn marker(&mut self) -> bool {
-        let intrinsic = self.b.f.intrinsic(self.b.ctx, self.user).expect("a marker");
-        self.b.intrinsic(intrinsic, Type::VOID, &[self.slot.into()]);
+        let (ctx, f) = (self.b.ctx, &*self.b.f);
+        let (old, intrinsic) = f.called_function(ctx, self.user).zip(f.intrinsic(ctx, self.user)).expect("a marker");
+        // Finding a declaration by its name is slow, and there are two markers for each variable.
+        let fits = self.pointer_type() == f.ty(self.slot);
+        let callee = if fits { old } else { ctx.declare_intrinsic(intrinsic, Type::VOID, &[f.ty(self.slot)]) };
+        self.b.call(callee, &[self.slot.into()]);
         self.work.dead.push(self.user);
         true
     }

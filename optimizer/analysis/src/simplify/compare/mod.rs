@@ -49,6 +49,9 @@ fn booleans(s: Simplifier, pred: IntPred, a: Value, b: Value) -> Option<Value> {
 }
 
 fn with_zero(s: Simplifier, pred: IntPred, a: Value) -> Option<bool> {
+    if pred.is_equality() {
+        return s.is_non_zero(a).then_some(pred == Ne);
+    }
     let known = s.known_bits(a);
     let can_be = |sign: i64| match sign {
         0 => !s.is_non_zero(a),

@@ -10,7 +10,11 @@ pub fn target_is(c: &Combiner, parts: &[&str]) -> bool {
 
 /// Whether the name means the library's function here. Without a target, those of POSIX and GNU are taken to exist.
 pub fn is_there(c: &Combiner, name: &str) -> bool {
-    let is_disabled = c.ctx.string_attr(c.f.attrs(c.ctx, AttrPlace::Function), &format!("no-builtin-{name}")).is_some();
+    let disables = |attr: &Attr| match *attr {
+        Attr::String(key, _) => c.ctx.bytes(key).strip_prefix(b"no-builtin-") == Some(name.as_bytes()),
+        _ => false,
+    };
+    let is_disabled = c.ctx.attrs(c.f.attrs(c.ctx, AttrPlace::Function)).iter().any(disables);
     let is_on_target = match name {
         _ if target_is(c, &["amdgcn", "nvptx", "r600", "spir"]) => false,
         "bcmp" | "exp10" | "exp10f" | "exp10l" => target_is(c, &["linux"]),

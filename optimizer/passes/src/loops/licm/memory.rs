@@ -38,7 +38,7 @@ impl Accesses {
 
 impl Motion<'_, '_> {
     pub(super) fn aliasing(&self) -> Aliasing<'_> {
-        Aliasing::new(self.editor.ctx, self.editor.f)
+        Aliasing::new(self.editor.ctx, self.editor.f).remembering(self.types)
     }
 
     pub(super) fn can_move_access(&self, inst: Inst, before: bool) -> bool {

@@ -13,6 +13,7 @@ mod sink;
 
 use rir_analysis::Query;
 use rir_analysis::effects::is_safe_to_speculate_at;
+use rir_analysis::tags::TypeMemo;
 use rir_ir::{Block, DomTree, Function, Inst, Loop, Op};
 use rir_transform::pass::{Env, Kind, Pass, PassResult};
 
@@ -33,14 +34,19 @@ struct Motion<'m, 'a> {
     /// The tree as it was at the start. The pass adds only blocks on exit edges, about which it is not asked.
     dom: &'m DomTree,
     accesses: Accesses,
+    types: &'m TypeMemo,
     may_speculate: bool,
 }
 
 fn run(f: &mut Function, env: &mut Env) -> PassResult {
     let may_speculate = env.parameters.switch("allowspeculation") != Some(false);
     let mut editor = LoopEditor::canonical(f, env)?;
-    let dom = DomTree::new(editor.f);
-    for own in editor.innermost_first() {
+    let loops = editor.innermost_first();
+    if loops.is_empty() {
+        return Ok(());
+    }
+    let (dom, types) = (DomTree::new(editor.f), TypeMemo::default());
+    for own in loops {
         env.cancel.check()?;
         if editor.is_disabled(own, "llvm.licm") {
             continue;
@@ -49,7 +55,7 @@ fn run(f: &mut Function, env: &mut Env) -> PassResult {
         let preheader = loops.preheader(f, own);
         let has_own_exits = loops.exits(f, own).into_iter().all(|exit| loops.is_dedicated(f, own, exit));
         let (order, accesses) = (editor.reverse_post_order(own), Accesses::of(&editor, own));
-        let mut motion = Motion { editor: &mut editor, own, dom: &dom, accesses, may_speculate };
+        let mut motion = Motion { editor: &mut editor, own, dom: &dom, accesses, types: &types, may_speculate };
         if has_own_exits {
             motion.sink_all();
         }

@@ -3,7 +3,7 @@
 //! Where those stores would be new to some path, or another part of the loop reads the location, the loop's stores stay
 //! and only its loads go.
 
-use rir_analysis::alias::{Alias, Location};
+use rir_analysis::alias::{Alias, Location, Traced};
 use rir_analysis::effects::{accessed_type, always_continues};
 use rir_analysis::pointer::{is_alloca, is_dereferenceable, is_function_local_object, underlying_object, value_attr};
 use rir_ir::{Access, Align, AttrKind, Block, Inst, MdKind, ModRef, Op, Position, Type, Value};
@@ -82,17 +82,24 @@ impl Motion<'_, '_> {
             if taken.contains(&first) {
                 continue;
             }
-            let (members, rest): (Vec<_>, Vec<_>) =
-                candidates.iter().partition(|it| aliasing.alias(location, it.1) == Alias::Must);
+            let traced = aliasing.trace(location);
+            let is_member = |it: Location| {
+                aliasing.shares_root(it.pointer, &traced) && aliasing.alias_traced(it, &traced) == Alias::Must
+            };
+            let (members, rest): (Vec<_>, Vec<_>) = candidates.iter().partition(|it| is_member(it.1));
             taken.extend(members.iter().map(|member: &&(Inst, Location)| member.0));
             let locations: FxHashSet<Location> = members.iter().map(|member| member.1).collect();
             let stores = members.iter().filter(|member| matches!(f.op(member.0), Op::Store(_))).count();
-            let overlaps = |it: &&(Inst, Location)| locations.iter().any(|&own| aliasing.alias(own, it.1) != Alias::No);
+            let locations: Vec<Traced> = locations.into_iter().map(|own| aliasing.trace(own)).collect();
+            let overlaps =
+                |it: &&(Inst, Location)| locations.iter().any(|own| aliasing.alias_traced(it.1, own) != Alias::No);
             if stores == 0 || rest.iter().any(overlaps) {
                 continue;
             }
-            let otherwise: ModRef =
-                others.iter().flat_map(|&inst| locations.iter().map(move |&own| aliasing.access(inst, own))).collect();
+            let otherwise: ModRef = others
+                .iter()
+                .flat_map(|&inst| locations.iter().map(move |own| aliasing.access_traced(inst, own)))
+                .collect();
             if otherwise.is_empty() || (otherwise == ModRef::READ && stores < members.len()) {
                 groups.push(Group {
                     members: members.iter().map(|it| it.0).collect(),

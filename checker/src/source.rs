@@ -20,7 +20,8 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, mut text: Vec<u8>) -> Self {
-        // A spare byte keeps the end of one text from having the address of the start of another.
+        // Places are told apart by address. A spare byte keeps the end of one text from having the same address as the
+        // start of another.
         text.reserve_exact(1);
         Self { name: name.into(), text, lines: LineNumbers::default() }
     }
@@ -154,11 +155,17 @@ pub struct Fault<'a> {
     pub message: String,
     /// Whether LLVM prints an empty line after it, as it does for errors in names and numbers.
     pub spaced: bool,
+    /// Whether the pattern is valid to LLVM, and only past one of our limits.
+    pub is_past_limit: bool,
 }
 
 impl<'a> Fault<'a> {
     pub fn new(at: &'a [u8], message: impl Into<String>) -> Self {
-        Self { at, message: message.into(), spaced: false }
+        Self { at, message: message.into(), spaced: false, is_past_limit: false }
+    }
+
+    pub fn past_limit(self) -> Self {
+        Self { is_past_limit: true, ..self }
     }
 
     pub fn spaced(at: &'a [u8], message: impl Into<String>) -> Self {

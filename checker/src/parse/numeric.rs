@@ -63,7 +63,10 @@ fn format_specifier(mut rest: &[u8]) -> Parsed<'_, (Option<NumberFormat>, usize)
         None => 0,
         Some(Some(precision @ ..=MAX_PRECISION)) => precision,
         Some(None) => return fail(digits, "invalid precision in format specifier"),
-        Some(_) => return fail(digits, format!("invalid precision in format specifier: the limit is {MAX_PRECISION}")),
+        Some(_) => {
+            return fail(digits, format!("invalid precision in format specifier: the limit is {MAX_PRECISION}"))
+                .map_err(Fault::past_limit);
+        }
     };
     let letter = rest;
     let conversion = match rest.next_byte() {
@@ -154,7 +157,7 @@ impl<'a> Parser<'a, '_> {
     /// Operands joined by `+` and `-`, up to one of `closers`.
     fn sum(&mut self, closers: &[u8]) -> Parsed<'a, Operand<'a>> {
         if self.depth == MAX_DEPTH {
-            return fail(self.rest, format!("expression nested more than {MAX_DEPTH} deep"));
+            return fail(self.rest, format!("expression nested more than {MAX_DEPTH} deep")).map_err(Fault::past_limit);
         }
         self.depth += 1;
         let start = self.rest;

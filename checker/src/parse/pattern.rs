@@ -9,9 +9,13 @@ use rustc_hash::FxHashMap;
 use super::numeric;
 use super::symbols::{Symbols, is_pseudo, take_name};
 use crate::number::{Expression, NumberFormat};
-use crate::regex::Fragment;
+use crate::regex::{self, Fragment};
 use crate::source::Fault;
 use crate::text::{Consume, is_blank};
+
+/// The most automaton states for the regular expressions of one pattern together, and for the distinct ones of a check
+/// file. Each has a limit of its own, but with counts a few bytes reach it, so a small file could fill the memory.
+const MAX_STATES: usize = 2_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Capture {
@@ -52,6 +56,7 @@ pub enum Piece<'a> {
 pub struct Regex<'a> {
     pub source: Cow<'a, [u8]>,
     pub fragment: Fragment,
+    states: usize,
 }
 
 /// All the patterns of a check file. They share tables, so that a pattern allocates nothing of its
@@ -63,6 +68,8 @@ pub struct Patterns<'a> {
     pub expressions: Vec<Expression<'a>>,
     pub symbols: Symbols<'a>,
     regex_indices: FxHashMap<Cow<'a, [u8]>, usize>,
+    /// Of all `regexes` together.
+    states: usize,
     ignore_case: bool,
 }
 
@@ -78,13 +85,14 @@ impl<'a> Patterns<'a> {
             expressions: Vec::new(),
             symbols: Symbols::new(),
             regex_indices: FxHashMap::default(),
+            states: 0,
             ignore_case,
         }
     }
 
     /// Appends the pieces of the pattern `rest`, which is on `line` of the check file if anywhere.
     pub fn parse(&mut self, mut rest: &'a [u8], line: Option<usize>) -> Parsed<'a> {
-        let first_piece = self.pieces.len();
+        let (whole, first_piece) = (rest, self.pieces.len());
         let last_bar = memchr::memrchr(b'|', rest).map(|bar| rest.len() - bar);
         while !rest.is_empty() {
             let start = rest;
@@ -108,6 +116,13 @@ impl<'a> Patterns<'a> {
                 self.pieces.push(Piece::Text(rest.advance(length)));
             }
         }
+        let states = self.pieces[first_piece..].iter().map(|piece| match piece {
+            Piece::Regex { index, .. } => self.regexes[*index].states,
+            _ => 0,
+        });
+        if states.sum::<usize>() > MAX_STATES {
+            return Err(too_many_states(whole, "pattern"));
+        }
         Ok(())
     }
 
@@ -116,10 +131,17 @@ impl<'a> Patterns<'a> {
         let index = match self.regex_indices.get(&*source) {
             Some(&index) => index,
             None => {
-                let fragment = Fragment::compile(&source, self.ignore_case)
-                    .map_err(|reason| Fault::new(at, format!("invalid regex: {reason}")))?;
+                let fragment = Fragment::compile(&source, self.ignore_case).map_err(|reason| Fault {
+                    is_past_limit: regex::LIMITS.contains(&reason),
+                    ..Fault::new(at, format!("invalid regex: {reason}"))
+                })?;
+                let states = fragment.root.size();
+                if self.states + states > MAX_STATES {
+                    return Err(too_many_states(at, "file"));
+                }
+                self.states += states;
                 self.regex_indices.insert(source.clone(), self.regexes.len());
-                self.regexes.push(Regex { source, fragment });
+                self.regexes.push(Regex { source, fragment, states });
                 self.regexes.len() - 1
             }
         };
@@ -172,6 +194,11 @@ impl<'a> Patterns<'a> {
         self.pieces.extend(defines.map(|_| Piece::Close));
         Ok(())
     }
+}
+
+fn too_many_states<'a>(at: &'a [u8], scope: &str) -> Fault<'a> {
+    let size = format!("more than {MAX_STATES} states once their repetition counts are written out");
+    Fault::new(at, format!("the regular expressions of this {scope} have {size}")).past_limit()
 }
 
 /// Where the `]]` is that closes a block, passing over the brackets of its regular expression.

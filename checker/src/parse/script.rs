@@ -93,7 +93,8 @@ impl<'a> Script<'a> {
             return Err(Rejection::Faults(faults.into_iter().map(|fault| Fault { spaced: true, ..fault }).collect()));
         }
         sources.implicit_patterns().for_each(|pattern| script.add_implicit(pattern));
-        if script.tolerated.iter().any(|fault| fault.message == UNOPENED_BRACKET) {
+        // LLVM would enforce a pattern that is past our limits, so going on without it could be a false pass.
+        if script.tolerated.iter().any(|fault| fault.is_past_limit || fault.message == UNOPENED_BRACKET) {
             return Err(Rejection::Faults(script.tolerated));
         }
         script.add_check_file(&sources.checks.text)?;

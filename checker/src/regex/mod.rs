@@ -18,7 +18,7 @@ pub use backrefs::find_with_backrefs;
 pub use fragment::Fragment;
 pub use quirks::Quirks;
 pub use search::Search;
-pub use syntax::Node;
+pub use syntax::{LIMITS, Node};
 
 /// The error is a message, in LLVM's words where it has some.
 pub type Parsed<T> = Result<T, &'static str>;

@@ -14,6 +14,11 @@ const EMPTY: &str = "empty (sub)expression";
 const UNBALANCED: &str = "parentheses not balanced";
 const BAD_OPERAND: &str = "repetition-operator operand invalid";
 const BAD_COUNT: &str = "invalid repetition count(s)";
+const TOO_LARGE: &str = "more than 200000 states once its repetition counts are written out";
+const TOO_DEEP: &str = "parentheses nested more than 200 deep";
+
+/// The errors for expressions that LLVM accepts.
+pub const LIMITS: [&str; 2] = [TOO_LARGE, TOO_DEEP];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Anchor {
@@ -112,7 +117,8 @@ impl Node {
         self.size() > MAX_SIZE
     }
 
-    fn size(&self) -> usize {
+    /// About how many automaton states this comes to once its counts are written out.
+    pub fn size(&self) -> usize {
         match self {
             Self::Group(_, body) => body.size().saturating_add(2),
             Self::Sequence(nodes) | Self::Choice(nodes) => nodes.iter().map(Self::size).fold(1, usize::saturating_add),
@@ -134,7 +140,7 @@ pub fn parse(source: &[u8], ignore_case: bool) -> Parsed<Syntax> {
     let mut parser = Parser { rest: source, ignore_case, groups: 0, open: Vec::new(), has_backrefs: false };
     let root = parser.choice()?;
     if root.is_too_large() {
-        return Err("more than 200000 states once its repetition counts are written out");
+        return Err(TOO_LARGE);
     }
     Ok(Syntax { root, groups: parser.groups, has_backrefs: parser.has_backrefs })
 }
@@ -198,7 +204,7 @@ impl Parser<'_> {
             return Err(UNBALANCED);
         }
         if self.open.len() == MAX_DEPTH {
-            return Err("parentheses nested more than 200 deep");
+            return Err(TOO_DEEP);
         }
         self.groups += 1;
         let number = self.groups;

@@ -107,6 +107,31 @@ fn patterns_past_the_limits_are_refused() {
     rejects("CHECK: {{(((ab){255}){255}){255} }}\n", &[], "1:10: invalid regex: more than 200000 states");
 }
 
+#[test]
+fn an_implicit_check_not_past_a_limit_is_not_dropped() {
+    let nested = |text: &str| format!("{}{text}{}", "(".repeat(201), ")".repeat(201));
+    for (pattern, error) in [
+        (format!("{{{{{}}}}}", nested("x")), "parentheses nested more than"),
+        (format!("[[#{}]]", nested("1")), "expression nested more than"),
+        ("[[#%.65537u,1]]".into(), "the limit is 65536"),
+        ("{{x|(((ab){255}){255})}}".into(), "more than 200000 states"),
+        ("{{((a{255}){255})}}".repeat(20), "more than 2000000 states"),
+    ] {
+        let run = crate::run("CHECK: t\n", "text\n", &["--implicit-check-not", &pattern]);
+        assert!(run.outcome.code == 2 && run.stderr.contains(error), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn large_expressions_are_limited_together() {
+    let large = |tail: &str| format!("{{{{((a{{255}}){{255}}){tail}}}}}");
+    rejects(&format!("CHECK: {}\n", large("").repeat(20)), &[], "1:8: the regular expressions of this pattern have");
+    let distinct: String = (0..20).map(|number| format!("CHECK: {}\n", large(&number.to_string()))).collect();
+    rejects(&distinct, &[], "16:10: the regular expressions of this file have");
+    // The same one on many lines is compiled once.
+    fails(&format!("CHECK: {}\n", large("")).repeat(20), "b\n", &[], &["1:8:"]);
+}
+
 /// Each of these would run for ever in a plain backtracking matcher.
 #[test]
 fn hard_patterns_finish() {

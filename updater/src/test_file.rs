@@ -143,7 +143,9 @@ impl<'a> TestFile<'a> {
     /// Whether a line is the NOTE line, which an update writes anew.
     pub(crate) fn is_note(&self, index: usize) -> bool {
         let is_note = |(front, _): (&str, &str)| index == self.note_index || Some(front.trim_end()) == self.leader;
-        self.lines[index].split_once(ADVERT).is_some_and(is_note)
+        // This is asked of every line, and a search for one word costs far less to set up than one for the whole text.
+        let line = self.lines[index];
+        line.contains("NOTE") && line.split_once(ADVERT).is_some_and(is_note)
     }
 
     /// The flags of the `UTC_ARGS` comment on a line.
@@ -167,7 +169,7 @@ fn note_index(test: &[u8]) -> usize {
     usize::from(test.starts_with(b"#!"))
 }
 
-/// Whatever was added below the list, against its advice, is no part of it.
+/// The lines of the generated list of unused prefixes. Text that somebody has added below it is no part of it.
 fn unused_list(lines: &[&str]) -> Range<usize> {
     let Some(start) = lines.iter().position(|line| line.contains(UNUSED_NOTE)) else { return 0..0 };
     let is_entry = |line: &&&str| Directive::parse(line).is_some_and(|entry| entry.pattern == "{{.*}}");

@@ -29,7 +29,7 @@ pub fn filter() -> Option<String> {
     env::var("TESTBRIDGE_TEST_ONLY").ok().filter(|text| !text.is_empty())
 }
 
-/// This shard's number, from 1, and the number of shards. Tells Bazel that they are heeded.
+/// This shard's number, from 1, and the number of shards. Also creates the file by which Bazel knows that we shard.
 pub fn accept_shard() -> Result<Option<(usize, usize)>> {
     let Some(total) = variable("TEST_TOTAL_SHARDS").filter(|total| total.as_os_str() != "0") else { return Ok(None) };
     let number = |text: PathBuf| text.to_str()?.parse::<usize>().ok();

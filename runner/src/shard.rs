@@ -18,7 +18,8 @@ pub struct Shard {
     pub of: usize,
     /// A hash of the names of the tests of all shards.
     pub fingerprint: String,
-    /// Every `of`th of those names, whichever shard runs it. The rolls of all shards name each test once.
+    /// This shard's share of the list of all names: every `of`th, whichever shard runs that test. Together the shards'
+    /// lists name each test once, so `merge` can name a test that never ran.
     pub roll: Vec<String>,
     /// The tests that had their turn here but have no entry under their own name, as a GoogleTest program has none.
     pub unlisted: Vec<String>,

@@ -135,7 +135,7 @@ unsafe fn grow_heap() -> Option<Range<usize>> {
         if room.is_empty() {
             return None;
         }
-        // Anew, since a part that has had a small page gets no huge one.
+        // Map the rest afresh, since a range that has had a small page gets no huge one.
         let flags = sys::MAP_PRIVATE_ANONYMOUS | sys::MAP_FIXED;
         if sys::mmap(room.start, room.len(), sys::PROT_READ | sys::PROT_WRITE, flags, -1, 0) < 0 {
             sys::_exit(0);

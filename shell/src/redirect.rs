@@ -85,7 +85,8 @@ impl Redirections {
         Ok(Self { stdin, stdout, stderr })
     }
 
-    /// As in bash, each is done in its turn. Also returns the complaint about a file that did not open, which ends them.
+    /// Opens the redirections from left to right, as bash does. Stops at a file that does not open, and also returns
+    /// the message for it.
     pub fn open_in_order(
         redirects: &[Redirect],
         dir: &Path,
@@ -143,13 +144,13 @@ fn open(redirect: &Redirect, dir: &Path, session: &Session<'_>) -> Result<OpenFi
     };
     let mut open = opened.map_err(|error| Abort::Unresolved(format!("cannot open {}: {error}", path.display())))?;
     if redirect.operator == RedirectOperator::Append {
-        // LLVM's streams ask where they are. Devices and pipes cannot say, and need not.
+        // LLVM's streams ask a file for its position. Seeking fails on devices and pipes, where it does not matter.
         let _ = open.file.seek(SeekFrom::End(0));
     }
     Ok(open)
 }
 
-/// The inner error is the file's fault, and the outer one is not.
+/// The inner error is about the file. The outer one is the shell's own trouble, and ends the script.
 fn open_path(operator: RedirectOperator, path: PathBuf, session: &Session<'_>) -> Result<io::Result<OpenFile>, Abort> {
     let mut options = OpenOptions::new();
     match operator {

@@ -77,8 +77,8 @@ impl From<&io::Error> for Abort {
     }
 }
 
-/// Whether the error says nothing about the command: we lack descriptors, memory or processes, or have a limit that
-/// the real program has not. Taken for the command's failure, it would satisfy `not` and XFAIL.
+/// Whether the error is ours and not the command's: we lack descriptors, memory or processes, or have a limit that the
+/// real program does not have. If it counted as a failure of the command, `not` and XFAIL would accept it.
 pub(crate) fn is_our_trouble(error: &io::Error) -> bool {
     matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::EAGAIN))
         || error.kind() == io::ErrorKind::OutOfMemory

@@ -46,7 +46,7 @@ pub(crate) fn read(path: &Path, wait: Wait<'_>) -> io::Result<Vec<u8>> {
 pub(crate) fn read_to_end(input: impl Read, source: Option<&Metadata>, contents: &mut Vec<u8>) -> io::Result<usize> {
     let (size, mebibytes, kind) = match source {
         Some(file) if file.is_file() => (file.len(), 2048, "a file"),
-        // A device that gives this much has no end, as `/dev/zero` has none.
+        // A device that gives this much is taken to be endless, like `/dev/zero`.
         Some(file) if file.file_type().is_char_device() => (0, 64, "a device"),
         _ => (0, 1536, "a pipe"),
     };

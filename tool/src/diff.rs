@@ -1,4 +1,8 @@
 //! The differences between two lists of lines.
+//!
+//! Myers's algorithm, from `imara-diff`, can take quadratic time. So after the equal lines at both ends are set aside,
+//! the rest is compared a window at a time, and only the changes in the first half of each window are kept. The next
+//! window starts after the last of them.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -50,7 +54,8 @@ pub fn pieces<T: AsRef<[u8]>>(old: &[T], new: &[T]) -> Vec<Piece> {
         let mut diff = Diff::compute(Algorithm::Myers, &input);
         diff.postprocess_no_heuristic(&input);
         let mut done = 0;
-        // Near the end of a window, a line may seem changed because its like lies beyond. The next window has both.
+        // Near the end of a window, a line may seem changed because its counterpart lies beyond. The next window has
+        // both.
         for change in
             diff.hunks().take_while(|it| is_whole || (it.before.start.max(it.after.start) as usize) < WINDOW / 2)
         {

@@ -1,7 +1,7 @@
-//! Which old checks an update dropped and which new ones it wrote, function by function.
+//! A record of which old checks an update dropped and which new ones it wrote, function by function.
 //!
-//! From that follow, in the same way for every dialect: the functions whose checks changed, the checks that an
-//! update would lose, and the text in which only one function is updated.
+//! Three things are worked out from it, in the same way for every dialect: the functions whose checks changed, the
+//! checks that an update would lose, and the text in which only one function is updated.
 
 use std::ops::Range;
 
@@ -41,7 +41,8 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    /// Gives the old checks that lay in no function to the one that their label names, as `labelled` reads it.
+    /// Assigns each old check that stood outside any function to the function that its label names. `labelled` reads
+    /// that name from a label.
     pub fn settle(&mut self, test: &TestFile<'a>, labelled: impl Fn(&'a str) -> Option<&'a str>) {
         self.dropped.sort_by_key(|line| line.index);
         let directive = |line: &Dropped| Directive::parse(test.lines[line.index]);

@@ -1,5 +1,5 @@
-//! Test text + tool output -> test text with fresh FileCheck lines, in the formats of LLVM's update scripts.
-//! Knows nothing of processes or files.
+//! From a test and its tool's output to the test with fresh FileCheck lines, in the formats of LLVM's update scripts.
+//! This crate starts no process and reads no file.
 //!
 //! ```
 //! use rir_updater::{Flags, RunOutput, Stage, TestFile};

@@ -1,4 +1,7 @@
 //! Finds, for each prefix, the output on which all its RUN lines agree.
+//!
+//! The outputs are added one by one to each prefix of their RUN line. The first sets what the prefix has for each
+//! function. Each later one must agree with that; if it does not, the prefix cannot check that function.
 
 use rustc_hash::FxHashMap;
 
@@ -27,7 +30,8 @@ pub struct Prefix<'a> {
     pub lines: Vec<usize>,
     /// By [`Section`]; `None` where the RUN lines disagree.
     pub sections: [Option<&'a [Definition<'a>]>; 4],
-    /// By [`Section`]: the RUN lines disagree, but the last has no later prefix to turn to, so its output stands.
+    /// By [`Section`]: the RUN lines disagree, but this is the last prefix of the last of them, so that line's output
+    /// is used all the same.
     pub overruled: [bool; 4],
 }
 

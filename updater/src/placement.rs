@@ -39,7 +39,7 @@ pub fn in_functions<'a, D: InFunctions<'a>>(writer: &mut Writer<'a>, dialect: &m
         if function.is_some() && !std::mem::replace(&mut met_function, true) {
             dialect.before_first_function(writer);
         }
-        // Outside functions, a check goes only if it could be about a global or continues one that went.
+        // Outside functions, a check is dropped only if it could be about a global, or continues one that was dropped.
         let is_old = match code {
             ";." => true,
             ";" => inside.is_some(),

@@ -50,7 +50,7 @@ pub struct RunOutput<'a> {
     pub output: &'a [u8],
     /// What the command printed that [`TestFile::surveys`](crate::TestFile::surveys) asked for.
     pub survey: &'a [u8],
-    /// Folders that are others on another machine, such as those of `%s` and `%t`.
+    /// Folders whose paths differ from machine to machine, such as those of `%s` and `%t`.
     pub folders: &'a [&'a str],
     /// FileCheck's `--match-full-lines`.
     pub matches_full_lines: bool,

@@ -87,7 +87,8 @@ impl TestFile<'_> {
         if only.is_none() {
             losses.extend(ledger.lost_runs(self, &merged, &warnings, &text));
         }
-        // An author's patterns can hold for outputs that differ, and `--function` is a request for checks.
+        // Checks may be lost only from a generated file that is updated as a whole. Hand-written patterns can hold for
+        // outputs that differ, and `--function` asks for checks.
         let may_lose = only.is_none() && *self.origin() == Origin::Generated(dialect);
         if let Some(loss) = losses.iter().find(|loss| !(may_lose && loss.is_unavoidable)) {
             return Err(loss.refusal.clone());

@@ -15,7 +15,8 @@ pub struct Comment<'a> {
     pub rest: &'a [u8],
     /// False for a bare line, as in tests that are not programs. Such a line may also be code.
     pub has_leader: bool,
-    /// Whether the line before or the line after has a working directive; beside a bare line, a bare one.
+    /// Whether the line before or after has a working directive. If this line has no comment leader, that line must
+    /// have none either.
     pub is_among_directives: bool,
     /// Whether it stands where a heading would: it opens a paragraph, or has the `;;` or `##` of a remark.
     pub may_be_heading: bool,

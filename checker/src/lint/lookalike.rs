@@ -80,7 +80,7 @@ pub fn check<'a>(line: &'a [u8], names: &Names) -> Option<Mistake<'a>> {
     if name != "RUN" && !names.starts_directive(format!("{name}:").as_bytes()) {
         return None;
     }
-    // A pattern of nothing but odd spaces is about them.
+    // A pattern that has nothing but odd spaces is meant to match them.
     let start = (colon + 1..glyphs.len()).find(|&at| !glyphs[at].is_space()).unwrap_or(colon + 1);
     let (head, pattern) = glyphs.split_at(start);
     let mistake = |culprit: &Glyph<'a>, effect: &str, edit| {
@@ -103,7 +103,8 @@ pub fn check<'a>(line: &'a [u8], names: &Names) -> Option<Mistake<'a>> {
         let plain = format!("{name}:{}", seen(&head[colon + 1..]).as_bstr());
         return Some(mistake(&head[at], effect, Some((&line[..written_length(head)], plain))));
     }
-    // Further on, only a pattern that must not match fails in silence. It may be meant, so there is no edit.
+    // Later in a pattern, an odd space makes a positive check fail, which gets noticed. Only a `NOT` passes in silence.
+    // The space may be intended, so there is no edit.
     let has_text = pattern.iter().any(|glyph| !glyph.is_space());
     let culprit = pattern.iter().find(|glyph| glyph.is_lookalike() && glyph.is_space())?;
     (has_text && name.ends_with("-NOT"))

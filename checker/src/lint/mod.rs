@@ -1,5 +1,10 @@
 //! Finds checks that FileCheck passes over in silence, and that therefore can never fail.
 //!
+//! `comment` gives the first word of each comment that is no working directive, and `spelling` sorts those words into
+//! near misses, directives under a prefix that is not in use, and harmless text. `unused` decides which of the second
+//! kind to report, and `prose` helps both to leave sentences alone. `lookalike`, `run_line` and `generated` each look
+//! for one other kind of mistake.
+//!
 //! ```
 //! use rir_checker::Options;
 //! use rir_checker::lint::{Kind, Use, Uses, lint};

@@ -1,4 +1,8 @@
 //! Comments that are almost directives.
+//!
+//! A comment's first word is split into a prefix and a suffix. If the prefix is in use, the punctuation after the word
+//! must be at fault. If not, and the comment has a colon, a suffix or a pattern's blocks, the word is compared with the
+//! names in use. One that is close to none of them goes to `unused` as a `Stranger`.
 
 use bstr::ByteSlice;
 use strsim::osa_distance;

@@ -1,4 +1,7 @@
 //! Directives under a prefix that no RUN line uses.
+//!
+//! Notes such as `TODO:` have the same shape, so the comments are grouped by their prefix and judged together. A prefix
+//! is reported if one of its lines is clearly a directive, or if it has several lines and all could be directives.
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
@@ -21,9 +24,9 @@ const PLAUSIBLE_LINES: usize = 4;
 pub struct Stranger<'a> {
     word: &'a [u8],
     prefix: &'a str,
-    /// Whether this is clearly a directive. One such line speaks for all with the same prefix.
+    /// Whether this is clearly a directive. One such line is enough to report its prefix.
     is_directive: bool,
-    /// Whether it could be one. It takes several such lines, and no other.
+    /// Whether it could be one. Its prefix is then reported if it has several lines, and all are plausible.
     is_plausible: bool,
 }
 

@@ -1,4 +1,8 @@
 //! The order in which directives are matched, and the part of the input that each may use.
+//!
+//! Labels cut the directives and the input into blocks. Within a block a cursor moves forward: each positive directive
+//! is sought from the end of the previous match. The `DAG`s of a group all start at the cursor, and may not overlap. A
+//! `NOT` waits until the next match is known, and is then sought in the text that was skipped to get there.
 
 use std::ops::Range;
 

@@ -1,4 +1,8 @@
 //! Searching for one directive's pattern, with the variables filled in.
+//!
+//! `prepare` turns the pattern's pieces into a `Plan`, with the values that variables have at that moment. Plain text
+//! needs only a substring search, and nearly all other patterns use the linear-time `Search`. Slower matchers take the
+//! few with back-references or with one of LLVM's quirks. `find` runs the plan, and assigns what was captured.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -17,7 +21,7 @@ enum Plan<'a> {
     End,
     Literal(&'a [u8]),
     Search,
-    /// The search only dissects what this finds.
+    /// `Quirks` finds the bounds of the match, and the search only splits it among the variables.
     Quirks(Quirks),
     Backrefs(Tree),
     /// LLVM joins the pieces into one expression, and takes an error in that for no match.
@@ -86,7 +90,7 @@ impl<'a> Matcher<'a> {
         if let Plan::Literal(text) = self.plan { Some(text) } else { None }
     }
 
-    /// Puts the search together, and says what use it is.
+    /// Puts the search together, and returns which matcher the pattern needs.
     fn assemble(&mut self, pieces: &[Piece<'a>], line: Option<usize>, faults: &mut Vec<Fault<'a>>) -> Plan<'a> {
         self.search.clear();
         let (mut has_backrefs, mut has_quirks, mut has_open_brace) = (false, false, false);

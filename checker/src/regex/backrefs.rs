@@ -77,7 +77,8 @@ fn relax(node: &mut Node, closed: &mut FxHashMap<usize, Node>, referenced: &mut 
         return false;
     }
     if node.is_too_large() {
-        // Copies of copies can grow without bound, and any text is a safe stand-in for them.
+        // Copies of groups that hold copies can grow without bound. "Any text" can safely stand in for one, since each
+        // candidate is checked afterwards.
         let any = Node::Set(ByteSet::DOT.union(ByteSet::of(b'\n')));
         node.children_mut().fill(Node::Repeat { body: Box::new(any), min: 0, max: UNBOUNDED });
     }

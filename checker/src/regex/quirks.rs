@@ -1,5 +1,5 @@
-//! Where LLVM's matches are not the ones that POSIX asks for. Its verdict rules, so the few
-//! patterns that could tell the difference have their bounds found here.
+//! The cases in which LLVM's matches are not the ones that POSIX asks for. We must give LLVM's verdict, so for the few
+//! patterns that could be affected, the bounds of a match are found here. The cases are:
 //!
 //! - A match loses its beginning if that went through the last branch of a choice whose earlier
 //!   branch can be empty: `(a*|b)c` finds only the `c` of `bc`.

@@ -18,7 +18,7 @@ use super::syntax::{Anchor, UNBOUNDED};
 use super::visited::Visited;
 use crate::text::{find_literal, starts_with};
 
-/// The work, in bytes looked at, after which remembering pays.
+/// After a search has looked at this many bytes, it starts to remember where it has been.
 const PATIENCE: usize = 2048;
 const WORK_BETWEEN_POLLS: usize = 1 << 16;
 
@@ -43,7 +43,7 @@ pub struct Search<'a> {
     steps: Vec<Step<'a>>,
     ignore_case: bool,
     multiline: bool,
-    /// The longest literal's step and length: only lines that hold it are tried.
+    /// The longest literal's step and length. Only the lines that hold this literal are tried.
     key: Option<(usize, usize)>,
     automaton_states: usize,
     /// Where the marks are in the latest match.
@@ -214,7 +214,7 @@ impl<'a> Search<'a> {
         Ok(longest)
     }
 
-    /// Whether a match that ends at `end` might have a longer rival.
+    /// Whether a match that ends at `end` might not be the longest.
     fn could_end_after(&self, text: &[u8], end: usize) -> bool {
         if text[end] == b'\n' && !self.multiline {
             return false;

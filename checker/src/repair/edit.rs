@@ -1,4 +1,8 @@
 //! The one edit that a failure calls for, or the reason why there is none.
+//!
+//! The alignment says which line of the output each directive stands for. The first directive that does not match its
+//! line is rewritten for it; if it matches, but lines have come before it that `NEXT` does not allow, those get
+//! directives of their own. An edit is refused if the line is too unlike the pattern, or another line would do as well.
 
 use std::ops::Range;
 
@@ -22,7 +26,8 @@ const MARGIN: Cost = 8;
 const MOST_RIVALS: usize = 6;
 /// With no more lines than this between its neighbours, a directive's place says which line it is for.
 const NARROW_GAP: usize = 3;
-/// The least [`Rewrite::likeness`] of a line that is known by its place, and of one that only its text tells.
+/// The least [`Rewrite::likeness`] that a line needs: first where its place already identifies it, then where only its
+/// text does.
 const LEAST_LIKENESS: [f64; 2] = [0.4, 0.6];
 
 pub struct Edit {
@@ -170,7 +175,8 @@ impl<'a> Scene<'a> {
         self.apply(self.stop, &rewrite)
     }
 
-    /// The rewrite for a line, if that is plainly the directive's own. `is_placed` says that its place speaks for it.
+    /// The rewrite for a line, if that line clearly belongs to the directive. `is_placed` says that its place
+    /// identifies it, so that its text may differ more.
     fn plain_rewrite(&self, index: usize, line: Range<usize>, is_placed: bool) -> Result<Rewrite<'a>, Obstacle> {
         let refuse = |cause: fn(String) -> Cause| self.at(index, cause(self.shown(line.start)));
         let rewrite = rewrite::for_line(self, index, line.clone())?.ok_or_else(|| refuse(Cause::Block))?;

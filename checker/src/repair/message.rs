@@ -1,8 +1,8 @@
-//! A test whose one check is for the one error that its tool reports.
+//! Repair of a test whose only check is for the only error that its tool reports.
 //!
-//! There its place tells the line, even if few words are left. But the tool may now reject the test for another reason,
-//! so the two messages must have something in common, unless the test has just one line that could be rejected. And the
-//! new one must not be a mere syntax error.
+//! There is no doubt then which line the check is for, even if few of its words are left. But the tool may now reject
+//! the test for another reason. So the old and the new message must have something in common, unless the test has just
+//! one line that could be rejected, and the new one must not be a mere syntax error.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ use crate::parse::directive::Kind;
 use crate::text::{line_around, offset_in};
 
 const SYNTAX_ERROR: &[u8] = b"expected ";
-/// Words that start with the same so many letters count as one, and shorter words say nothing.
+/// Words that agree in this many first letters count as the same. Shorter words are ignored.
 const STEM: usize = 4;
 /// A check with fewer such words is not known to be for a message.
 const LEAST_PROSE: usize = 3;

@@ -1,8 +1,9 @@
 //! The smallest change to a pattern's literal text that makes it match a line.
 //!
 //! This is an edit distance over words, in which the pattern may match any part of the line. Its blocks (regular
-//! expressions and variables) must each match a stretch of the line, and are never changed. Where an end of the pattern
-//! has changed, no match says how much of the line should stand for it, so it gets the rest of its clause.
+//! expressions and variables) must each match a stretch of the line, and are never changed. If the first or last words
+//! of the pattern have changed, nothing shows how much of the line should replace them. The pattern is then extended to
+//! the end of the clause: the next comma, semicolon or closing bracket.
 
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ use crate::matching::Matcher;
 use crate::parse::{Directive, Piece};
 use crate::text::{is_blank, offset_in};
 
-/// Longer patterns and lines, multiplied, are not compared.
+/// A pattern and a line are not compared if the product of their lengths is above this.
 const MOST_CELLS: usize = 4_000_000;
 
 /// So few tokens at the end of a pattern may match too early in the line.
@@ -43,7 +44,7 @@ pub struct Rewrite<'a> {
     pub matched: Range<usize>,
     /// [`Bag::likeness`] of the old and the new pattern.
     pub likeness: f64,
-    /// Text is dropped where nothing then shows that it is absent: at an end, or next to `{{.*}}`.
+    /// Whether text is dropped at an end or next to `{{.*}}`, where the new pattern would also match the old line.
     pub loosens: bool,
 }
 

@@ -1,4 +1,8 @@
 //! Edit distance from one text to many, 64 cells at a time (Myers, 1999).
+//!
+//! In the usual table of edit distances, neighbouring cells of a column differ by at most one. So a column is stored as
+//! two sets of bits, one for where it rises and one for where it falls, and a few operations on words give the next
+//! column. The distance is the sum of the rises and falls in the last.
 
 pub struct Distance {
     length: usize,

@@ -1,4 +1,7 @@
 //! The classic rendering's "possible intended match".
+//!
+//! Each place near the start of the searched text is scored by its edit distance from the pattern and by the number of
+//! lines before it. The place with the lowest score is the guess.
 
 use super::Report;
 use super::distance::Distance;

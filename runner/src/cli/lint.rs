@@ -52,7 +52,7 @@ pub(super) fn run(args: &LintArgs) -> Result<Exit> {
     let is_rich = args.format.as_ref().map_or_else(messages::is_interactive, |format| format == "rich");
     let format = if is_rich { Format::Rich } else { Format::Classic };
     let style = Style { format, color: args.color.is_on_for_stdout(), ..Style::default() };
-    // What a format of Python's makes of a file is not for us to say.
+    // A test in a format that only Python knows is not linted, since we cannot tell how it is read.
     let tests: Vec<&Test> = found.tests.iter().filter(|test| test.python.is_none()).collect();
     if args.fix {
         // One at a time, since two tests may be links to one file.
@@ -85,13 +85,14 @@ fn fixed(test: &Test) -> Option<(Vec<u8>, usize)> {
     let findings = findings(&prepared);
     let count = findings.iter().filter(|finding| finding.edit.is_some()).count();
     let text = apply_edits(&prepared.source, &findings);
-    // A RUN line that comes to life may end in a `\` that nothing continues.
+    // A mended RUN line may end in a `\` with no RUN line after it. Such a fix would break the script.
     (count > 0 && Script::parse(&text).is_ok()).then_some((text, count))
 }
 
 /// Rewrites a test with its certain fixes, and counts them.
 fn fix(test: &Test) -> Result<usize> {
-    // A mended RUN line brings its prefixes into use, and a mended directive makes its neighbours suspect.
+    // One fix can uncover more findings: a mended RUN line brings its prefixes into use, and comments beside a mended
+    // directive are now taken for directives.
     const ROUNDS: usize = 8;
     let (file, mut total) = (test.source(), 0);
     for (text, count) in std::iter::from_fn(|| fixed(test)).take(ROUNDS) {
@@ -104,7 +105,7 @@ fn fix(test: &Test) -> Result<usize> {
     Ok(total)
 }
 
-/// The findings of a test, and their text. A script that cannot be read is one.
+/// The findings of a test, and their text. A script that cannot be read counts as a finding.
 fn report(test: &Test, style: Style) -> (Vec<Problem>, String) {
     let name = || files::shortened(&test.source()).display().to_string();
     let problem = |line, column, message: &str, fix: &str| {

@@ -44,7 +44,7 @@ pub(super) fn run(args: &MergeArgs) -> Result<Exit> {
     let mut left_out = Vec::new();
     for (saved, report) in &mut shards {
         report.tests.extend(saved.omitted_records());
-        // A test that ran, but whose result the report does not give, has not vanished either.
+        // A test that ran, but whose result the report does not give, must not count as vanished from the baseline.
         left_out.extend([std::mem::take(&mut saved.excluded), LeftOut::named(saved.shard.unlisted.clone())]);
     }
     let listed = shards.iter().map(|(saved, report)| (&saved.shard, report.tests.iter().map(|it| &*it.name).collect()));
@@ -65,7 +65,7 @@ pub(super) fn run(args: &MergeArgs) -> Result<Exit> {
             emit(&mut reporters, Event::Recorded(&Record { worker, change: None, ..record }));
         }
     }
-    // As results, so that no report of the whole looks green.
+    // Each flaw becomes a failed result, so that no joined report looks green.
     flaws.iter().for_each(|flaw| emit(&mut reporters, Event::Recorded(&record_of(flaw))));
     let are_content = finish_all(&mut reporters, Duration::try_from_secs_f64(seconds).unwrap_or_default());
     flaws.iter().for_each(|flaw| messages::error(&flaw.message));

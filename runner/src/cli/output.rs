@@ -78,7 +78,7 @@ pub(super) struct OutputArgs {
     time_tests: Option<usize>,
 }
 
-/// What the output flags come to.
+/// The display that results from all the output flags together.
 pub(super) struct Display {
     pub level: Level,
     pub terminal: TerminalOptions,
@@ -99,7 +99,7 @@ struct Settings {
 type Flag<'a> = (&'a str, bool, &'a dyn Fn(&mut Settings));
 
 impl Settings {
-    /// Output needs a result line above it.
+    /// Also turns on the result lines of those tests, since output is shown below its result line.
     fn show_output(&mut self, detail: Detail) {
         self.output = Some(detail);
         self.results = self.results.map(|results| results.max(detail));

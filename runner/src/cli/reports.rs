@@ -46,7 +46,7 @@ pub(super) struct ReportArgs {
 }
 
 impl ReportArgs {
-    /// Whether a failure is red in itself. If not, the reporters say what is.
+    /// Whether any failure makes the run red. With a baseline it does not: the comparison decides.
     pub fn failures_are_red(&self) -> bool {
         self.baseline.is_none()
     }

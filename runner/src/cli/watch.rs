@@ -22,7 +22,8 @@ pub(super) struct Rounds<'a> {
 }
 
 impl Rounds<'_> {
-    /// Goes on until `q` or a signal. Only in the first round is an error the end, since a config may be half typed.
+    /// Goes on until `q` or a signal. An error ends it only in the first round; later, it may just be a config that is
+    /// being edited.
     pub fn watch(&self, mut watcher: Watcher) -> Result<Exit> {
         let (mut key, mut is_first, mut is_broken) = (None, true, false);
         loop {
@@ -53,7 +54,7 @@ impl Rounds<'_> {
         }
     }
 
-    /// How many tests are watched, unless there was nothing to do.
+    /// Runs one round. Returns how many tests are watched, or `None` if there was nothing to do.
     fn round(&self, watcher: &mut Watcher, key: Option<Key>, is_first: bool) -> Result<Option<usize>> {
         let mut found = (self.find)()?;
         let watched = found.tests.len();
@@ -64,7 +65,7 @@ impl Rounds<'_> {
             _ => {}
         }
         if key.is_some() {
-            // What has just been written is then run now, and not noticed a moment later.
+            // Take note of the rewritten files now, so that they run in this round and do not start another.
             watcher.poll();
         }
         let is_asked_for =

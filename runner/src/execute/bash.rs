@@ -1,6 +1,7 @@
 //! Suites that ask for the external shell: whether a script needs a real bash, and fitting it to one.
 //!
-//! A real bash asks no hook, so what our shell does while it runs is written into the commands.
+//! Our own shell asks a [hook](rir_shell::Hook) how to run each command. A real bash cannot, so what the hook would do,
+//! such as choosing `opt`, is written into the text of the commands beforehand.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -84,7 +85,8 @@ fn with_opt(text: &str, program: &str) -> String {
     WORD.replace_all(text, replace).into_owned()
 }
 
-/// Neither `env -i` nor a missing `program` may keep a failure of the bundled optimizer from the runner.
+/// Rewrites a command so that the runner hears of a failure of the bundled optimizer, even under `env -i` or when
+/// `program` is missing.
 fn with_faults_reported(text: &str, program: &Path) -> Result<String, Refusal> {
     if !files::is_executable(program) {
         let problem = format!("bash needs the bundled optimizer as a program, and {} is missing", program.display());

@@ -24,7 +24,8 @@ impl<'t> Culprit<'t> {
         let Outcome::Failed { .. } = transcript.outcome else { return None };
         let last = transcript.commands.last()?;
         let pipeline = transcript.commands.get(transcript.commands.len().checked_sub(last.position + 1)?..)?;
-        // A broken pipe is the doing of the reader, and without pipefail a test may expect its tool to fail.
+        // A broken pipe is the reader's fault, not the writer's. And without pipefail, a test may expect its tool to
+        // fail.
         let has_failed = |record: &&CommandRecord| {
             ![0, -libc::SIGPIPE, 128 + libc::SIGPIPE, EXIT_IO_ERROR].contains(&record.status)
                 && (pipefail || !record.stderr.is_empty())
@@ -55,7 +56,8 @@ impl<'t> Culprit<'t> {
         format!("{name} {}{}", ending(*status), said.unwrap_or_default())
     }
 
-    /// Whether `record` is a FileCheck behind the tool, and the tool has said for itself what went wrong.
+    /// Whether the output of `record` is not worth showing: it is a FileCheck later in the pipeline, and the tool has
+    /// printed an error of its own.
     pub fn outshines(&self, record: &CommandRecord) -> bool {
         let is_behind = record.line == self.record.line && record.position > self.record.position;
         is_behind && Role::of(&record.program) == Role::FileCheck && !self.record.stderr.is_empty()

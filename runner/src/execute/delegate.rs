@@ -16,7 +16,8 @@ use crate::suite::{Config, Test};
 /// The result of a script that was handed back.
 struct Part {
     record: Record,
-    /// Whether it is a failure that neither the format nor XFAIL may excuse: anything but a command's own.
+    /// Whether it is a failure that neither the format nor XFAIL may excuse. They may excuse only a command that
+    /// failed.
     is_final: bool,
 }
 
@@ -74,7 +75,7 @@ impl Executor<'_> {
 }
 
 impl Part {
-    /// Gives the format's result what lit's results have no room for.
+    /// Adds to the format's result the details that lit's result objects have no field for.
     fn add_to(self, whole: &mut Record) {
         let Self { record: part, is_final } = self;
         if is_final && !whole.code.is_failure() {

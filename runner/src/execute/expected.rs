@@ -1,7 +1,7 @@
 //! `--update-tests` for a failed `diff A B`: the file that holds what was expected gets what the test produced.
 //!
-//! Which is which goes by these signs, the first that holds for just one of the two: it is a part that `split-file` took
-//! from the test; its name ends in `.expected`; it lies outside the scratch folder.
+//! To tell which of the two is the expected file, these signs are tried in order, until one holds for just one of them:
+//! it is a part that `split-file` took from the test; its name ends in `.expected`; it lies outside the scratch folder.
 
 use std::ffi::OsString;
 use std::ops::Range;

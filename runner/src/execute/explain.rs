@@ -92,7 +92,7 @@ impl<'t> Explanation<'t> {
         self.faulty.clear();
         self.input_line = None;
         let Some((line, message)) = fault else { return };
-        // Checks that fail on what a broken tool has left say nothing about the test.
+        // If a tool failed, the checks saw broken output, and their failures say nothing about the test.
         let are_checks_at_fault = culprit.is_none() && matches!(transcript.outcome, Outcome::Failed { .. });
         for failure in check_failures.into_iter().filter(|failure| are_checks_at_fault && failure.run == line) {
             if self.places.is_empty() {
@@ -183,7 +183,7 @@ impl<'t> Explanation<'t> {
         if matches!(Origin::of(source), Origin::Generated(_)) {
             return Some("update");
         }
-        // By the text, since the FileCheck may not have been ours.
+        // This goes by the text of the message, since the FileCheck may not have been ours.
         let misses = ["expected string not found", "is not on the line after"];
         misses.iter().any(|message| self.text.contains(message)).then_some("update --repair")
     }

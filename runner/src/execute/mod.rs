@@ -355,7 +355,8 @@ impl<'a> Executor<'a> {
         prepared.script.retries.or(prepared.test.config.retries).or(self.options.max_retries_per_test).unwrap_or(0)
     }
 
-    /// An in-process tool that was stopped fails hard, so that `not` cannot make a pass of it. The fault is not its own.
+    /// An in-process tool that was stopped fails hard, so that `not` cannot turn that into a pass. This reports the
+    /// time-out or the interrupt as the cause, in place of the tool.
     fn blame_stop(&self, outcome: Outcome, cancel: &Cancel) -> Outcome {
         match outcome {
             Outcome::HardFailure { line, .. } if self.cancel.is_cancelled() => Outcome::Interrupted { line },
@@ -366,7 +367,7 @@ impl<'a> Executor<'a> {
 
     fn expects_failure(&self, prepared: &Prepared<'_>) -> Result<bool, Refusal> {
         let by_script = prepared.script.expects_failure(&prepared.test.config.features)?;
-        // XFAIL says that some function fails, and not which.
+        // Under `--function`, XFAIL is ignored: it says that some function fails, but not which.
         let is_overruled = self.marks.xfail_not.has(prepared.test) || !self.options.functions.is_empty();
         Ok((by_script || self.marks.xfail.has(prepared.test)) && !is_overruled)
     }

@@ -70,7 +70,7 @@ pub struct ExecutionOptions {
 }
 
 impl ExecutionOptions {
-    /// The words that give again those options that can change a single test's result.
+    /// The flags that repeat these options on another command line, as far as they can change one test's result.
     pub(super) fn words(&self) -> Vec<String> {
         let list = |flag: &str, names: &[String]| (!names.is_empty()).then(|| format!("{flag}={}", names.join(",")));
         let switch = |flag: &str, is_on: bool| is_on.then(|| flag.to_owned());

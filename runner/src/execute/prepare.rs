@@ -13,7 +13,7 @@ use crate::suite::Test;
 pub(super) struct Runnable {
     pub commands: Vec<Command>,
     pub shell: Shell,
-    /// Set if that is a real bash: what keeps us from standing in for it.
+    /// Set if that is a real bash: the reason why our shell cannot run them.
     pub obstacle: Option<Obstacle>,
 }
 
@@ -53,7 +53,8 @@ impl Executor<'_> {
         Ok(Runnable { commands, shell: Shell::External { bash: Some(bash), script }, obstacle: Some(obstacle) })
     }
 
-    /// The shell nearest to the test's own that asks a hook about each command, which a real bash does not.
+    /// The shell to use when a hook must see each command: the test's own, or the most similar one if that is a real
+    /// bash.
     pub fn hooked_shell(&self, test: &Test, commands: &[Command]) -> Shell {
         let bash = test.config.bash.clone().filter(|bash| self.need_of_bash(test, bash, commands).is_none());
         bash.map_or(Shell::Internal, |bash| Shell::LikeBash { bash })

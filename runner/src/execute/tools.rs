@@ -23,9 +23,9 @@ use crate::suite::{Opt, Test};
 pub(super) const BASH: &str = "bash";
 /// LLVM's utilities, for which we stand in.
 const UTILITIES: [&str; 4] = [FILECHECK, "not", "count", "split-file"];
-/// Those, what lit's own shell stands in for, and the external shell.
+/// All that `--external` can name: LLVM's utilities, the programs that lit's shell has built in, and bash.
 pub(super) const STAND_INS: [&str; 7] = [FILECHECK, "not", "count", "split-file", "cat", "diff", BASH];
-/// Past this many failed checks, nobody asks which function each is about.
+/// For failed checks past this many, the function that they are about is not looked up.
 const MOST_ATTRIBUTED: usize = 20;
 
 /// What a run has learnt about the programs that tests call FileCheck.
@@ -35,7 +35,8 @@ pub(super) struct ToolPolicy {
     is_replaceable: Mutex<FxHashMap<(OsString, OsString), bool>>,
 }
 
-/// A script called FileCheck wraps the real one to change what it does, and a missing file must fail.
+/// Only a real binary is replaced by our FileCheck. A script of that name is a wrapper that changes what FileCheck
+/// does, and a missing file must fail the test.
 fn is_binary(path: &Path) -> bool {
     let mut start = [0; 2];
     File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start != *b"#!"
@@ -126,7 +127,7 @@ pub struct TestTools<'t> {
     checks: RefCell<Checks>,
 }
 
-/// What the calls of our FileCheck in one attempt came to.
+/// The results of the calls of our FileCheck in one attempt.
 #[derive(Default)]
 pub(super) struct Checks {
     pub failures: Vec<CheckFailure>,

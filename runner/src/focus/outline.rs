@@ -110,7 +110,8 @@ impl Outline {
         }
         let spellings = |word: &&'a str| [Some(*word), word.strip_prefix('_')].into_iter().flatten();
         let defined = || words.iter().flat_map(spellings).find(|word| self.defined.contains(*word));
-        // With nothing to hold it against, as in a test of C or of assembly, a lone word is taken for a function.
+        // Where no definitions are known to compare with, as in a test of C or of assembly, a label of one word is
+        // taken for a function.
         let lone = || match words[..] {
             [word] if self.defined.is_empty() && !word.starts_with('.') => Some(word),
             _ => None,

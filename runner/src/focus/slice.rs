@@ -24,7 +24,8 @@ use crate::validate::sees_one_function_at_a_time;
 /// Attribute groups and metadata are numbered across the whole module.
 static MODULE_WIDE_NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[!#][0-9]").expect("a valid regex"));
 
-/// Makes each of `commands` read such a copy, if it may. `narrows` says whether a FileCheck counts only chosen blocks.
+/// Makes each of `commands` read the copy with emptied functions, where that is safe. `narrows` says whether a
+/// FileCheck counts only the chosen blocks.
 pub fn slice(
     prepared: &Prepared<'_>,
     commands: &mut [Command],
@@ -32,7 +33,7 @@ pub fn slice(
     narrows: &dyn Fn(&str) -> bool,
 ) -> io::Result<()> {
     let Ok(text) = str::from_utf8(&prepared.source) else { return Ok(()) };
-    // These name the insides of other functions.
+    // These refer to the blocks and values inside other functions, which emptying would remove.
     if ["blockaddress", "uselistorder"].iter().any(|word| text.contains(word)) {
         return Ok(());
     }

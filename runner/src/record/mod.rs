@@ -76,7 +76,8 @@ impl Code {
         matches!(self, Self::Pass | Self::FlakyPass | Self::Fixed)
     }
 
-    /// Whether the test had its turn. An unsupported test did; one left out or interrupted did not.
+    /// Whether the runner got to the test and came to a result. It did for an unsupported test, but not for one that
+    /// was left out or interrupted.
     pub fn had_turn(self) -> bool {
         !matches!(self, Self::Excluded | Self::Skipped)
     }

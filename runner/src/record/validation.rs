@@ -92,10 +92,10 @@ pub struct FunctionResult {
     /// The first pass whose own output is refuted, if one is found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pass: Option<String>,
-    /// Whether that pass is none of LLVM's, and so may never have meant to refine.
+    /// Whether that pass is not one of LLVM's. It may then be meant to change behaviour, and belong in `exempt_passes`.
     #[serde(skip)]
     pub may_be_exempted: bool,
-    /// The changed symbols that the verdict takes at face value.
+    /// The other changed symbols that the verdict assumes to be right.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rests_on: Vec<String>,
 }

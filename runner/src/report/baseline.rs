@@ -23,7 +23,8 @@ pub struct Baseline {
 impl Baseline {
     pub fn read(path: &Path, allows_loss: bool) -> Result<Self> {
         let mut tests = SavedReport::read(path)?.tests;
-        // Of two tests with one name the last is kept, which must be the one that excuses the least.
+        // Of two tests with one name the last is kept. So passes go last: a pass in the baseline excuses no failure
+        // now.
         tests.sort_by_key(|test| test.code.is_pass());
         let entry = |test: Record| {
             let output = test.custom_code().map(|code| format!("{CUSTOM_CODE}{code}")).unwrap_or_default();
@@ -52,14 +53,15 @@ impl Baseline {
             self.find(&micro.name);
         }
         let before = self.find(&now.name);
-        // lit's report does not say whether a custom code is a failure, but the same code is one now.
+        // lit's report does not say whether a custom code is a failure. If the test fails now with the same code, it
+        // was one.
         let fails_alike =
             |it: &Record| now.code.is_failure() && it.custom_code().is_some() && it.custom_code() == now.custom_code();
         let passed = before.is_some_and(|it| it.code.is_pass());
         let failed = before.filter(|it| it.code.is_failure() || fails_alike(it));
         let was_refuted = |name: &str| failed.is_some_and(|before| before.refuted().any(|(_, it)| it.function == name));
         match now.code {
-            // Stale checks in the baseline are no excuse for wrong code.
+            // A test that failed then, perhaps only for stale checks, is still a regression if it has a new miscompile.
             _ if now.refuted().any(|(_, it)| !was_refuted(&it.function)) => Some(Change::NewFailure),
             code if code.is_failure() && failed.is_some() => Some(Change::KnownFailure),
             code if code.is_failure() => Some(Change::NewFailure),

@@ -83,7 +83,7 @@ impl Problem {
         }
         let level = if self.is_error { "error" } else { "warning" };
         let title = property(&ends(&shown(&format!("{}: {}", self.kind, self.subject)), TITLE_BYTES));
-        // Whatever is cut, it is first the middle of the detail.
+        // If the message is too long, the middle of the detail is cut first.
         let head = format!("{}\n{}\n", ends(&shown(message), LINE_BYTES), shown(&self.advice));
         let detail = ends(&shown(&self.detail), MESSAGE_BYTES.saturating_sub(head.len()));
         let text = ends(&head, MESSAGE_BYTES) + &detail;

@@ -89,7 +89,7 @@ impl SavedReport {
         }
         let record = |Entry { code, record }| match serde_json::from_value(code.as_str().into()) {
             Ok(code) => Ok(Record { code, ..record }),
-            // In a baseline, a pass is what excuses the least.
+            // An unknown code counts as a pass, so that as a baseline it excuses no failure.
             Err(_) if rir_format == 0 => {
                 Ok(Record { code: Code::Pass, output: format!("{CUSTOM_CODE}{code}\n{}", record.output), ..record })
             }

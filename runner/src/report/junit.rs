@@ -71,7 +71,7 @@ impl Case {
             Ending::Passed => writeln!(out, "/>"),
             Ending::Skipped(reason) => writeln!(out, ">\n  <skipped message=\"{}\"/>\n</testcase>", attribute(reason)),
             Ending::Failed(output) => {
-                // Characters go first: dropping one could complete a `]]>`.
+                // Forbidden characters are dropped before `]]>` is escaped, since dropping one could form a new `]]>`.
                 let text = output.replace(is_forbidden, "").replace("]]>", "]]]]><![CDATA[>");
                 writeln!(out, ">\n  <failure><![CDATA[{text}]]></failure>\n</testcase>")
             }

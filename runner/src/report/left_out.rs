@@ -10,8 +10,8 @@ use crate::suite::Test;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LeftOut {
     pub(super) tests: Vec<String>,
-    /// The suites in which one of them has a format of Python's. What that would have called its results is not
-    /// known without running it.
+    /// The suites in which a test that was left out has a format that only Python knows. The names of its results are
+    /// not known without running it.
     pub(super) suites: Vec<String>,
 }
 

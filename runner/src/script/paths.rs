@@ -38,8 +38,8 @@ impl TestPaths {
         folder(&self.scratch_stem)
     }
 
-    /// Those of `paths` and of the folders above them that need quotes, the longest first. A config's own substitutions
-    /// paste them as they are, so they are recognised by their text.
+    /// The folders among and above `paths` that need quotes in a command, the longest first. A config's own
+    /// substitutions insert such paths unquoted, so we find them in the line by their text.
     pub fn awkward_folders<'p>(paths: impl Iterator<Item = &'p Path>) -> Vec<String> {
         let awkward = |path: &'p Path| path.ancestors().map_while(|it| it.to_str().filter(|it| needs_quotes(it)));
         let mut folders: Vec<&str> = paths.filter(|path| path.is_absolute()).flat_map(awkward).collect();

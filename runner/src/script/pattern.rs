@@ -176,7 +176,8 @@ impl Translation {
         rest
     }
 
-    /// Python has no nested classes or set operators, so their characters are plain.
+    /// Translates a character class. Python has no nested classes or set operators, so the characters that spell those
+    /// in Rust are made literal.
     fn class<'a>(&mut self, rest: &'a str) -> &'a str {
         self.operator("[");
         let first = usize::from(rest.starts_with('^'));

@@ -35,7 +35,7 @@ impl LineWriter {
         }
         self.follow();
         if self.is_escaped {
-            // The backslash before it must not take our quote.
+            // A backslash just before the path would escape the quote that we add.
             let (first, rest) = path.split_at(path.ceil_char_boundary(1));
             self.text.push_str(first);
             path = rest;

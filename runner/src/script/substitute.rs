@@ -1,4 +1,8 @@
 //! Applying a suite's and a test's substitutions to its RUN lines, in lit's order.
+//!
+//! Each line first has its `%if`s resolved. Then the substitutions are applied one after another, each to the result of
+//! the one before, and the paths such as `%s` last. With a recursion limit that is repeated until the line stays the
+//! same. A DEFINE or REDEFINE changes the list for the lines below it.
 
 use std::borrow::Cow;
 use std::fmt;

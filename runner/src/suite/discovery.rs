@@ -1,4 +1,8 @@
 //! From the paths on the command line to tests, each with its suite and its folder's config.
+//!
+//! From each path we look upwards for a root config, which gives the suite and the path within it. A folder is then
+//! walked downwards. Each folder's config is that of its parent, changed by its local config, and says which files are
+//! tests. A folder with a root config of its own starts a nested suite.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -248,7 +252,7 @@ impl Finder<'_> {
         self.suites.len() - 1
     }
 
-    /// `folders` are those that the config knows to lie in.
+    /// Completes a config that has been read. `folders` are those whose paths it may have put into its substitutions.
     fn finished(&self, mut config: Config, folders: &[&Path]) -> Arc<Config> {
         let search_path = config.environment.get("PATH").unwrap_or_default();
         let others: Vec<PathBuf> = env::split_paths(search_path).collect();
@@ -360,7 +364,7 @@ impl Finder<'_> {
         Ok(())
     }
 
-    /// The config for the files in the folder `path`, unless they are not this walk's to find.
+    /// The config for the files in the folder `path`, or `None` if this walk must not enter it.
     fn enter(&mut self, index: usize, path: &str, parent: Option<&Config>) -> Result<Option<Arc<Config>>> {
         if let Some(parent) = parent {
             let name = split(path).1;

@@ -108,7 +108,7 @@ pub struct Config {
     /// Whether `opt` runs are validated. If unset, only for an update.
     pub validate: Option<Mode>,
     pub validation: Settings,
-    /// A setting with a bad value. As in lit, it concerns only the tests that get as far as running.
+    /// The error for a setting with a bad value. As in lit, only the tests that get as far as running report it.
     pub fault: Option<String>,
     /// Folders that the config may have put into its substitutions, and that need quotes.
     pub awkward_folders: Vec<String>,

@@ -34,11 +34,12 @@ pub(super) fn find(config: &Path, prefix: &str, build: Option<&Path>) -> Result<
     let mut sites: Vec<PathBuf> = folders.iter().filter_map(site_in).map(|site| files::real(&site)).collect();
     sites.sort();
     sites.dedup();
-    // Reading a config runs it, which a file that another user left in a shared folder must not get to do.
+    // Reading a config runs its code, so a file that another user left in a shared folder is not considered.
     let owner = |path: &Path| fs::metadata(path).ok().map(|file| file.uid());
     let is_trusted = |site: &Path| [Some(rustix::process::geteuid().as_raw()), owner(config)].contains(&owner(site));
     sites.retain(|site| (build.is_some() || is_trusted(site)) && refers_to(site, config));
-    // A build mirrors its source tree, which tells `test` from `test/Unit`.
+    // A build mirrors its source tree, so the path with the longest common ending wins. That tells `test` from
+    // `test/Unit`.
     let best = sites.iter().map(|site| common_ending(files::folder_of(site), suite)).max();
     sites.retain(|site| Some(common_ending(files::folder_of(site), suite)) == best);
     if sites.len() < 2 {

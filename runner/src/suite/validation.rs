@@ -15,7 +15,7 @@ pub enum Mode {
     Off,
     /// A refuted function fails the test
     On,
-    /// So does all that is not proved
+    /// So does a function that is not proved
     Strict,
 }
 

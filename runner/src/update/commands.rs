@@ -18,7 +18,7 @@ impl Commands {
         Self { feeding: commands.iter().filter_map(|command| command.line).collect(), commands, optional: Vec::new() }
     }
 
-    /// These commands, which fail as the suite's shell has it.
+    /// These commands, which fail or pass just as they would in a run of the test.
     pub fn as_in_a_run(commands: Vec<Command>) -> Self {
         Self { commands, ..Self::default() }
     }

@@ -50,8 +50,8 @@ pub fn is_generated(source: &[u8]) -> bool {
 /// What the updates of a run share.
 pub struct Updater<'a> {
     pub executor: &'a Executor<'a>,
-    /// One that starts every program afresh. Warm copies of a tool share their addresses, which hides an output whose
-    /// order depends on those.
+    /// An executor that starts every program afresh. Warm copies of a tool share their addresses, which would hide that
+    /// the order of an output depends on addresses.
     pub cold_executor: &'a Executor<'a>,
     pub flags: &'a Flags,
     /// The names and programs of the tools other than `opt` that flags choose.
@@ -77,7 +77,7 @@ struct Draft {
     calls: Vec<Postponed>,
     /// The new text might give another output.
     needs_rerun: bool,
-    /// Nothing says that the tool prints the same every time.
+    /// The tool is not known, so it may print something else each time.
     is_for_any_tool: bool,
     /// The RUN lines that gave no checks, and that the new text might break all the same.
     bystanders: Option<Bystanders>,
@@ -124,7 +124,7 @@ impl Round<'_> {
         self.mode != Mode::Off
     }
 
-    /// Whether the previous draft was made from the same output, and so stands.
+    /// Whether the previous draft was made from the same output, and so needs no change.
     fn has_seen(self, calls: &[Postponed]) -> bool {
         self.previous.is_some_and(|draft| draft.calls.iter().map(|it| &it.input).eq(calls.iter().map(|it| &it.input)))
     }
@@ -214,7 +214,7 @@ impl Updater<'_> {
             if chosen == draft.old {
                 return Err(Change::refused(None, "its repair was declined"));
             }
-            // Without a change that it needs, the test is known to fail.
+            // If a change that the test needs was declined, it is known to fail, and is not run again.
             let change = Change::repaired(&report.file, &draft.old, &chosen, declined);
             draft = Draft { new: chosen, needs_rerun: declined == 0, change, ..draft };
         }
@@ -245,8 +245,9 @@ impl Updater<'_> {
         if self.repairs { self.repair(prepared, round, report) } else { self.generate(prepared, round, report) }
     }
 
-    /// Runs the test as it has been written, until its output stays the same. New checks move the code, which
-    /// shows in line numbers. Only the real file can tell: its path and its neighbours matter to the tool.
+    /// Runs the test with its new text on disk, and updates it again, until its output stays the same. New checks move
+    /// the code, which can show in line numbers. It must be the real file, since the tool may use its path and the
+    /// files beside it.
     fn settle(&self, test: &Test, written: &mut Draft, cancel: &Cancel) -> Step<()> {
         if !written.needs_rerun {
             return Ok(());

@@ -96,8 +96,9 @@ struct Line {
 }
 
 impl Commands {
-    /// Besides the lines that give checks, those run that will read the new checks, and those that may prepare
-    /// something for either. They may fail, as when a tool is missing, unless new checks may rest on their files.
+    /// Chooses the RUN lines to run: those that give checks, those that will read the new checks, and those that may
+    /// prepare files for either. Lines that give no checks may fail, as when a tool is missing, unless the new checks
+    /// may depend on their files.
     fn choose_commands(&mut self, lines: &[Line], scratch: &str) {
         let renewed: Vec<&String> = lines.iter().filter(|line| line.feeds).flat_map(|line| &line.prefixes).collect();
         let (mut scratch_is_read, mut scratch_feeds) = (false, false);
@@ -139,7 +140,8 @@ impl Plan {
         let stages = |line: &Line| line.list.pipelines().filter_map(|it| subject.stages(it)).collect::<Vec<_>>();
         let dialect = file.dialect(&lines.iter().flat_map(stages).collect::<Vec<_>>())?;
         let is_taken = |line: &Line| stages(line).iter().any(|pipeline| dialect.takes(pipeline, file.options()));
-        // FileCheck needs no check if it only forbids something. Beside other RUN lines, that is all such a line is for.
+        // A FileCheck with `--implicit-check-not` needs no directive. If the test has other RUN lines, such a line is
+        // there only to forbid something, and gets no checks.
         let only_forbids = |line: &Line| subject.only_forbids(&line.list) && !file.has_checks(&["CHECK"]);
         let checks_elsewhere = lines.iter().any(|line| is_taken(line) && line.prefixes.iter().all(|it| it != "CHECK"));
         let mut feeding = Vec::new();
@@ -224,7 +226,7 @@ pub(super) fn switched_off(prepared: &Prepared<'_>) -> Step<Vec<(usize, String)>
     Ok(elsewhere)
 }
 
-/// The folders that are others on another machine, so that no check may name them.
+/// The folders whose paths differ from machine to machine, and so must not appear in a check.
 pub(super) fn folders<'p>(prepared: &'p Prepared<'_>) -> [&'p str; 2] {
     [prepared.paths.source.rsplit_once('/').map_or("", |(folder, _)| folder), prepared.paths.scratch_folder()]
 }

@@ -82,7 +82,8 @@ impl VerdictStore for Cache {
         slot[HEAD..][..reason.len()].copy_from_slice(reason.as_bytes());
         let sum = checksum(build, key, &slot);
         slot[SLOT - CHECKSUM..].copy_from_slice(&sum);
-        // An empty slot, else one of another build, else any. Starting where the key says keeps two writers apart.
+        // Take an empty slot, else one of another build, else any. The search starts at a slot that depends on the key,
+        // so that two writers seldom take the same.
         let (offset, bucket) = self.bucket(key);
         let places = (0..BUCKET / SLOT).map(|step| (step + (key >> 120) as usize) % (BUCKET / SLOT) * SLOT);
         let place = places.min_by_key(|&at| (bucket[at..at + 4] != [0; 4], bucket[at..at + 4] == tag));

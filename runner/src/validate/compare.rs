@@ -1,7 +1,8 @@
-//! Holding the text that `opt` wrote against the text that it read.
+//! Comparing the module that `opt` wrote with the one that it read.
 //!
-//! The two are first compared as they are, which settles most tests with no further run of `opt`. What is left open or
-//! refuted after several passes is judged step by step, as is a pipeline that is too long for anything else.
+//! The two are first compared as they are, which settles most tests with no further run of `opt`. A function that is
+//! left open or refuted after several passes is then judged step by step. A pipeline such as `default<O2>` is only
+//! judged step by step.
 
 use rir_validator::pipeline::{Error, Exemption, Optimizer, Pipeline, Promise, Step, Target, Tracer};
 use rir_validator::{Prover, Report, Selection, Verdict};
@@ -14,7 +15,7 @@ pub(super) struct Comparison<'a> {
     pub pipeline: &'a Pipeline,
     pub target: Target<'a>,
     pub prover: Prover<'a>,
-    /// The functions that nothing is to fall with.
+    /// The functions that the test waives. Their verdicts do not affect those of the functions that use them.
     pub waived: &'a [String],
     /// The functions to judge, or none for all.
     pub only: &'a [String],
@@ -57,7 +58,8 @@ impl Comparison<'_> {
         let mut verdicts: Vec<Worst> = direct.collect();
         let is_open = |it: &&mut Worst| it.report.verdict != Verdict::Proved;
         let open: Vec<&mut Worst> = verdicts.iter_mut().filter(is_open).collect();
-        // An unknown pass has had the benefit of the doubt, which it loses if it turns out to see one function at a time.
+        // Steps can say more if there are several. They can also for one unknown pass: it was assumed to look across
+        // functions, and its steps may show that it does not.
         let may_say_more = self.pipeline.active().count() > 1 || whole.promise == Promise::Unknown && !whole.is_local;
         let names: Vec<String> = open.iter().map(|it| it.report.function.clone()).collect();
         if may_say_more

@@ -130,7 +130,7 @@ impl Validation {
     }
 }
 
-/// We read no bitcode, but the program that took or wrote it does.
+/// A module as text. We cannot read bitcode, so the `opt` that read or wrote it is run to convert it.
 fn as_text<'m>(module: &'m [u8], rerun: &Rerun<'_>) -> Result<Cow<'m, [u8]>, Obstacle> {
     if !rir_ir::is_bitcode(module) {
         return Ok(module.into());

@@ -102,7 +102,7 @@ impl OptRun {
         let (dir, env) = (Path::new(prepared.paths.working_folder()), &prepared.test.config.environment);
         let is_opt =
             |word: &OsString| Role::of(word) == Role::Opt || prepared.test.config.validation.behaves_as_opt(word);
-        // Not the commands that bash got, in which `opt` may have become a program of any name.
+        // Expand the RUN lines afresh: in the commands that bash got, `opt` may have become a program of any name.
         let commands = prepared.expand().unwrap_or_default();
         for Command { line, text } in commands.iter().filter(|command| !command.text.is_empty()) {
             let (line, list) = (line.unwrap_or(0), rir_shell::parse(text));

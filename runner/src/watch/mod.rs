@@ -20,7 +20,7 @@ use crate::inputs::Inputs;
 use crate::suite::{Discovered, Test};
 
 const PAUSE: Duration = Duration::from_millis(150);
-/// A large suite is polled less often: for one part in this many of the time.
+/// Polling takes at most one part in this many of the time, so a large suite is polled less often.
 const IDLE_RATIO: u32 = 10;
 
 /// What tells one version of a file from the next. `None` if there is no such file.
@@ -40,7 +40,8 @@ pub enum Wake {
 pub struct Watcher {
     /// The paths on the command line.
     roots: Vec<PathBuf>,
-    /// As the files were when their tests last started. None is forgotten: a tool is gone while it is linked.
+    /// The files as they were when their tests last started. Missing files stay listed, since a tool is missing while
+    /// it is being linked.
     stamps: FxHashMap<PathBuf, Stamp>,
     /// As the files were when last polled.
     polled: FxHashMap<PathBuf, Stamp>,
@@ -66,7 +67,8 @@ impl Watcher {
         let folders: Vec<_> = finder.folders(&self.roots).iter().map(stamped).collect();
         let has_changed = |path: &PathBuf| self.stamps.get(path) != now.get(path);
         let mut changed: Vec<&PathBuf> = now.keys().filter(|path| has_changed(path)).collect();
-        // First what was known to exist, rather than what a changed test has begun to name.
+        // The changed files that were known before come first, ahead of those that a changed test has only begun to
+        // name.
         changed.sort_by_key(|path| (!self.stamps.contains_key(*path), now[*path].is_none(), *path));
         let cause = changed.first().map(|path| match changed.len() - 1 {
             0 => files::shortened(path).display().to_string(),

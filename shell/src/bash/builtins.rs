@@ -13,7 +13,7 @@ use crate::CommandRecord;
 use crate::state::{Abort, Function, State, is_our_trouble};
 use crate::syntax::Word;
 
-/// Builtins that leave no trace in the shell, so that another bash can run one as well.
+/// Builtins that do not change the state of the shell, so that a separate bash can run one with the same result.
 pub(crate) const STATELESS: [&str; 4] = ["[", "echo", "printf", "test"];
 
 /// Sets what bash sets when it starts.

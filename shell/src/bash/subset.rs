@@ -139,7 +139,8 @@ impl Reader {
             "env" | "printenv" => !args.iter().all(|word| word.text.contains('=') || is_option(word)),
             // The commands of a pipeline open their files one after the other here, so two could wait for each other.
             "mkfifo" | "mknod" => false,
-            // bash takes the first for a job, and the second may add to a variable or to an array.
+            // bash takes a word that starts with `%` for a job, and one like an assignment may append to a variable or
+            // set an array.
             text => !text.starts_with('%') && !text.contains('=') && !RESERVED.split(' ').any(|word| word == text),
         };
         if !is_known || name.is_glob {

@@ -1,4 +1,8 @@
 //! The event loop of a pipeline: it drains pipes, reaps processes and watches the clock.
+//!
+//! Each pipe that we read is an `Inflow`, with a `Sink` that says where its data goes: to the transcript, or to the
+//! next command. One `step` polls all pipes and processes together, reads what is ready and reaps what has ended. An
+//! in-process command calls `step` whenever it would block, which keeps the processes around it moving.
 
 use std::io;
 use std::mem::MaybeUninit;
@@ -24,8 +28,9 @@ const LINGER: Duration = Duration::from_secs(2);
 /// lit reads on when the next command has stopped reading, so the writer never sees a broken pipe.
 /// So do we, but not forever.
 const UNREAD_LIMIT: u64 = 2 << 30;
-/// Under bash, a writer with this much unread gets SIGPIPE. With less it is a race, which a warm or in-process reader
-/// would win more often than a cold one. So here the writer always wins it.
+/// Under bash, a writer that has this much output left unread gets SIGPIPE. With less, it depends on whether the reader
+/// exits first, which a warm or in-process reader would do more often than a cold one. So here it never gets SIGPIPE
+/// then.
 const PIPE_CAPACITY: u64 = 64 << 10;
 pub(super) const CHUNK: usize = 64 << 10;
 
@@ -282,12 +287,12 @@ impl<'p> Pump<'p> {
         let Inflow { pipe, writer, sink, .. } = &self.inflows[index];
         let slot = &mut self.slots[*writer];
         if matches!(sink, Sink::NextProcess | Sink::NextTool | Sink::Relay) {
-            // The reader needs an end of file, and only their death gives it one.
+            // The next command waits for an end of file, which it gets only if those children are killed.
             slot.record.stderr.push(b"note: killed children that kept this command's output open after it ended\n");
             process::kill_trees(slot.group.filter(|&group| process::has_strays(group)).as_slice(), &[pipe.as_fd()]);
             slot.linger_until = Some(Instant::now() + LINGER);
             if slot.group.take().is_none() {
-                // They have survived once already.
+                // They have been killed once and still hold the pipe, so give it up.
                 self.inflows.remove(index);
             }
         } else {

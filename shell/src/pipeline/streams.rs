@@ -44,7 +44,8 @@ pub(super) struct Streams<'a, 'p> {
     pub link: Link,
     pub stdin_copy: Recording,
     pub stdout_copy: Recording,
-    /// Trouble of the shell's own. A tool sees it as an I/O error, which `not` must not turn green.
+    /// An error of the shell's own, such as a lack of descriptors. The tool sees an I/O error, but `not` must not turn
+    /// that into a pass.
     pub abort: Option<Abort>,
 }
 

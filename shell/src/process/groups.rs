@@ -80,7 +80,7 @@ impl Groups {
     fn reserve(&self, entry: Slot) -> Reservation {
         let mut list = self.list();
         if list.slots.is_empty() {
-            // Tests can run without one.
+            // The janitor is only a safety net, so tests run even if it cannot start.
             list.janitor = Janitor::start().ok();
         }
         let slot = list.slots.iter().position(|&slot| slot == Slot::Free).unwrap_or(list.slots.len());
@@ -117,7 +117,7 @@ impl List {
             Slot::Running(id) => id.as_raw_pid().to_string(),
         };
         let line = format!("{text:WIDTH$}\n");
-        // A janitor whose file is out of date could kill a stranger that has been given the number since.
+        // If its file is out of date, the janitor could kill an unrelated group that has since got the same number.
         self.janitor
             .take_if(|janitor| janitor.file.write_all_at(line.as_bytes(), (slot * (WIDTH + 1)) as u64).is_err());
     }

@@ -29,7 +29,8 @@ impl Reader<'_> {
 
     fn next(&mut self) -> Result<char, Refusal> {
         match self.chars.next().ok_or("a quote or a backslash that is left open")?.1 {
-            // bash marks quoted text with the last two, and has not always kept them apart from the user's.
+            // bash uses `\x01` and `\x7f` internally to mark quoted text, and some versions confuse them with the same
+            // bytes in a script.
             '\0' | '\n' | '\x01' | '\x7f' => Err("a control character"),
             c => Ok(c),
         }

@@ -1,13 +1,14 @@
-//! Whether a tool will be used enough to repay work that makes its commands cheaper.
+//! Deciding whether a tool will be used enough to repay one-time work that makes its commands cheaper.
 //!
-//! If the length of the run is known, the tool's rate of use so far is carried forward over the tests that are left. So a
-//! long run invests early, and a short one not at all. Otherwise the work is done once doing without has cost as much.
+//! If the number of tests is known, the tool's rate of use so far is extrapolated over the tests that are left. So a
+//! long run does the work early, and a short one not at all. If it is not known, the work is done once the time lost
+//! without it equals its cost.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// A rate means nothing before this many uses.
+/// No forecast is made from fewer uses than this.
 const SAMPLE: u64 = 16;
-/// A forecast is overruled by this many times the uses that it did not expect.
+/// Whatever the forecast says, the work is done after this many times the uses that would have repaid it.
 const DOUBT: u64 = 4;
 
 /// How far a run has come.
@@ -50,7 +51,7 @@ impl Demand {
         Self { uses: AtomicU64::new(0), since: progress.begun().saturating_sub(1) }
     }
 
-    /// Counts a use, and says whether work is worth doing that `cost` further uses repay.
+    /// Counts a use, and says whether to do the work now. `cost` is the number of uses that repay it.
     pub fn add_use(&self, progress: &Progress, cost: u64) -> bool {
         let uses = self.uses.fetch_add(1, Ordering::Relaxed) + 1;
         let Some(left) = progress.left() else { return uses > cost };

@@ -91,7 +91,7 @@ impl Images {
 }
 
 impl Code {
-    /// Counts a command, and returns the image if there is one. While one thread makes it, the others do without.
+    /// Counts a command, and returns the image if there is one. While one thread makes it, the others go on without it.
     pub fn image_for_command(&self, progress: &Progress) -> Option<&File> {
         let Image { source, demand, is_begun, file } = &*self.image;
         if demand.add_use(progress, COST) && !is_begun.swap(true, Ordering::Relaxed) {

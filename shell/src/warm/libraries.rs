@@ -19,7 +19,7 @@ const SUBFOLDERS: [&str; 4] = ["glibc-hwcaps", "haswell", "tls", "x86_64"];
 
 pub(super) struct Libraries {
     stamps: Vec<(PathBuf, Option<Stamp>)>,
-    /// What must not exist, relative to a command's folder.
+    /// Paths, relative to a command's folder, at which a file would be loaded in place of one of the copy's libraries.
     rivals: Vec<PathBuf>,
 }
 

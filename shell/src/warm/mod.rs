@@ -1,6 +1,9 @@
 //! Warm starts: forking a tool from a copy that is paused just before `main`.
 //!
-//! `preload/` holds the half that runs inside the tool.
+//! Most of a short command's time goes to dynamic linking and constructors, and a fork has those behind it. `pool`
+//! keeps a `paused` copy for each tool, and `channel` sends it the commands. `safety` and `libraries` check that a fork
+//! would behave as a fresh process does; if not, the command starts cold, with a `reason`. For a tool that is in
+//! `demand`, `images` make the forks cheaper still. `preload/` holds the half that runs inside the tool.
 
 #[cfg_attr(not(warm_starts), allow(dead_code))]
 mod demand;

@@ -1,4 +1,8 @@
 //! Which tools have a paused copy, and when it is renewed.
+//!
+//! There is an entry for each `Kind` of command, in the order of last use. An entry holds a copy or the reason why
+//! there is none, and counts its uses. When the count passes `renew_after`, the thread that sees this makes a new copy,
+//! without holding the lock. If there are too many entries or copies, the least recently used is dropped.
 
 use std::ffi::OsString;
 use std::os::fd::BorrowedFd;
@@ -52,8 +56,8 @@ struct Entry {
     kind: Kind,
     copy: Result<Arc<PausedCopy>, ColdReason>,
     uses: u64,
-    /// The number of uses after which a new copy is due. Never, while one is being made or once one
-    /// has failed.
+    /// The number of uses after which a new copy is due. It is `u64::MAX` while one is being made, and after that has
+    /// failed.
     renew_after: u64,
 }
 

@@ -29,11 +29,12 @@ pub(super) fn is_plain_environment(env: &Environment) -> bool {
     ["LD_PRELOAD", "LD_AUDIT", "LD_DEBUG", "LD_PROFILE"].into_iter().all(|name| env.get(name).is_none())
 }
 
-/// Whether a pointer to `argv` among the variables of this program or library is only litter.
+/// Whether a pointer to `argv` among the variables of this program or library can be assumed to be unused.
 ///
 /// The constructors of C++ objects take no arguments. But they copy padding and unset members from the stack, where the
-/// dynamic linker has left `argv`, and clang's do. So the pointer means nothing in C++ code built on LLVM, unless
-/// the runtime of another language is linked in too. Rust's is known by the unwinder's calls that it makes itself.
+/// dynamic linker has left `argv`; clang's constructors do that. So the pointer means nothing in C++ code built on
+/// LLVM, unless the runtime of another language is linked in too. Rust's runtime is recognised by its direct calls of
+/// the unwinder.
 pub(super) fn ignores_arguments(object: &Path) -> bool {
     let names = File::open(object).ok().and_then(|file| elf_names(&file)).unwrap_or_default();
     let has = |name: &str| names.contains_str(name);
@@ -78,7 +79,8 @@ fn elf_names(file: &File) -> Option<Vec<u8>> {
     Some(names)
 }
 
-/// If the paused process has nothing that its forks would share or lose: what it has mapped.
+/// Fails if the paused process has something that its forks would share or lose, such as a thread or an open file.
+/// Otherwise returns what it has mapped.
 pub(super) fn inspect(pid: u32) -> io::Result<Option<Vec<Mapping>>> {
     let process = PathBuf::from(format!("/proc/{pid}"));
     let count = |folder| fs::read_dir(process.join(folder)).map(Iterator::count);

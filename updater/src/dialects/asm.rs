@@ -1,4 +1,7 @@
 //! Assembly from `llc`, checked inside each IR function as `update_llc_test_checks.py` does.
+//!
+//! The printer announces each function by a comment or a `.type` directive, and its label follows. From there,
+//! `targets` says where the checked lines start and end. `scrub` then takes out the details that should not be checked.
 
 mod scrub;
 mod targets;

@@ -63,8 +63,8 @@ impl Rules for Mca {
     }
 }
 
-/// Copies the test with even indentation and single blank lines. Gives the prefixes that have a `-NOT` check: from
-/// there on they are the author's.
+/// Copies the test with even indentation and single blank lines. Returns the prefixes that have a `-NOT` check: that
+/// check and those after it are hand-written, and are kept.
 fn copy_code<'a>(writer: &mut Writer<'a>) -> BTreeSet<&'a str> {
     let mut by_hand = BTreeSet::new();
     while let Some(line) = writer.next_line() {

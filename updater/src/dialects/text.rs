@@ -61,7 +61,8 @@ impl Rules for Text {
 fn write_checks(writer: &mut Writer<'_>) {
     writer.text.truncate(writer.text.trim_end_matches('\n').len() + 1);
     let runs = &writer.merged.runs;
-    // With both of its flags for exactness, FileCheck takes the space after the colon for part of the pattern.
+    // With both `--match-full-lines` and `--strict-whitespace`, FileCheck takes the space after the colon for part of
+    // the pattern.
     let gap =
         if runs.iter().any(|run| run.given.matches_full_lines && run.given.has_strict_whitespace) { "" } else { " " };
     let is_anchored = runs.iter().all(|run| run.given.matches_full_lines && !run.given.has_strict_whitespace);

@@ -143,7 +143,7 @@ impl<'a> Aligner<'_, 'a> {
         Ok(changed.map_or(0, |at| at + 1))
     }
 
-    /// The line that is most like `expected`, unless one of the `later` units matches it and so has a better claim.
+    /// The line that is most like `expected`. A line that one of the `later` units matches is left for that unit.
     fn changed_line(
         &mut self,
         expected: &Expected,

@@ -1,4 +1,8 @@
 //! How a line differs from a pattern that does not match it.
+//!
+//! This is an edit distance over bytes, in which the pattern may start and end anywhere in the line, and a block
+//! matches any text at no cost. Walking back through the table marks the bytes that differ, and the marks are widened
+//! to whole words.
 
 use std::ops::Range;
 

@@ -25,7 +25,8 @@ const SCRIPTS: [&str; 5] = [
     include_str!("timeline.js"),
     include_str!("list.js"),
 ];
-/// Once the details of tests take this much, further failures, but for miscompiles, get their first place and no more.
+/// Once the details of tests take this many bytes, a further failure gets only its first message, unless it is a
+/// miscompile.
 const DETAIL_BUDGET: usize = 32 << 20;
 const OUTPUT_BYTES: usize = 128 << 10;
 const REASON_BYTES: usize = 400;

@@ -259,7 +259,8 @@ impl Bridge {
         };
         let substitutions =
             data.substitutions.map_or_else(|| inherited.to_vec(), |own| own.into_iter().map(compile).collect());
-        // Each local config repeats its suite's keys, and a file of waivers is to be read, and complained of, once.
+        // Each local config repeats its suite's keys. They are remembered, so that a file of waivers is read, and
+        // warned about, only once.
         let validation = self
             .validations
             .entry(data.validation)
@@ -294,7 +295,7 @@ impl Bridge {
 
 impl Drop for Bridge {
     fn drop(&mut self) {
-        // Python cleans up and ends when its input does. If it is gone already, so much the better.
+        // Python cleans up and ends when its input is closed. An error means that it has ended already.
         let _ = self.channel.get_ref().shutdown(Shutdown::Both);
         let _ = self.process.wait();
     }

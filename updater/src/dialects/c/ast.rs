@@ -18,7 +18,8 @@ pub struct Definition {
     pub line: usize,
     pub name: String,
     pub symbol: String,
-    /// What the line has of it: its name or, for a member of an instantiated template, that of the class.
+    /// The text that this line must contain: the function's name or, for a member of an instantiated template, that of
+    /// the class.
     pub written_as: String,
 }
 

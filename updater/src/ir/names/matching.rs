@@ -1,4 +1,8 @@
 //! Pairs equal lines of two texts without crossings, in O(n log n).
+//!
+//! The pairs of equal lines are sorted by their old index. The longest chain whose new indices also ascend is then a
+//! longest increasing subsequence, which binary search finds. Lines that occur very often would give too many pairs,
+//! and are left out.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,8 @@
 //! Replaces the values in lines of output by FileCheck variables.
+//!
+//! `scan` finds the values in each line, and each value gets a variable that is named after it. Two live values that
+//! would share a name are told apart by a number. If the function had checks before, `stable` carries their names over.
+//! Last, the first mention of a variable is written as its definition, and the others as uses.
 
 mod matching;
 mod scan;
@@ -235,7 +239,8 @@ impl<'a, 's> Scope<'a, 's> {
         self.variables[index].key.class.is_local() && !self.variables[index].is_defined
     }
 
-    /// Namesakes whose lives do not overlap are left alone: the script writes them so, and its checks pass.
+    /// Renames variables that share a name while both are in use. If one is no longer used when the other is defined,
+    /// both keep it: the script writes them so, and its checks pass.
     fn separate_namesakes(&mut self, lines: &[Scanned]) {
         let mut clashes = self.clashes(lines);
         if clashes.is_empty() {

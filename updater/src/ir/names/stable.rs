@@ -1,4 +1,9 @@
 //! Carries variable names over from a function's old checks to its new ones, so that diffs stay small.
+//!
+//! Each line is reduced to its fixed text and its variables. Old and new lines with the same fixed text are paired in
+//! order, and each pair gives the old line's names to the new line's variables, unless that contradicts an earlier
+//! pair. Settled names tell more lines apart, so the gaps between pairs are tried again. A variable whose own name has
+//! gone to another gets a fresh one.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -67,8 +72,8 @@ fn leading_variable(text: &str) -> Option<(&str, &str)> {
 /// How closely to follow LLVM 19's script.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
-    /// Its very choices: it may give two values of a line one name, and it counts the lines that it pairs in a
-    /// gap from the top of the function.
+    /// Exactly as the script does, faults included: it may give two values of a line one name, and within a gap it
+    /// counts lines from the top of the function.
     Llvm19,
     Sound,
 }

@@ -162,13 +162,15 @@ impl<'m> Machine<'m> {
         let floats: SmallVec<[Lane; 3]> =
             args.iter().filter(|(_, scalar)| *scalar == from).map(|&(lane, _)| lane).collect();
         let has_open_nan = floats.iter().any(|lane| lane.state == State::Nan);
+        let is_source = self.side == Side::Source;
         let result = self.on_floats(w, flags, (from, to), &floats, |x| {
             let exact = || eval::float_intrinsic(intrinsic, x);
             match intrinsic {
                 FAbs | CopySign if first.state == State::Nan => first,
                 CopySign if has_open_nan => Lane::UNKNOWN,
                 FAbs | CopySign => exact().map_or(Lane::UNSURE, |value| Lane::known(value.raw())),
-                FMulAdd if exact() != Some(x[0] * x[1] + x[2]) => Lane::UNSURE,
+                // The source may round the product or not. The target is free to choose, and does not.
+                FMulAdd if is_source && exact() != Some(x[0] * x[1] + x[2]) => Lane::UNSURE,
                 MinNum | MaxNum if x.iter().all(|x| x.is_zero()) => Lane::UNSURE,
                 MinNum | MaxNum | MinimumNum | MaximumNum
                     if has_open_nan || x.iter().any(|x| x.is_nan() && x.quiet() != *x) =>

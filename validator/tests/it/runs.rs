@@ -204,3 +204,19 @@ proptest! {
         prop_assert_ne!(report.verdict, Verdict::Refuted, "{}", report);
     }
 }
+
+#[test]
+fn only_a_source_that_allows_it_may_have_its_product_fused() {
+    let (apart, either) =
+        ("fadd double %product, %c", "call double @llvm.fmuladd.f64(double %a, double %b, double %c)");
+    let fused = either.replace("fmuladd", "fma");
+    let module = |sum: &str| {
+        format!(
+            "define double @f(double %a, double %b, double %c) {{ %product = fmul double %a, %b; %r = {sum}; ret double %r }}"
+        )
+    };
+    wrong("the target's result", &module(apart), apart, either);
+    no_alarm(&module(either), either, apart);
+    no_alarm(&module(either), either, &fused);
+    no_alarm(&module(either), "fmuladd.f64(double %a, double %b", "fmuladd.f64(double %b, double %a");
+}

@@ -1,7 +1,7 @@
-//! How the bundled optimizer, when bash runs it as a program, tells the runner of a failure that nothing may excuse.
+//! How the bundled optimizer, when a script runs it as a program, tells the runner of a failure that nothing may excuse.
 //!
-//! The runner names a folder in [`FAULT_FOLDER`]. `rir-opt` puts a file there when it starts and removes it when it ends
-//! in order, so that a crash is noticed as well as a missing pass.
+//! The runner names a folder in [`FAULT_FOLDER`]. `rir-opt` creates it, and puts a file there that it removes when it
+//! ends in order, so that a crash is noticed as well as a missing pass.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
@@ -14,7 +14,9 @@ pub struct FaultMarker(Option<PathBuf>);
 impl FaultMarker {
     /// Until [`Self::clear`], the program counts as crashed.
     pub fn place() -> io::Result<Self> {
-        let marker = Self(env::var_os(FAULT_FOLDER).map(|folder| Path::new(&folder).join(process::id().to_string())));
+        let Some(folder) = env::var_os(FAULT_FOLDER) else { return Ok(Self(None)) };
+        fs::create_dir_all(&folder)?;
+        let marker = Self(Some(Path::new(&folder).join(process::id().to_string())));
         marker.say("the bundled optimizer crashed. Please report this as a bug.")?;
         Ok(marker)
     }

@@ -16,7 +16,7 @@ pub const HAS_READ: u8 = b'R';
 pub const PAUSED: u8 = b'P';
 
 /// The variables that a fork may have other values of than the paused copy.
-pub const OWN_VARIABLES: [&str; 4] = ["LIT_CURRENT_TESTCASE", "OLDPWD", "PWD", "_"];
+pub const OWN_VARIABLES: [&str; 5] = ["LIT_CURRENT_TESTCASE", "OLDPWD", "PWD", "RIR_FAULT_FOLDER", "_"];
 
 /// Fork and enter `main`. Carries stdin, stdout and stderr. The strings are the folder, `NAME=VALUE`
 /// for each of [`OWN_VARIABLES`], and the arguments. Answered with the process id, and later its wait status.

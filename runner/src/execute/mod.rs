@@ -34,7 +34,7 @@ use crate::evidence::{Sightings, Witness};
 use crate::prepared::{Prepared, Refusal};
 use crate::record::{Attempts, Code, Helper, LISTED_AS_UNSUPPORTED, Record, RunResult, Usage};
 use crate::script::Command;
-use crate::suite::{Discovered, Kind, Mode, Opt, SuiteOptions, Test};
+use crate::suite::{Discovered, Kind, Mode, SuiteOptions, Test};
 use crate::validate::{Cache, Means, Validation};
 use crate::{focus, lint};
 
@@ -166,13 +166,9 @@ impl<'a> Executor<'a> {
         if let Err(cause) = fs::create_dir_all(paths.scratch_folder()) {
             return unresolved(format!("cannot create {}: {cause}", paths.scratch_folder()));
         }
-        let spawns_bundled = matches!(shell, Shell::External { .. }) && test.config.opt == Some(Opt::Builtin);
-        let faults = match spawns_bundled.then(|| tempfile::tempdir_in(self.found.scratch.path())).transpose() {
-            Ok(folder) => folder,
-            Err(cause) => return unresolved(format!("cannot create a temporary folder: {cause}")),
-        };
+        let faults = faults::folder_in(self.found.scratch.path());
         let mut env = test.config.environment.clone();
-        faults.iter().for_each(|folder| env.set(rir_program::FAULT_FOLDER, folder.path()));
+        env.set(rir_program::FAULT_FOLDER, &faults);
         env.set("LIT_CURRENT_TESTCASE", test.name());
         let external = self.external_tools(test);
         let mut session = Session::new(&self.launcher, paths.working_folder(), env);
@@ -184,7 +180,7 @@ impl<'a> Executor<'a> {
         session.cat_unifies_line_ends = test.suite.kind.predates(23);
         session.shell = shell;
         let mut transcript = session.run(&lines(commands));
-        faults.iter().for_each(|folder| faults::collect(folder.path(), commands, &mut transcript));
+        faults::collect(&faults, commands, &mut transcript);
         transcript
     }
 

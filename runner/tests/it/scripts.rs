@@ -130,3 +130,17 @@ fn a_bare_env_feeds_its_pipeline() {
     let sandbox = Sandbox::with(&[("set.ll", &test("LIT_CURRENT_TESTCASE")), ("unset.ll", &test("NO_SUCH_VARIABLE"))]);
     sandbox.run(".").gives(&[("set.ll", "PASS"), ("unset.ll", "FAIL")]);
 }
+
+#[test]
+fn not_does_not_excuse_a_missing_pass_behind_another_program() {
+    let program = env!("CARGO_BIN_EXE_rir-opt");
+    let helper = format!("'{program}' -S -passes=$1 \"$2\"\n");
+    let sandbox = Sandbox::with(&[
+        ("helper.sh", &helper),
+        ("lacking.ll", "; RUN: true\n; RUN: not sh %S/helper.sh inline %s\n"),
+        ("present.ll", "; RUN: sh %S/helper.sh dce %s\n"),
+        ("refused.ll", "; RUN: not sh %S/helper.sh dce %s\nnonsense\n"),
+    ]);
+    let results = [("lacking.ll", "FAIL"), ("present.ll", "PASS"), ("refused.ll", "PASS")];
+    sandbox.run("-v .").gives(&results).says("lacking.ll:2: error: the bundled optimizer");
+}

@@ -11,13 +11,17 @@ use crate::{
 /// Reading decimal digits takes quadratic time, so their number is limited.
 const MAX_DIGITS: usize = 1 << 17;
 
+fn is_too_long(literal: &str) -> bool {
+    literal.trim_start_matches('-').len() > MAX_DIGITS && !literal.contains("0x")
+}
+
 /// The value of an integer token, as `width` bits.
 pub(super) fn int_literal(text: &str, width: u32) -> Option<ApInt> {
     if let Ok(small) = text.parse() {
         return Some(ApInt::from_i64(width, small));
     }
     let Some((sign, hex)) = text.split_once("0x") else {
-        return Some(ApInt::from_signed(width, (text.len() <= MAX_DIGITS).then(|| text.parse::<BigInt>().ok())??));
+        return Some(ApInt::from_signed(width, (!is_too_long(text)).then(|| text.parse::<BigInt>().ok())??));
     };
     let value = BigUint::parse_bytes(hex.as_bytes(), 16)?;
     let own = ApInt::from_unsigned((value.bits() as u32).max(1), value);
@@ -81,6 +85,7 @@ impl Parser<'_> {
         let ctx = &self.module.ctx;
         let constant = match self.t.token {
             Token::Int(text) => match ctx.type_data(ty) {
+                TypeData::Int(_) if is_too_long(text) => Err("integer constant has more than 131072 digits"),
                 TypeData::Int(width) => {
                     int_literal(text, *width).map(|value| ctx.int(ty, value)).ok_or("invalid integer constant")
                 }

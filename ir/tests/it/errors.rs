@@ -53,6 +53,12 @@ fn other_kinds_of_file_are_named() {
 }
 
 #[test]
+fn an_endless_literal_is_refused_by_its_limit() {
+    let error = read(format!("@g = global i64 {}", "9".repeat(131_073))).err().unwrap();
+    assert!(error.message.contains("more than 131072 digits"), "{}", error.message);
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let depth = MAX_NESTING as usize * 100;
     let named: String = (0..depth).map(|n| format!("%t{n} = type {{ %t{} }}\n", n + 1)).collect();

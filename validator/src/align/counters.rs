@@ -3,9 +3,9 @@
 use rir_ir::{AttrKind, AttrPlace, BinOp, CastOp, Inst, IntPred, Intrinsic, Op, Value};
 
 use super::variables::is_fixed;
-use crate::semantics::{CycleId, Edge, Machine, Result, Schedule, Subject, may_be_event};
+use crate::semantics::{CycleId, Edge, Lane, Machine, Result, Schedule, Subject, may_be_event};
 use crate::smt::Effort;
-use crate::smt::term::FALSE;
+use crate::smt::term::{FALSE, Term};
 
 /// Through how many additions a counter is followed.
 const MAX_CHAIN: usize = 64;
@@ -46,13 +46,27 @@ pub struct Test {
     pub bound: Value,
 }
 
+impl Test {
+    /// The counter on entering the loop, and what the first iteration compares with the bound.
+    pub fn start(self, m: &Machine, entry: &Edge) -> (Lane, Term) {
+        let (t, f) = (m.t, m.f());
+        let position = f.phis(f.block_of(self.phi)).position(|other| other == self.phi);
+        let start = entry.values[position.expect("it is a phi of the header")][0];
+        (start, t.add(start.bits, t.signed_int(t.width(start.bits), self.offset)))
+    }
+}
+
+/// Whether it is `memset`, `memcpy` or `memmove`.
+pub fn is_bulk_write(subject: &Subject, inst: Inst) -> bool {
+    matches!(subject.f.intrinsic(subject.ctx(), inst), Some(Intrinsic::Memset | Intrinsic::Memcpy | Intrinsic::Memmove))
+}
+
 /// The test, if every iteration is certain to come to it, and does nothing on the way that others could see.
 pub fn only_test(subject: &Subject, schedule: &Schedule, id: CycleId) -> Option<Test> {
     let (ctx, f, cycle) = (subject.ctx(), subject.f, &schedule.cycles[id]);
     let goes_on = |inst| {
         let promises = |kind| f.call_has_attr(ctx, inst, AttrPlace::Function, kind);
-        let may_be_volatile =
-            matches!(f.intrinsic(ctx, inst), Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset));
+        let may_be_volatile = is_bulk_write(subject, inst);
         !may_be_event(ctx, f, inst)
             && !may_be_volatile
             && (f.call_data(ctx, inst).is_none() || promises(AttrKind::WillReturn) && promises(AttrKind::NoUnwind))
@@ -82,12 +96,11 @@ pub fn only_test(subject: &Subject, schedule: &Schedule, id: CycleId) -> Option<
 /// is undefined then. So the target may count on one bound from the start, as it does to work out the trip count.
 pub fn learn_of_bound(m: &mut Machine, schedule: &Schedule, id: CycleId, entry: &Edge) -> Result<()> {
     use IntPred::*;
-    let Some(Test { phi, step, offset, pred, bound }) = only_test(m.subject, schedule, id) else { return Ok(()) };
+    let Some(test @ Test { step, pred, bound, .. }) = only_test(m.subject, schedule, id) else { return Ok(()) };
     m.state = entry.state.clone();
     let (t, guard, limit) = (m.t, m.state.guard, m.unobserved(bound)?[0]);
-    let position = m.f().phis(schedule.cycles[id].header).position(|other| other == phi);
-    let start = entry.values[position.expect("it is a phi of the header")][0];
-    let first = t.trunc(t.add(start.bits, t.signed_int(t.width(start.bits), offset)), t.width(limit.bits));
+    let (start, first) = test.start(m, entry);
+    let first = t.trunc(first, t.width(limit.bits));
     m.w.lemmas.rule_out(guard, t.or(limit.poison, start.poison));
     let varying = match (pred, step) {
         (Ne, _) if step % 2 != 0 => t.or(t.varies(limit.bits), t.varies(first)),

@@ -108,12 +108,10 @@ impl Sweep {
 impl Idiom {
     /// Makes the writes of the whole loop in `entry`. Returns the store that they stand for, unless they cannot.
     pub fn summarise(&self, m: &mut Machine, entry: &mut Edge) -> Result<Option<Inst>> {
-        let (t, f, Test { phi, step, offset, pred, bound }) = (m.t, m.f(), self.test);
+        let (t, f, Test { step, pred, bound, .. }) = (m.t, m.f(), self.test);
         m.state = entry.state.clone();
-        let position = f.phis(f.block_of(phi)).position(|other| other == phi).expect("it is a phi of the header");
-        let (start, limit) = (entry.values[position][0], m.unobserved(bound)?[0]);
-        let width = t.width(start.bits);
-        let first = t.add(start.bits, t.signed_int(width, offset));
+        let limit = m.unobserved(bound)?[0];
+        let (start, first) = self.test.start(m, entry);
         // How often the loop goes round after its first iteration.
         let (low, high) = if step == 1 { (first, limit.bits) } else { (limit.bits, first) };
         let rounds = match (pred, step) {

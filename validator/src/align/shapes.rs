@@ -1,9 +1,9 @@
 //! How the loops of the source may lie against those of the target, going by their blocks alone.
 
-use rir_ir::{Block, Function, Inst, Intrinsic, Op};
+use rir_ir::{Block, Function, Op};
 use rustc_hash::FxHashMap;
 
-use super::counters::step_of;
+use super::counters::{is_bulk_write, step_of};
 use super::idioms;
 use crate::semantics::{CycleId, Pair, Schedule, Subject};
 use crate::smt::term::hash_of;
@@ -173,13 +173,7 @@ pub fn strided(pair: &Pair) -> Vec<Shape> {
 }
 
 fn bulk_writes(subject: &Subject) -> usize {
-    let is_bulk = |&inst: &Inst| {
-        matches!(
-            subject.f.intrinsic(subject.ctx(), inst),
-            Some(Intrinsic::Memset | Intrinsic::Memcpy | Intrinsic::Memmove)
-        )
-    };
-    subject.f.all_insts().filter(is_bulk).count()
+    subject.f.all_insts().filter(|&inst| is_bulk_write(subject, inst)).count()
 }
 
 /// The shapes that are worth a try, the likeliest first.
